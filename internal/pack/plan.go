@@ -136,7 +136,7 @@ func formOf(t reflect.Type) (form, error) {
 		}
 		return formAny, nil
 	}
-	return 0, fmt.Errorf("a %s cannot travel", t.Kind())
+	return 0, fmt.Errorf("%s values cannot travel", t.Kind())
 }
 
 func pointsAtItself(t reflect.Type) bool {
