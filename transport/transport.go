@@ -25,7 +25,7 @@ type Packet struct {
 	Arrived time.Time // when the transport got it, however much later it is received
 }
 
-// A Conn carries whole payloads between two peers. None of its methods blocks.
+// A Conn carries whole payloads between two peers. None of its methods waits for the peer.
 // One goroutine at a time calls Receive; the other methods are safe for concurrent use.
 type Conn interface {
 	// Send queues a copy of payload, which may wait for the next Flush. It fails with
@@ -45,7 +45,10 @@ type Conn interface {
 
 	// Close delivers what is queued on the reliable channel and then the reason, in the
 	// background and within a bounded time. Packets not yet received on this side are
-	// discarded. Only the first call counts.
+	// discarded. Only the first call counts, and a nil reason stands for ErrClosed.
+	//
+	// On a dialled connection Close may take up to 50 ms to hand the goodbye to the
+	// system, so that the process can exit straight afterwards.
 	Close(reason *CloseError)
 
 	// RemoteAddr returns the peer's address.

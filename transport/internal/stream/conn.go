@@ -1,0 +1,278 @@
+// Package stream makes a transport.Conn of any reliable byte stream: TCP, a WebSocket,
+// or TLS over KCP. Each connection has a goroutine that reads and one that writes.
+package stream
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/frame"
+	"github.com/kagami/kagami/transport/internal/inbox"
+	"github.com/kagami/kagami/transport/internal/setup"
+)
+
+const (
+	readSize    = 4 << 10
+	writeSize   = 64 << 10 // Queued falls in steps of this
+	goodbyeWait = 50 * time.Millisecond
+)
+
+type conn struct {
+	in      inbox.Queue
+	limits  setup.Limits
+	remote  net.Addr
+	dialled bool
+	queued  atomic.Int64
+	wake    chan struct{} // there is something to write
+	written chan struct{} // closed when the writer has returned
+	ended   chan struct{} // closed when the carrier is to be dropped
+	end     func()        // closes ended
+
+	mu       sync.Mutex
+	out      []byte
+	running  bool // the handshake is over
+	closing  bool // out ends with the close frame
+	deadline *time.Timer
+	health   health
+}
+
+func newConn(remote net.Addr, limits setup.Limits) *conn {
+	c := &conn{
+		limits:  limits,
+		remote:  remote,
+		wake:    make(chan struct{}, 1),
+		written: make(chan struct{}),
+		ended:   make(chan struct{}),
+	}
+	c.in.Limit = limits.ReceiveQueue
+	c.end = sync.OnceFunc(func() { close(c.ended) })
+	return c
+}
+
+func (c *conn) Receive() (transport.Packet, bool, error) { return c.in.Receive() }
+func (c *conn) Queued() int                              { return int(c.queued.Load()) }
+func (c *conn) RemoteAddr() net.Addr                     { return c.remote }
+
+func (c *conn) Send(ch transport.Channel, payload []byte) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.in.CheckSend(ch, payload); err != nil {
+		return err
+	}
+	before := len(c.out)
+	c.out = frame.Append(c.out, frame.Kind(ch), payload)
+	c.queued.Add(int64(len(c.out) - before))
+	return nil
+}
+
+func (c *conn) Flush() {
+	if c.queued.Load() > 0 {
+		c.wakeWriter()
+	}
+}
+
+func (c *conn) wakeWriter() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (c *conn) Close(reason *transport.CloseError) {
+	if !c.sayGoodbye(reason) || !c.dialled {
+		return
+	}
+	select {
+	case <-c.written:
+	case <-time.After(goodbyeWait):
+	}
+}
+
+// sayGoodbye queues the close frame, and reports whether a writer is there to send it.
+// The connection then lasts until the peer hangs up, since closing a socket that has
+// unread input resets it and can lose the goodbye.
+func (c *conn) sayGoodbye(reason *transport.CloseError) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.in.Discard(reason) {
+		return false
+	}
+	before := len(c.out)
+	c.out = frame.AppendClose(c.out, c.in.Reason())
+	c.queued.Add(int64(len(c.out) - before))
+	c.closing = true
+	c.deadline = time.AfterFunc(c.limits.CloseTimeout, c.end)
+	c.wakeWriter()
+	return c.running
+}
+
+// fail ends the connection with no goodbye. What has arrived can still be received.
+func (c *conn) fail(reason *transport.CloseError) {
+	c.in.End(reason)
+	c.end()
+}
+
+// run serves the connection until it ends, and closes the carrier.
+func (c *conn) run(carrier io.ReadWriteCloser) {
+	c.mu.Lock()
+	c.running = true
+	c.health = newHealth(time.Now())
+	c.mu.Unlock()
+
+	var reader sync.WaitGroup
+	reader.Go(func() { c.read(carrier) })
+	go c.write(carrier)
+	c.watch()
+	_ = carrier.Close() // the reason is settled by now
+	reader.Wait()
+	<-c.written
+	c.release()
+}
+
+func (c *conn) release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.deadline != nil {
+		c.deadline.Stop()
+	}
+	c.out = nil
+	c.queued.Store(0)
+}
+
+// watch enforces the time-outs and prompts keep-alives until the connection ends.
+func (c *conn) watch() {
+	ticker := time.NewTicker(c.limits.KeepAlive)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-c.ended:
+			return
+		case <-ticker.C:
+		}
+		now := time.Now()
+		c.mu.Lock()
+		verdict := c.health.verdict(now, c.limits)
+		quiet := now.Sub(c.health.receiptSent) >= c.limits.KeepAlive*3/4
+		c.mu.Unlock()
+		switch {
+		case verdict == nil:
+			if quiet {
+				c.wakeWriter()
+			}
+		case verdict.Reason == transport.ErrTimeout:
+			c.fail(verdict)
+		default:
+			c.sayGoodbye(verdict)
+		}
+	}
+}
+
+func (c *conn) read(carrier io.Reader) {
+	var (
+		decoder frame.Decoder
+		now     time.Time
+		broken  bool // the stream cannot be parsed any further
+	)
+	handle := func(kind frame.Kind, body []byte) *transport.CloseError { return c.handle(kind, body, now) }
+	buf := make([]byte, readSize)
+	for {
+		n, err := carrier.Read(buf)
+		now = time.Now()
+		if n > 0 && !broken {
+			if fault := decoder.Feed(buf[:n], handle); fault != nil {
+				broken = true
+				c.sayGoodbye(fault)
+			}
+			c.mu.Lock()
+			c.health.noteRead(n, decoder.MidFrame(), now)
+			c.mu.Unlock()
+		}
+		if err != nil {
+			c.readFailed(err)
+			return
+		}
+	}
+}
+
+func (c *conn) readFailed(err error) {
+	reason, ok := errors.AsType[*transport.CloseError](err)
+	if !ok {
+		reason = frame.Errorf(transport.ErrNetwork, "the link ended with no goodbye: %v", err)
+	}
+	c.fail(reason)
+}
+
+func (c *conn) handle(kind frame.Kind, body []byte, now time.Time) *transport.CloseError {
+	switch kind {
+	case frame.Close:
+		c.fail(frame.ParseReason(body))
+	case frame.Receipt:
+		if len(body) != frame.ReceiptSize {
+			return frame.Errorf(transport.ErrProtocol, "a receipt of %d bytes", len(body))
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.health.noteReceipt(binary.LittleEndian.Uint64(body), now)
+	default:
+		if overflow := c.in.Push(transport.Channel(kind), body, now); overflow != nil {
+			c.sayGoodbye(overflow)
+		}
+	}
+	return nil
+}
+
+// A drainer is a carrier whose writes can linger in this process until Drain.
+type drainer interface{ Drain() }
+
+// write stops at an error and leaves the verdict to the reader, which may yet find the peer's reason.
+func (c *conn) write(carrier io.Writer) {
+	defer close(c.written)
+	var batch []byte
+	for last := false; !last; {
+		select {
+		case <-c.ended:
+			return
+		case <-c.wake:
+		}
+		batch, last = c.take(batch)
+		for rest := batch; len(rest) > 0; {
+			n, err := carrier.Write(rest[:min(len(rest), writeSize)])
+			if err != nil {
+				return
+			}
+			rest = rest[n:]
+			c.queued.Add(-int64(n))
+			c.mu.Lock()
+			c.health.noteWrite(n, time.Now())
+			c.mu.Unlock()
+		}
+		batch = frame.Reuse(batch)
+	}
+	if d, ok := carrier.(drainer); ok {
+		d.Drain()
+	}
+}
+
+// take swaps the queue for spare, adding a receipt when one is due.
+func (c *conn) take(spare []byte) (batch []byte, last bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	batch, c.out = c.out, spare
+	now := time.Now()
+	if !c.closing && now.Sub(c.health.receiptSent) >= c.limits.KeepAlive/2 {
+		var count [frame.ReceiptSize]byte
+		binary.LittleEndian.PutUint64(count[:], c.health.read)
+		before := len(batch)
+		batch = frame.Append(batch, frame.Receipt, count[:])
+		c.queued.Add(int64(len(batch) - before))
+		c.health.receiptSent = now
+	}
+	c.health.noteBatch(len(batch), now)
+	return batch, c.closing
+}

@@ -1,0 +1,7 @@
+// Package kcp is the UDP transport: KCP for the reliable channel, and plain datagrams
+// for the unreliable one. It is the best choice for a native client.
+//
+// A listener runs two goroutines however many clients it has, and acknowledgements ride
+// on the datagram that each Flush sends anyway. With TLS both channels travel on the
+// reliable one, and each connection has goroutines of its own.
+package kcp

@@ -1,0 +1,88 @@
+package transport_test
+
+import (
+	"crypto/tls"
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/testcert"
+	"github.com/kagami/kagami/transport/kcp"
+	"github.com/kagami/kagami/transport/tcp"
+	"github.com/kagami/kagami/transport/transporttest"
+	"github.com/kagami/kagami/transport/ws"
+)
+
+// The tests in this directory run on every network transport, over loopback.
+
+func TestMain(m *testing.M) {
+	goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) // importing kcp-go starts goroutines
+}
+
+// A network is one transport, with or without TLS.
+type network struct {
+	kind                       string
+	serverTLS, clientTLS       *tls.Config
+	serverLimits, clientLimits transport.Limits
+}
+
+func eachNetwork(t *testing.T, test func(*testing.T, network)) {
+	serverTLS, clientTLS := testcert.New(t)
+	for _, kind := range []string{"kcp", "tcp", "ws"} {
+		t.Run(kind, func(t *testing.T) { test(t, network{kind: kind}) })
+		t.Run(kind+"+tls", func(t *testing.T) { test(t, network{kind: kind, serverTLS: serverTLS, clientTLS: clientTLS}) })
+	}
+}
+
+// eachNetworkAtOnce is for tests that mostly wait for a time-out.
+func eachNetworkAtOnce(t *testing.T, test func(*testing.T, network)) {
+	t.Parallel()
+	eachNetwork(t, func(t *testing.T, n network) {
+		t.Parallel()
+		test(t, n)
+	})
+}
+
+func (n network) listen(addr string) (transport.Listener, error) {
+	switch n.kind {
+	case "kcp":
+		return kcp.Config{TLS: n.serverTLS, Limits: n.serverLimits}.Listen(addr)
+	case "tcp":
+		return tcp.Config{TLS: n.serverTLS, Limits: n.serverLimits}.Listen(addr)
+	default:
+		return ws.Config{TLS: n.serverTLS, Limits: n.serverLimits}.Listen(addr)
+	}
+}
+
+func (n network) dialer(addr string) transport.Dialer {
+	switch n.kind {
+	case "kcp":
+		return kcp.Config{TLS: n.clientTLS, Limits: n.clientLimits}.Dialer(addr)
+	case "tcp":
+		return tcp.Config{TLS: n.clientTLS, Limits: n.clientLimits}.Dialer(addr)
+	default:
+		return ws.Config{TLS: n.clientTLS, Limits: n.clientLimits}.Dialer(addr)
+	}
+}
+
+func (n network) start(t *testing.T) (transport.Listener, transport.Dialer) {
+	ln, err := n.listen("127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, ln.Close()) })
+	return ln, n.dialer(ln.Addr().String())
+}
+
+func liveHeap() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestConformance(t *testing.T) {
+	eachNetwork(t, func(t *testing.T, n network) { transporttest.Run(t, n.start) })
+}

@@ -1,0 +1,130 @@
+package tcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/hub"
+	"github.com/kagami/kagami/transport/internal/setup"
+	"github.com/kagami/kagami/transport/internal/stream"
+)
+
+// acceptPause follows a failed accept, which mostly means that file descriptors have run out.
+const acceptPause = 50 * time.Millisecond
+
+// A Config holds the options of a listener or a dialler. The zero Config works.
+type Config struct {
+	// TLS switches encryption on; both sides must agree. A dialler verifies the host
+	// that it dials, unless ServerName is set. Default: no encryption.
+	TLS *tls.Config
+
+	// Limits bound what a peer may cost.
+	Limits transport.Limits
+}
+
+// Listen listens on a TCP address such as ":7777", with the zero Config.
+func Listen(addr string) (*Listener, error) { return Config{}.Listen(addr) }
+
+// Dialer returns a dialler for a "host:port" address, with the zero Config.
+func Dialer(addr string) transport.Dialer { return Config{}.Dialer(addr) }
+
+// A Listener accepts TCP connections. It implements transport.Listener.
+type Listener struct {
+	socket net.Listener
+	hub    *hub.Hub
+	close  func() error
+}
+
+// Listen listens on a TCP address such as ":7777".
+func (c Config) Listen(addr string) (*Listener, error) {
+	limits, err := setup.ListenerLimits(c.Limits)
+	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
+		return nil, fmt.Errorf("tcp: %w", err)
+	}
+	socket, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("tcp: %w", err)
+	}
+	l := &Listener{socket: socket, hub: hub.New(limits.MaxPending)}
+	var loop sync.WaitGroup
+	l.close = sync.OnceValue(func() error {
+		err := socket.Close()
+		l.hub.Close()
+		loop.Wait()
+		return err
+	})
+	loop.Go(func() { l.acceptLoop(c.TLS, limits) })
+	return l, nil
+}
+
+// Accept implements transport.Listener.
+func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
+
+// Addr implements transport.Listener.
+func (l *Listener) Addr() net.Addr { return l.socket.Addr() }
+
+// Close implements transport.Listener.
+func (l *Listener) Close() error { return l.close() }
+
+func (l *Listener) acceptLoop(config *tls.Config, limits setup.Limits) {
+	for {
+		raw, err := l.socket.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(acceptPause)
+			continue
+		}
+		seat, refusal := l.hub.Admit()
+		if refusal != nil {
+			_ = raw.Close()
+			continue
+		}
+		go stream.Serve(seat, raw.RemoteAddr(), limits, func(ctx context.Context) (io.ReadWriteCloser, error) {
+			if config == nil {
+				return raw, nil
+			}
+			return secure(ctx, tls.Server(raw, config))
+		})
+	}
+}
+
+// Dialer returns a dialler for a "host:port" address.
+func (c Config) Dialer(addr string) transport.Dialer { return dialer{c, addr} }
+
+type dialer struct {
+	config Config
+	addr   string
+}
+
+func (d dialer) Dial() (transport.Conn, error) {
+	limits, limitsErr := setup.DialerLimits(d.config.Limits)
+	target, err := setup.ParseTarget("tcp", d.addr)
+	if err := cmp.Or(limitsErr, err); err != nil {
+		return nil, fmt.Errorf("tcp: %w", err)
+	}
+	return stream.Dial(target, limits, func(ctx context.Context) (io.ReadWriteCloser, error) {
+		raw, err := new(net.Dialer).DialContext(ctx, "tcp", target.String())
+		if err != nil || d.config.TLS == nil {
+			return raw, err
+		}
+		return secure(ctx, tls.Client(raw, target.ClientTLS(d.config.TLS)))
+	}), nil
+}
+
+func secure(ctx context.Context, c *tls.Conn) (io.ReadWriteCloser, error) {
+	carrier, err := stream.Secure(ctx, c)
+	if err != nil {
+		_ = c.NetConn().Close()
+	}
+	return carrier, err
+}

@@ -1,0 +1,29 @@
+package ws
+
+import (
+	"crypto/tls"
+
+	"github.com/kagami/kagami/transport"
+)
+
+// A Config holds the options of a listener or a dialler. The zero Config works.
+type Config struct {
+	// TLS switches encryption on for Listen. For a dialler it replaces the defaults of a
+	// wss:// URL, and makes a bare "host:port" one; a browser ignores its contents.
+	// Handler refuses it, since TLS is then the HTTP server's job.
+	TLS *tls.Config
+
+	// Limits bound what a peer may cost.
+	Limits transport.Limits
+
+	// OriginPatterns lists the other sites whose pages may connect, as path.Match patterns of
+	// "host[:port]" or "scheme://host[:port]", such as "*.example.com". Pages from the
+	// listener's own host and port, and clients that are not browsers, always may.
+	OriginPatterns []string
+}
+
+// Listen serves WebSockets on a TCP address such as ":7777", with the zero Config.
+func Listen(addr string) (*Listener, error) { return Config{}.Listen(addr) }
+
+// Dialer returns a dialler for a URL or a "host:port" address, with the zero Config.
+func Dialer(addr string) transport.Dialer { return Config{}.Dialer(addr) }

@@ -1,0 +1,153 @@
+package ws
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coder/websocket"
+
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/hub"
+	"github.com/kagami/kagami/transport/internal/setup"
+	"github.com/kagami/kagami/transport/internal/stream"
+)
+
+const maxHeaderBytes = 32 << 10
+
+// A Listener accepts WebSocket connections. It implements transport.Listener and http.Handler.
+type Listener struct {
+	hub     *hub.Hub
+	limits  setup.Limits
+	options websocket.AcceptOptions
+	addr    net.Addr
+	stop    func() error // stops the HTTP server, if it is ours
+}
+
+// Handler returns a Listener with no port of its own, to mount in an HTTP server.
+// That server's own limits apply until a request reaches it.
+func (c Config) Handler() (*Listener, error) {
+	if c.TLS != nil {
+		return nil, errors.New("ws: a Handler cannot use Config.TLS; give it to the http.Server")
+	}
+	return c.newListener()
+}
+
+func (c Config) newListener() (*Listener, error) {
+	limits, err := setup.ListenerLimits(c.Limits)
+	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
+		return nil, fmt.Errorf("ws: %w", err)
+	}
+	for _, pattern := range c.OriginPatterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return nil, fmt.Errorf("ws: origin %q: %w", pattern, err)
+		}
+	}
+	return &Listener{
+		hub:     hub.New(limits.MaxPending),
+		limits:  limits,
+		options: websocket.AcceptOptions{OriginPatterns: slices.Clone(c.OriginPatterns)},
+		addr:    address("handler"),
+		stop:    func() error { return nil },
+	}, nil
+}
+
+// Listen serves WebSockets, at every path, on a TCP address such as ":7777".
+func (c Config) Listen(addr string) (*Listener, error) {
+	l, err := c.newListener()
+	if err != nil {
+		return nil, err
+	}
+	socket, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("ws: %w", err)
+	}
+	l.addr = socket.Addr()
+	if c.TLS != nil {
+		config := c.TLS.Clone()
+		config.NextProtos = slices.DeleteFunc(slices.Clone(config.NextProtos), func(p string) bool { return p == "h2" })
+		socket = tls.NewListener(socket, config)
+	}
+	server := &http.Server{
+		Handler:        l,
+		ReadTimeout:    l.limits.HandshakeTimeout, // an upgrade clears both deadlines
+		WriteTimeout:   l.limits.HandshakeTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ConnState:      capRequests(l.limits.MaxPending),
+		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // strangers must not fill the log
+	}
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(socket) })
+	l.stop = sync.OnceValue(func() error {
+		defer serving.Wait()
+		return server.Close()
+	})
+	return l, nil
+}
+
+// capRequests returns a ConnState hook that drops new connections while limit others have yet to upgrade.
+func capRequests(limit int) func(net.Conn, http.ConnState) {
+	var open atomic.Int64
+	return func(c net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			if open.Add(1) > int64(limit) {
+				_ = c.Close()
+			}
+		case http.StateHijacked, http.StateClosed:
+			open.Add(-1)
+		case http.StateIdle:
+			_ = c.Close() // its request was not an upgrade
+		case http.StateActive:
+		}
+	}
+}
+
+// ServeHTTP upgrades a request and returns; the connection lives on until it or the Listener closes.
+func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	seat, refusal := l.hub.Admit()
+	if refusal != nil {
+		status := http.StatusServiceUnavailable
+		if refusal.Reason == transport.ErrFull {
+			status = http.StatusTooManyRequests
+		}
+		http.Error(w, refusal.Error(), status)
+		return
+	}
+	socket, err := websocket.Accept(w, r, &l.options)
+	if err != nil {
+		seat.Leave() // Accept has told the client why
+		return
+	}
+	var remote net.Addr = address(r.RemoteAddr)
+	if ap, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
+		remote = net.TCPAddrFromAddrPort(ap)
+	}
+	go stream.Serve(seat, remote, l.limits, func(context.Context) (io.ReadWriteCloser, error) {
+		return newCarrier(socket), nil
+	})
+}
+
+// Accept implements transport.Listener.
+func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
+
+// Addr implements transport.Listener. For a Listener from Handler it is a placeholder.
+func (l *Listener) Addr() net.Addr { return l.addr }
+
+// Close implements transport.Listener. It leaves running an HTTP server that the Listener is mounted in.
+func (l *Listener) Close() error {
+	err := l.stop()
+	l.hub.Close()
+	return err
+}
