@@ -3,6 +3,7 @@ package transport_test
 import (
 	"crypto/tls"
 	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,21 +30,39 @@ type network struct {
 	serverLimits, clientLimits transport.Limits
 }
 
-func eachNetwork(t *testing.T, test func(*testing.T, network)) {
+func networks(t testing.TB) (all []network) {
 	serverTLS, clientTLS := testcert.New(t)
 	for _, kind := range []string{"kcp", "tcp", "ws"} {
-		t.Run(kind, func(t *testing.T) { test(t, network{kind: kind}) })
-		t.Run(kind+"+tls", func(t *testing.T) { test(t, network{kind: kind, serverTLS: serverTLS, clientTLS: clientTLS}) })
+		all = append(all, network{kind: kind}, network{kind: kind, serverTLS: serverTLS, clientTLS: clientTLS})
+	}
+	return all
+}
+
+func (n network) name() string {
+	if n.serverTLS != nil {
+		return n.kind + "+tls"
+	}
+	return n.kind
+}
+
+func (n network) run(t *testing.T, test func(*testing.T, network)) {
+	t.Run(n.name(), func(t *testing.T) { test(t, n) })
+}
+
+func eachNetwork(t *testing.T, test func(*testing.T, network)) {
+	for _, n := range networks(t) {
+		n.run(t, test)
 	}
 }
 
 // eachNetworkAtOnce is for tests that mostly wait for a time-out.
 func eachNetworkAtOnce(t *testing.T, test func(*testing.T, network)) {
 	t.Parallel()
-	eachNetwork(t, func(t *testing.T, n network) {
-		t.Parallel()
-		test(t, n)
-	})
+	var running sync.WaitGroup
+	for _, n := range networks(t) {
+		running.Go(func() { n.run(t, test) })
+	}
+	running.Wait()
 }
 
 func (n network) listen(addr string) (transport.Listener, error) {
@@ -68,7 +87,7 @@ func (n network) dialer(addr string) transport.Dialer {
 	}
 }
 
-func (n network) start(t *testing.T) (transport.Listener, transport.Dialer) {
+func (n network) start(t testing.TB) (transport.Listener, transport.Dialer) {
 	ln, err := n.listen("127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, ln.Close()) })
@@ -84,5 +103,7 @@ func liveHeap() int {
 }
 
 func TestConformance(t *testing.T) {
-	eachNetwork(t, func(t *testing.T, n network) { transporttest.Run(t, n.start) })
+	eachNetwork(t, func(t *testing.T, n network) {
+		transporttest.Run(t, func(t *testing.T) (transport.Listener, transport.Dialer) { return n.start(t) })
+	})
 }

@@ -13,9 +13,11 @@ const (
 	segmentData   = maxSegments - segmentHeader
 
 	// KCP's own congestion window falls to one segment at a loss, too little for a frame
-	// each tick. Ours, in segments, doubles each round trip and halves at a loss.
-	minWindow = 32
-	maxWindow = 256
+	// each tick. Ours, in segments, halves at a loss. It doubles each round trip until
+	// the first one, and from then on grows by one for each ackedPerStep acknowledged.
+	minWindow    = 32
+	maxWindow    = 256
+	ackedPerStep = 8
 
 	// updateGap is the least time between two calls of Update that both flush.
 	updateGap = 10 * time.Millisecond
@@ -57,6 +59,8 @@ type arq struct {
 
 	sizes   []uint16 // of the segments in KCP's send queue, oldest first
 	window  int
+	lossy   bool
+	credit  int    // acknowledged segments that have yet to grow the window
 	nextOut uint32 // the number of the first segment never sent
 	recover uint32 // a resend below this belongs to a loss that has halved the window already
 
@@ -86,10 +90,18 @@ func (a *arq) output(buf []byte, size int) {
 		if s.sn == a.nextOut {
 			a.nextOut++
 		} else if int32(s.sn-a.recover) >= 0 {
-			a.recover = a.nextOut
+			a.recover, a.lossy = a.nextOut, true
 			a.resize(a.window / 2)
 		}
 	}
+}
+
+func (a *arq) grow(acked int) {
+	if a.lossy {
+		a.credit += acked
+		acked, a.credit = a.credit/ackedPerStep, a.credit%ackedPerStep
+	}
+	a.resize(a.window + acked)
 }
 
 func (a *arq) resize(window int) {
@@ -132,7 +144,7 @@ func (a *arq) input(segments []byte) (acked int, ok bool) {
 
 	done := len(a.sizes) - a.kcp.WaitSnd()
 	if len(a.sizes) >= a.window {
-		a.resize(a.window + done)
+		a.grow(done)
 	}
 	for _, size := range a.sizes[:done] {
 		acked += int(size)
