@@ -77,6 +77,23 @@ func TestOneDatagramEachWayForATick(t *testing.T) {
 	}
 }
 
+func TestNothingIsResentToAClientThatHoldsItsAcknowledgements(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.degrade(linksim.Config{Latency: 20 * time.Millisecond})
+		ln, d := w.start()
+		client, server := await.Pair(t, ln, d)
+		for i := range 300 {
+			await.Send(t, server, transport.Reliable, make([]byte, 1000))
+			time.Sleep(tick)
+			// Spells of prompt acknowledgements bring the round-trip estimate down.
+			if i/30%2 == 0 {
+				await.Send(t, client, transport.Reliable, nil)
+			}
+		}
+		assert.Less(t, ln.Stats().BytesOut, uint64(300*1055))
+	})
+}
+
 func TestTwoHundredClientsKeepUpOnABadLink(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.degrade(linksim.Config{Latency: 100 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.1, Duplicate: 0.02, Reorder: 0.02})
@@ -251,6 +268,7 @@ func TestKickFromBelowTLSIsNotBelieved(t *testing.T) {
 		require.NoError(t, below.Send(transport.Unreliable, []byte("injected")))
 		below.Flush()
 		time.Sleep(tick)
+		await.Exchange(t, client, server)
 		below.abort(&transport.CloseError{Reason: transport.ErrKicked, Code: 7})
 		reason := await.End(t, client)
 		assert.ErrorIs(t, reason, transport.ErrNetwork)

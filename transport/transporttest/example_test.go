@@ -8,14 +8,12 @@ import (
 	"github.com/kagami/kagami/transport/transporttest"
 )
 
-func TestConformance(t *testing.T) {
-	transporttest.Run(t, func(*testing.T) (transport.Listener, transport.Dialer) {
-		ln := memory.Listen() // your own transport goes here
-		return ln, ln.Dialer()
-	})
-}
-
-// Run needs a *testing.T, so it is called from a test such as TestConformance.
 func ExampleRun() {
-	_ = TestConformance
+	test := func(t *testing.T) {
+		transporttest.Run(t, func(*testing.T) (transport.Listener, transport.Dialer) {
+			ln := memory.Listen()
+			return ln, ln.Dialer()
+		})
+	}
+	_ = test // in your package, this is func TestConformance(t *testing.T)
 }
