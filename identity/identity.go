@@ -1,0 +1,167 @@
+package identity
+
+import (
+	"fmt"
+
+	"github.com/kagami/kagami/internal/state"
+)
+
+// A NetID names a spawned object. A server counts them from 1 and never reuses one.
+type NetID uint64
+
+// An Object is a pointer to a struct that embeds [Identity].
+type Object interface {
+	identity() *Identity
+}
+
+// Of returns the Identity of o, even if a field of o hides its methods.
+func Of(o Object) *Identity { return o.identity() }
+
+// Identity makes the struct that embeds it replicable. Its zero value is an object at the
+// origin that is not yet spawned.
+//
+// The position, rotation, scene and team reach observers; the other settings exist on the
+// server only. A setter panics on a client's copy, unless it moves an object that the
+// client owns and whose Identity is tagged `sync:"client"`. One that returns an error has
+// changed nothing.
+type Identity struct {
+	e state.Entity
+}
+
+func (i *Identity) identity() *Identity { return i }
+
+// Object returns the struct that embeds i, or nil if it was never spawned.
+func (i *Identity) Object() Object {
+	o, _ := i.e.Self.(Object)
+	return o
+}
+
+// NetID returns the id of the object's latest spawn, or 0 if there was none.
+func (i *Identity) NetID() NetID { return NetID(i.e.ID) }
+
+// IsSpawned reports whether a server, or for a copy its client, has the object now.
+func (i *Identity) IsSpawned() bool { return i.e.World != nil }
+
+// Plane returns the ground plane of the server that spawned the object, and XZ before that.
+func (i *Identity) Plane() Plane { return Plane(i.e.Plane) }
+
+// Position returns where the object is: on a client, to within the server's quantum.
+func (i *Identity) Position() Vec3 { return Vec3(i.e.Position) }
+
+// SetPosition moves the object. It refuses NaN, and anything past [MaxCoordinate].
+func (i *Identity) SetPosition(p Vec3) error { return i.e.SetPosition(state.Vec3(p)) }
+
+// Teleport is SetPosition for a jump, which clients do not interpolate.
+func (i *Identity) Teleport(p Vec3) error { return i.e.Teleport(state.Vec3(p)) }
+
+// Rotation returns the object's rotation: on a client, to within half a degree.
+func (i *Identity) Rotation() Quat { return Quat(i.e.Rotation.Quat(i.e.Plane)) }
+
+// SetRotation turns the object to q, normalised. It refuses NaN and the zero Quat.
+func (i *Identity) SetRotation(q Quat) error { return i.e.SetQuat(state.Quat(q)) }
+
+// Yaw returns the rotation about the up axis, in radians. A client's may differ from
+// the server's by whole turns.
+func (i *Identity) Yaw() float64 { return i.e.Rotation.Heading(i.e.Plane) }
+
+// SetYaw makes the rotation a turn about the up axis alone, which travels in a byte or two.
+func (i *Identity) SetYaw(radians float64) error { return i.e.SetYaw(radians) }
+
+// Facing returns the unit vector that the object looks along. See [Plane].
+func (i *Identity) Facing() Vec3 { return Vec3(i.e.Rotation.Facing(i.e.Plane)) }
+
+// Scene returns the name of the object's scene, which at first is "".
+func (i *Identity) Scene() string { return i.e.Scene }
+
+// SetScene puts the object in a scene.
+func (i *Identity) SetScene(scene string) {
+	i.e.Configure("scene")
+	i.e.Scene = scene
+}
+
+// A Team is a side in the game, numbered as the game likes.
+type Team int32
+
+// NoTeam is the team of an object that has none.
+const NoTeam Team = 0
+
+// Team returns the object's team.
+func (i *Identity) Team() Team { return Team(i.e.Team) }
+
+// SetTeam puts the object on a team. A connection is on the team of its player.
+func (i *Identity) SetTeam(t Team) {
+	i.e.Configure("team")
+	i.e.Team = int32(t)
+}
+
+// Visibility overrides interest management for one object.
+type Visibility uint8
+
+const (
+	// Default leaves it to the interest manager.
+	Default = Visibility(state.Default)
+	// ForceHidden hides the object from all but its owner.
+	ForceHidden = Visibility(state.ForceHidden)
+	// ForceShown shows the object to every connection in the world.
+	ForceShown = Visibility(state.ForceShown)
+)
+
+// Visibility returns the object's override.
+func (i *Identity) Visibility() Visibility { return Visibility(i.e.Visibility) }
+
+// SetVisibility sets the override. It panics on a value that is none of the three.
+func (i *Identity) SetVisibility(v Visibility) {
+	if v > ForceShown {
+		panic(fmt.Sprintf("kagami: visibility %d is not Default, ForceHidden or ForceShown", v))
+	}
+	i.e.Configure("visibility")
+	i.e.Visibility = state.Visibility(v)
+}
+
+// ViewRange returns how far the object sees under interest.Distance, or 0 if that is not set.
+func (i *Identity) ViewRange() float64 { return i.e.ViewRange }
+
+// SetViewRange sets how far the object sees; 0 unsets it.
+func (i *Identity) SetViewRange(r float64) error { return i.setRange("view range", &i.e.ViewRange, r) }
+
+// VisibleRange returns from how far the object is seen under interest.Distance,
+// or 0 if that is not set.
+func (i *Identity) VisibleRange() float64 { return i.e.VisibleRange }
+
+// SetVisibleRange sets from how far the object is seen; 0 unsets it.
+func (i *Identity) SetVisibleRange(r float64) error {
+	return i.setRange("visible range", &i.e.VisibleRange, r)
+}
+
+func (i *Identity) setRange(name string, field *float64, r float64) error {
+	if r >= 0 {
+		i.e.Configure(name)
+		*field = r
+		return nil
+	}
+	return fmt.Errorf("kagami: %s %v: it must be a number that is not negative", name, r)
+}
+
+// IsLookout reports whether the object's team sees through it under interest.SharedVision.
+func (i *Identity) IsLookout() bool { return i.e.Lookout }
+
+// SetLookout makes the object a look-out for its team, or stops that.
+func (i *Identity) SetLookout(on bool) {
+	i.e.Configure("look-out flag")
+	i.e.Lookout = on
+}
+
+// OutlivesOwner reports whether the object stays when its owner disconnects.
+func (i *Identity) OutlivesOwner() bool { return i.e.Stays }
+
+// SetOutlivesOwner makes the object stay, unowned, when its owner disconnects.
+// Otherwise it is destroyed then.
+func (i *Identity) SetOutlivesOwner(on bool) {
+	i.e.Configure("outlives-owner flag")
+	i.e.Stays = on
+}
+
+// Invalidate makes interest management read the object again in this tick. Setters and
+// synced fields do that themselves; call it after changing anything else that a key or a
+// pure predicate depends on.
+func (i *Identity) Invalidate() { i.e.Invalidate() }

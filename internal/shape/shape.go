@@ -1,0 +1,35 @@
+// Package shape lets the observer index look inside the combinators of package interest.
+package shape
+
+import "sync/atomic"
+
+// An Op says how a manager combines its parts.
+type Op uint8
+
+// The combinators.
+const (
+	All Op = iota + 1
+	Any
+	SharedVision
+)
+
+// A Composite is a manager made of other managers, of type M.
+type Composite[M any] interface {
+	Shape() (op Op, parts []M)
+}
+
+// A Gridded manager files objects in square cells, which an inspector can draw.
+type Gridded interface {
+	CellSide() float64
+}
+
+// Exclusive is embedded by built-in managers that keep state, which only one server may use at a time.
+type Exclusive struct{ claimed atomic.Bool }
+
+// Claim returns the flag that a server holds while it uses the manager.
+func (e *Exclusive) Claim() *atomic.Bool { return &e.claimed }
+
+// A Claimable manager embeds Exclusive.
+type Claimable interface {
+	Claim() *atomic.Bool
+}

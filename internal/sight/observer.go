@@ -1,0 +1,220 @@
+package sight
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// An Observer holds objects: a connection, a watcher, or a team's shared vision.
+// It holds nothing while it has no viewpoint.
+type Observer struct {
+	// Between Settle and Commit: what it has gained, what it has lost, and what it
+	// keeps although the reason has changed.
+	Entered, Left, kept []int32
+
+	groups []*group // held whole; the first steady of them since before this tick
+	steady int
+	awake  bool // some part of it needs a scan
+	parts  []*part
+
+	// Owner is whatever the observer stands for.
+	Owner any
+
+	subs           []*subscription // beside groups
+	subOf          map[*group]*subscription
+	partOf         map[*page]*part
+	views          []*view
+	own, pin, free watch // owned objects; pinned ones; ForceShown ones
+	at             int   // in Index.observers
+	closed         bool
+}
+
+// A subscription is an observer's claim to a whole group.
+type subscription struct {
+	observer *Observer
+	group    *group
+	count    int  // the watches that cover the group
+	held     bool // as of the last Settle
+	changed  bool // it is in Index.changedSubs
+	at       int  // in group.subs
+	heldAt   int  // in observer.groups
+}
+
+// A part is what an observer sees of one page, other than through a subscription.
+type part struct {
+	page    *page
+	mask    uint64 // as of the last Settle
+	kept    uint64 // the bits that it also had before that
+	covered bool   // a subscription has the page, so mask is empty
+	stale   bool   // every member must be tested again
+	eyes    []eye
+	oneEye  [1]eye // where eyes usually are
+
+	observer   *Observer
+	at, pageAt int // in observer.parts, and in page.parts
+}
+
+// An eye is one watch's candidates on a page: all of them, or the linked ones.
+type eye struct {
+	watch  *watch
+	links  uint64
+	covers int
+}
+
+// AddObserver starts to use o, whose zero value is ready for that.
+func (ix *Index) AddObserver(o *Observer) {
+	o.subOf, o.partOf = map[*group]*subscription{}, map[*page]*part{}
+	o.own.observer, o.pin.observer, o.free.observer = o, o, o
+	o.at, ix.observers = len(ix.observers), append(ix.observers, o)
+}
+
+// RemoveObserver forgets o at once. It must not be called between Settle and Commit.
+func (ix *Index) RemoveObserver(o *Observer) {
+	for len(o.views) > 0 {
+		ix.dropView(o.views[len(o.views)-1])
+	}
+	ix.dropLinks(&o.own)
+	ix.dropLinks(&o.pin)
+	for len(o.parts) > 0 {
+		ix.dropPart(o.parts[len(o.parts)-1])
+	}
+	for len(o.subs) > 0 {
+		ix.dropSubscription(o.subs[len(o.subs)-1])
+	}
+	if o.closed = true; cut(&ix.observers, o.at) {
+		ix.observers[o.at].at = o.at
+	}
+}
+
+// Active reports whether o has a viewpoint.
+func (o *Observer) Active() bool { return len(o.views) > 0 }
+
+// AppendHeld appends all that o holds.
+func (o *Observer) AppendHeld(handles []int32) []int32 {
+	for _, g := range o.groups {
+		for _, p := range g.pages {
+			handles = p.appendMembers(handles, p.now)
+		}
+	}
+	for _, p := range o.parts {
+		handles = p.page.appendMembers(handles, p.mask)
+	}
+	return handles
+}
+
+// Holds reports whether o holds h.
+func (ix *Index) Holds(o *Observer, h int32) bool {
+	it := &ix.items[h]
+	if sub := o.subOf[it.group]; sub != nil && sub.held {
+		return true
+	}
+	p := o.partOf[it.page]
+	return p != nil && p.mask>>it.slot&1 != 0
+}
+
+// Observers yields those who hold h. The index must not change meanwhile.
+func (ix *Index) Observers(h int32, yield func(*Observer)) {
+	it := &ix.items[h]
+	if it.page == nil {
+		return
+	}
+	for _, sub := range it.group.subs {
+		if sub.held {
+			yield(sub.observer)
+		}
+	}
+	for _, p := range it.page.parts {
+		if p.mask>>it.slot&1 != 0 {
+			yield(p.observer)
+		}
+	}
+}
+
+// AppendRecords appends this tick's record of each object that o held before and still holds.
+func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
+	for _, g := range o.groups[:o.steady] {
+		b = append(b, g.block...)
+	}
+	for _, h := range o.kept {
+		b = append(b, ix.records[h]...)
+	}
+	if !o.awake {
+		return b
+	}
+	for _, p := range o.parts {
+		for changed := p.kept & p.page.recorded; changed != 0; changed &= changed - 1 {
+			b = append(b, ix.records[p.page.members[bits.TrailingZeros64(changed)]]...)
+		}
+	}
+	return b
+}
+
+// follow adds (by 1) or takes away (by -1) a watch's claim to a group.
+func (ix *Index) follow(w *watch, g *group, by int) {
+	if w.test != nil {
+		for _, p := range g.pages {
+			ix.eyeOn(p, w).covers += by
+		}
+		return
+	}
+	o := w.observer
+	sub := o.subOf[g]
+	if sub == nil {
+		sub = ix.subPool.get()
+		*sub = subscription{observer: o, group: g, at: len(g.subs)}
+		o.subOf[g], g.subs = sub, push(g.subs, sub)
+	}
+	if sub.count += by; !sub.changed {
+		sub.changed, ix.changedSubs = true, append(ix.changedSubs, sub)
+	}
+}
+
+// dropSubscription ends a subscription without a word to its observer.
+func (ix *Index) dropSubscription(sub *subscription) {
+	o, g := sub.observer, sub.group
+	if sub.held {
+		cut(&o.groups, sub.heldAt)
+		if cut(&o.subs, sub.heldAt) {
+			o.subs[sub.heldAt].heldAt = sub.heldAt
+		}
+		o.steady = len(o.groups)
+	}
+	if cut(&g.subs, sub.at) {
+		g.subs[sub.at].at = sub.at
+	}
+	delete(o.subOf, g)
+	if sub.held, sub.group = false, nil; !sub.changed { // else settleSubscriptions recycles it
+		ix.subPool.put(sub)
+	}
+}
+
+// eyeOn returns w's eye on a page, for the caller to change.
+func (ix *Index) eyeOn(pg *page, w *watch) *eye {
+	o := w.observer
+	p := o.partOf[pg]
+	if p == nil {
+		p = ix.partPool.get()
+		sub := o.subOf[pg.group]
+		*p = part{page: pg, covered: sub != nil && sub.held, observer: o, at: len(o.parts), pageAt: len(pg.parts)}
+		p.eyes = p.oneEye[:0]
+		o.partOf[pg], o.parts, pg.parts = p, push(o.parts, p), push(pg.parts, p)
+	}
+	p.stale, o.awake = true, true
+	i := slices.IndexFunc(p.eyes, func(e eye) bool { return e.watch == w })
+	if i < 0 {
+		i, p.eyes = len(p.eyes), append(p.eyes, eye{watch: w})
+	}
+	return &p.eyes[i]
+}
+
+func (ix *Index) dropPart(p *part) {
+	if o := p.observer; cut(&o.parts, p.at) {
+		o.parts[p.at].at = p.at
+	}
+	if cut(&p.page.parts, p.pageAt) {
+		p.page.parts[p.pageAt].pageAt = p.pageAt
+	}
+	delete(p.observer.partOf, p.page)
+	*p = part{}
+	ix.partPool.put(p)
+}

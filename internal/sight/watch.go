@@ -1,0 +1,203 @@
+package sight
+
+import (
+	"slices"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/state"
+)
+
+// A viewer is an object that at least one observer looks through.
+type viewer struct {
+	id        *identity.Identity
+	touchedAt uint64
+	watched   signature
+	spheres   []sphere // for each spherical leaf
+
+	handle  int32
+	views   []*view
+	fresh   bool // it is in Index.freshViewers
+	tracked bool // the trackers know it
+}
+
+type sphere struct {
+	centre state.Vec3
+	radius float64
+	exact  bool
+}
+
+// A view is one observer looking through one viewer.
+type view struct {
+	observer *Observer
+	viewer   *viewer
+	count    int
+	watches  []watch // for each clause
+}
+
+// A watch is one reason for an observer to hold objects.
+type watch struct {
+	observer *Observer
+	viewer   *viewer // nil for the observer's own three watches
+	test     *test   // nil if its buckets are held whole
+	buckets  []filing
+}
+
+// AddViewpoint makes o look through h. Calls are counted.
+func (ix *Index) AddViewpoint(o *Observer, h int32) {
+	it := &ix.items[h]
+	if it.viewer == nil {
+		it.viewer = &viewer{id: it.id, handle: h, spheres: make([]sphere, len(ix.spheres))}
+	}
+	v := it.viewer
+	if existing := v.viewOf(o); existing != nil {
+		existing.count++
+		return
+	}
+	added := &view{observer: o, viewer: v, count: 1, watches: make([]watch, len(ix.clauses))}
+	for i := range added.watches {
+		added.watches[i] = watch{observer: o, viewer: v}
+	}
+	v.views, o.views = append(v.views, added), append(o.views, added)
+	if !v.fresh {
+		v.fresh, ix.freshViewers = true, append(ix.freshViewers, v)
+	}
+	if len(o.views) == 1 {
+		ix.watchBucket(&o.free, &ix.shown)
+		o.restart()
+	}
+}
+
+// RemoveViewpoint undoes one AddViewpoint. An object's viewpoints go before the object does.
+func (ix *Index) RemoveViewpoint(o *Observer, h int32) {
+	view := ix.items[h].viewer.viewOf(o)
+	if view.count--; view.count == 0 {
+		ix.dropView(view)
+	}
+}
+
+func (v *viewer) viewOf(o *Observer) *view {
+	shorter := v.views
+	if len(o.views) < len(shorter) {
+		shorter = o.views
+	}
+	for _, view := range shorter {
+		if view.observer == o && view.viewer == v {
+			return view
+		}
+	}
+	return nil
+}
+
+// restart has every part tested again.
+func (o *Observer) restart() {
+	for _, p := range o.parts {
+		p.stale, o.awake = true, true
+	}
+}
+
+func (ix *Index) dropView(gone *view) {
+	o, v := gone.observer, gone.viewer
+	for i := range gone.watches {
+		ix.unwatchAll(&gone.watches[i])
+	}
+	ix.dropTrackedLinks(gone)
+	cut(&v.views, slices.Index(v.views, gone))
+	cut(&o.views, slices.Index(o.views, gone))
+	if len(v.views) == 0 {
+		ix.untrack(v)
+		ix.items[v.handle].viewer = nil
+	}
+	if len(o.views) == 0 {
+		ix.unwatchAll(&o.free)
+		o.restart()
+	}
+}
+
+// readViewer reads a viewer again, and reports whether the keys that it watches have changed.
+func (ix *Index) readViewer(v *viewer, scratch *signature) bool {
+	v.touchedAt = ix.tick
+	for i, l := range ix.spheres {
+		centre, radius, exact := l.sphere.Sphere(v.id)
+		v.spheres[i] = sphere{state.Vec3(centre), radius, exact}
+	}
+	scratch.readWatched(ix.keyed, v.id)
+	if scratch.equal(&v.watched) {
+		return false
+	}
+	v.watched.copy(scratch)
+	return true
+}
+
+// rewatch brings the watches through v in line with the keys that it watches.
+func (ix *Index) rewatch(v *viewer) {
+	for _, c := range ix.clauses {
+		test, wanted := &c.rest, ix.wanted[:0]
+		switch {
+		case c.tracker != nil:
+		case v.watched.narrows(c):
+			ix.name = v.watched.tuples(ix.name, c, func(name []byte) { wanted = append(wanted, ix.bucketNamed(name)) })
+		default:
+			test, wanted = &c.whole, append(wanted, &ix.everything)
+			for _, l := range c.keyed { // these are now asked too
+				ix.tests, ix.spreadTests = true, ix.spreadTests && l.Concurrent
+			}
+		}
+		if c.tracker == nil && test.empty() {
+			test = nil
+		}
+		for _, view := range v.views {
+			ix.retarget(&view.watches[c.index], test, wanted)
+		}
+		ix.wanted = wanted
+	}
+}
+
+// retarget makes w watch the wanted buckets and no others. A change of test always
+// comes with a move to or from the bucket of everything, so no bucket is kept across one.
+func (ix *Index) retarget(w *watch, test *test, wanted []*bucket) {
+	ix.stamp += 2
+	isWanted, isWatched := ix.stamp-1, ix.stamp
+	for _, b := range wanted {
+		b.stamp = isWanted
+	}
+	for i := len(w.buckets) - 1; i >= 0; i-- {
+		if b := w.buckets[i].bucket; b.stamp == isWanted {
+			b.stamp = isWatched
+		} else {
+			ix.unwatch(w, i)
+		}
+	}
+	w.test = test
+	for _, b := range wanted {
+		if b.stamp == isWanted {
+			b.stamp = isWatched
+			ix.watchBucket(w, b)
+		}
+	}
+}
+
+func (ix *Index) watchBucket(w *watch, b *bucket) {
+	w.buckets = append(w.buckets, filing{b, len(b.watches)})
+	b.watches = push(b.watches, w)
+	for _, g := range b.groups {
+		ix.follow(w, g, 1)
+	}
+}
+
+func (ix *Index) unwatch(w *watch, i int) {
+	b, at := w.buckets[i].bucket, w.buckets[i].at
+	cut(&w.buckets, i)
+	if cut(&b.watches, at) {
+		refile(b.watches[at].buckets, b, at)
+	}
+	for _, g := range b.groups {
+		ix.follow(w, g, -1)
+	}
+	ix.releaseBucket(b)
+}
+
+func (ix *Index) unwatchAll(w *watch) {
+	for len(w.buckets) > 0 {
+		ix.unwatch(w, len(w.buckets)-1)
+	}
+}

@@ -1,0 +1,123 @@
+package state
+
+import (
+	"encoding/binary"
+	"reflect"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// The direct codecs reach a value through its address: its kind was fixed at
+// registration, and tells its layout in memory.
+
+func loadInteger(k wire.Kind, p unsafe.Pointer) int64 {
+	switch k {
+	case wire.KindBool, wire.KindUint8:
+		return int64(*(*uint8)(p))
+	case wire.KindInt8:
+		return int64(*(*int8)(p))
+	case wire.KindInt16:
+		return int64(*(*int16)(p))
+	case wire.KindUint16:
+		return int64(*(*uint16)(p))
+	case wire.KindInt32:
+		return int64(*(*int32)(p))
+	case wire.KindUint32:
+		return int64(*(*uint32)(p))
+	}
+	return *(*int64)(p)
+}
+
+// inMemory returns the kind that a value of size bytes is stored as: int and uint
+// travel as 64 bits, but on some machines hold only 32.
+func inMemory(k wire.Kind, size uintptr) wire.Kind {
+	if size == 4 && (k == wire.KindInt64 || k == wire.KindUint64) {
+		return k - 1
+	}
+	return k
+}
+
+func integerOf[T any](k wire.Kind, v *T) int64 {
+	return loadInteger(inMemory(k, unsafe.Sizeof(*v)), unsafe.Pointer(v))
+}
+
+// setInteger stores n, and reports whether it fits.
+func setInteger[T any](k wire.Kind, v *T, n int64) bool {
+	switch p := unsafe.Pointer(v); {
+	case k == wire.KindBool:
+		*(*bool)(p) = n != 0
+	case unsafe.Sizeof(*v) == 1:
+		*(*int8)(p) = int8(n)
+	case unsafe.Sizeof(*v) == 2:
+		*(*int16)(p) = int16(n)
+	case unsafe.Sizeof(*v) == 4:
+		*(*int32)(p) = int32(n)
+	default:
+		*(*int64)(p) = n
+	}
+	return integerOf(k, v) == n
+}
+
+func floatsOf[T any](k wire.Kind, v *T) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(v)), k.Float64s())
+}
+
+func bytesOf[T any](v *T) string { return unsafe.String((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
+
+// same reports whether two values are equal: direct kinds by their bits.
+func same[T any](k wire.Kind, a, b *T) bool {
+	switch k {
+	case wire.KindString:
+		return *(*string)(unsafe.Pointer(a)) == *(*string)(unsafe.Pointer(b))
+	case wire.KindPacked:
+		return reflect.DeepEqual(*a, *b)
+	}
+	return bytesOf(a) == bytesOf(b)
+}
+
+// appendValue appends v; an integer as its difference from base.
+func appendValue[T any](b []byte, k wire.Kind, v *T, base int64) ([]byte, error) {
+	switch {
+	case k.Integer():
+		return binary.AppendVarint(b, integerOf(k, v)-base), nil
+	case k == wire.KindString:
+		return wire.AppendBytes(b, *(*string)(unsafe.Pointer(v))), nil
+	case k == wire.KindFloat32:
+		return binary.LittleEndian.AppendUint32(b, *(*uint32)(unsafe.Pointer(v))), nil
+	case k == wire.KindPacked:
+		packed, err := pack.Append(b, new(*v))
+		if err != nil {
+			return b, err
+		}
+		return wire.PrefixLength(packed, len(b)), nil
+	case k == wire.KindNone:
+		return b, nil
+	}
+	return wire.AppendFloat64(b, floatsOf(k, v)...), nil
+}
+
+// readValue reads what appendValue wrote. depth bounds the nesting of msgpack.
+func readValue[T any](r *wire.Reader, k wire.Kind, base int64, depth int) (v T) {
+	switch {
+	case k.Integer():
+		if n := base + r.Varint(); !setInteger(k, &v, n) {
+			r.Failf("%d does not fit a %v", n, k)
+		}
+	case k == wire.KindString:
+		*(*string)(unsafe.Pointer(&v)) = r.Text()
+	case k == wire.KindFloat32:
+		*(*uint32)(unsafe.Pointer(&v)) = r.Uint32()
+	case k == wire.KindPacked:
+		decoded := new(T)
+		r.Fail(pack.Decode(r.Bytes(), decoded, depth))
+		return *decoded
+	case k != wire.KindNone:
+		floats := floatsOf(k, &v)
+		for i := range floats {
+			floats[i] = r.Float64()
+		}
+	}
+	return v
+}

@@ -1,0 +1,238 @@
+// Package state is the inside of a replicated object: what it holds, what was last sent
+// of it, and how the difference is written and read. Package identity is its public face.
+package state
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// A World is what the entities of one server, or of one client's session, report to.
+type World struct {
+	Remote  bool // it holds a client's copies
+	Plane   Plane
+	Quantum float64
+
+	// Touched lists, once each, the handles of the entities changed since their Commit.
+	Touched []int32
+	// Stale lists those changed since their Rearm, while Querying.
+	Stale    []int32
+	Querying bool
+
+	// Written is told of a write, by the local game, to a slot that an owner may write.
+	Written func(e *Entity, slot int)
+	// Hook is handed a client's change hooks, to run once the frame is applied.
+	Hook func(e *Entity, field int, run func())
+
+	scratch []byte
+}
+
+// Visibility converts to identity.Visibility.
+type Visibility uint8
+
+// The visibilities.
+const (
+	Default Visibility = iota
+	ForceHidden
+	ForceShown
+)
+
+type changes uint8
+
+const (
+	changedPosition changes = 1 << iota
+	changedRotation
+	changedLabels // team or scene
+	teleported
+	newborn
+)
+
+// An Entity is the state behind an identity.Identity. What a moving object needs in
+// every tick comes first, to share cache lines.
+type Entity struct {
+	Position   Vec3
+	World      *World // nil unless spawned
+	dirty      uint64 // bit i%64 for field i
+	Handle     int32  // the world's dense number for it, reused after a despawn
+	changed    changes
+	queued     bool // no list needs to hear of the next change
+	listed     bool // it is in World.Touched
+	guarded    bool // a move needs a check or a report
+	Plane      Plane
+	Visibility Visibility
+	Lookout    bool
+	Stays      bool // it outlives its owner
+	Team       int32
+
+	Motion wire.Motion
+	trail  trail
+	Scene  string
+
+	Rotation                Rotation
+	Turn                    wire.Turn // the rotation last sent
+	ViewRange, VisibleRange float64
+
+	ID        uint64
+	Type      *Type
+	Self      any // the user's struct, by pointer
+	sentScene string
+	sentTeam  int32
+	Destroyed bool
+	Steered   bool // a client's copy whose transform is the client's to write
+	extras    *extras
+}
+
+// extras is what few entities need, by field index.
+type extras struct {
+	hooks  [][]any  // each a func of the field's own hook type
+	packed [][]byte // the encodings last sent
+}
+
+func (e *Entity) extra() *extras {
+	if e.extras == nil {
+		e.extras = new(extras)
+	}
+	return e.extras
+}
+
+// Base returns the address of the user's struct.
+func (e *Entity) Base() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(e), -int(e.Type.Offset)) }
+
+// Field returns the entity's field f.
+func (e *Entity) Field(f *FieldInfo) Field { return f.Access(unsafe.Add(e.Base(), f.Offset)) }
+
+// Attach makes the entity part of w. On an error nothing has changed.
+func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) error {
+	was := *e
+	e.Type, e.extras = t, nil
+	if !w.Remote {
+		for _, f := range t.Fields {
+			if err := e.Field(f).rebase(e, f); err != nil {
+				*e = was
+				return fmt.Errorf("field %s: %w", f.Name, err)
+			}
+		}
+	}
+	e.World, e.Plane, e.Self, e.ID, e.Handle = w, w.Plane, self, id, handle
+	e.dirty, e.changed, e.queued, e.listed = 0, 0, w.Remote, false
+	e.guarded = w.Remote || t.OwnerMoves
+	for _, f := range t.Fields {
+		*e.Field(f).slot() = Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites}
+	}
+	e.touch(newborn)
+	return nil
+}
+
+// Detach returns the entity to being a plain struct. It keeps its values and its netId.
+func (e *Entity) Detach() {
+	for _, f := range e.Type.Fields {
+		*e.Field(f).slot() = Slot{}
+	}
+	e.World, e.extras, e.guarded, e.Steered = nil, nil, false, false
+}
+
+func (e *Entity) touch(c changes) {
+	e.changed |= c
+	if !e.queued && e.World != nil {
+		e.enqueue()
+	}
+}
+
+func (e *Entity) enqueue() {
+	w := e.World
+	e.queued = true
+	if !e.listed {
+		e.listed = true
+		w.Touched = append(w.Touched, e.Handle)
+	}
+	if w.Querying {
+		w.Stale = append(w.Stale, e.Handle)
+	}
+}
+
+// Rearm makes the next change put the entity in World.Stale again.
+func (e *Entity) Rearm() { e.queued = false }
+
+// Invalidate makes interest read the entity again.
+func (e *Entity) Invalidate() { e.touch(0) }
+
+// Configure precedes a write to a setting that only a server may change.
+func (e *Entity) Configure(setting string) {
+	if e.World != nil && e.World.Remote {
+		panic(fmt.Sprintf("kagami: the %s of a %s was set on a client: only the server sets it, so send a command", setting, e.Type.Name))
+	}
+	e.touch(changedLabels)
+}
+
+// SetPosition moves the entity.
+func (e *Entity) SetPosition(p Vec3) error {
+	if !p.Valid() {
+		return positionError(p)
+	}
+	if e.guarded {
+		e.guardMove(p != e.Position)
+	}
+	if p != e.Position {
+		e.Position = p
+		e.touch(changedPosition)
+	}
+	return nil
+}
+
+// Teleport moves the entity without a path between the two places.
+func (e *Entity) Teleport(p Vec3) error {
+	if !p.Valid() {
+		return positionError(p)
+	}
+	if e.guarded {
+		e.guardMove(true)
+	}
+	e.Position = p
+	e.touch(changedPosition | teleported)
+	return nil
+}
+
+func positionError(p Vec3) error {
+	return fmt.Errorf("kagami: position %v: each coordinate must be a number within ±%g", p, MaxCoordinate)
+}
+
+// SetYaw turns the entity about the up axis.
+func (e *Entity) SetYaw(yaw float64) error {
+	if !validYaw(yaw) {
+		return fmt.Errorf("kagami: yaw %v: it must be a number within ±%g", yaw, MaxCoordinate)
+	}
+	e.rotate(Rotation{Yaw: yaw})
+	return nil
+}
+
+// SetQuat turns the entity freely.
+func (e *Entity) SetQuat(q Quat) error {
+	unit, ok := q.Unit()
+	if !ok {
+		return fmt.Errorf("kagami: rotation %v: a quaternion needs finite parts and a length", q)
+	}
+	e.rotate(Rotation{Tilt: unit})
+	return nil
+}
+
+func (e *Entity) rotate(r Rotation) {
+	differs := r != e.Rotation
+	if e.guarded {
+		e.guardMove(differs)
+	}
+	if differs {
+		e.Rotation = r
+		e.touch(changedRotation)
+	}
+}
+
+func (e *Entity) guardMove(differs bool) {
+	if e.World.Remote && !e.Steered {
+		panic(fmt.Sprintf("kagami: a %s was moved on a client that has no authority to: own it and tag its Identity `sync:\"client\"`, or send a command", e.Type.Name))
+	}
+	if differs {
+		e.World.Written(e, wire.TransformSlot)
+	}
+}

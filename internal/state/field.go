@@ -1,0 +1,139 @@
+package state
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// A Type is a registered kind of object.
+type Type struct {
+	Name       string
+	Index      int
+	Go         reflect.Type // the struct
+	Offset     uintptr      // of its Identity
+	OwnerMoves bool
+	Fields     []*FieldInfo
+	Audiences  wire.Access // of its private fields
+}
+
+// Spec returns the type as the handshake describes it.
+func (t *Type) Spec() wire.TypeSpec {
+	spec := wire.TypeSpec{Name: t.Name, OwnerMoves: t.OwnerMoves}
+	for _, f := range t.Fields {
+		spec.Fields = append(spec.Fields, f.FieldSpec)
+	}
+	return spec
+}
+
+// OwnerWrites reports whether the type has such a slot and its owner may write it.
+func (t *Type) OwnerWrites(slot int) bool {
+	if slot == wire.TransformSlot {
+		return t.OwnerMoves
+	}
+	i := slot - wire.FirstFieldSlot
+	return i < len(t.Fields) && t.Fields[i].OwnerWrites
+}
+
+// Slots returns how many slots the type has.
+func (t *Type) Slots() int { return wire.FirstFieldSlot + len(t.Fields) }
+
+// New returns a zero object of the type, and its entity.
+func (t *Type) New() (object any, e *Entity) {
+	v := reflect.New(t.Go)
+	return v.Interface(), (*Entity)(unsafe.Add(v.UnsafePointer(), t.Offset))
+}
+
+// FieldInfo describes one synced field of a Type.
+type FieldInfo struct {
+	wire.FieldSpec
+	Index  int
+	Offset uintptr
+	Access func(unsafe.Pointer) Field
+}
+
+// A Field is a Var, a List or a Map.
+type Field interface {
+	// Contents returns the current value, for display.
+	Contents() any
+	// Apply reads a change on a client, and returns what is left of r.
+	Apply(f *FieldInfo, r wire.Reader) wire.Reader
+	// Forget returns a client's copy to zero.
+	Forget(f *FieldInfo)
+
+	slot() *Slot
+	// rebase takes the current value as sent.
+	rebase(e *Entity, f *FieldInfo) error
+	// commit appends the change since the last one, if there is any, and takes it as sent.
+	commit(b []byte, f *FieldInfo) ([]byte, error)
+	// appendSent appends the change from zero to what was sent, if there is any.
+	// Several goroutines may call it at once.
+	appendSent(b []byte, f *FieldInfo) []byte
+}
+
+// A Slot ties a field to its entity while that is spawned.
+type Slot struct {
+	entity  *Entity
+	index   uint16
+	guarded bool // a write needs a check, a report or hooks
+	steered bool // a client's copy that is the client's to write
+}
+
+func (s *Slot) slot() *Slot { return s }
+
+// SlotOf returns the slot of a field.
+func SlotOf(f Field) *Slot { return f.slot() }
+
+// Entity returns the spawned entity that the field belongs to, or nil.
+func (s *Slot) Entity() *Entity { return s.entity }
+
+func (s *Slot) info() *FieldInfo { return s.entity.Type.Fields[s.index] }
+
+func (s *Slot) mark() {
+	s.entity.dirty |= 1 << (s.index % 64)
+	s.entity.touch(0)
+}
+
+func (s *Slot) checkAuthority() {
+	if s.entity.World.Remote && !s.steered {
+		panic(fmt.Sprintf("kagami: field %s of a %s was written on a client that has no authority to: own the object and tag a Var `sync:\"client\"`, or send a command",
+			s.info().Name, s.entity.Type.Name))
+	}
+}
+
+// AddHook makes hook hear of the field's changes until it is detached. It is a
+// func(old, now T) for a Var, and a func(Edit[K, V]) for a collection.
+func (s *Slot) AddHook(hook any) {
+	x := s.entity.extra()
+	if x.hooks == nil {
+		x.hooks = make([][]any, len(s.entity.Type.Fields))
+	}
+	x.hooks[s.index], s.guarded = append(x.hooks[s.index], hook), true
+}
+
+func (s *Slot) hooks() []any {
+	if x := s.entity.extras; x != nil && x.hooks != nil {
+		return x.hooks[s.index]
+	}
+	return nil
+}
+
+// notify calls each hook: at once on a server, and after the frame on a client.
+func (s *Slot) notify(call func(hook any)) {
+	e, hooks := s.entity, s.hooks()
+	x := e.extras
+	run := func() {
+		for _, hook := range hooks {
+			if e.extras == x { // an earlier hook may have despawned the object
+				call(hook)
+			}
+		}
+	}
+	if e.World.Remote {
+		e.World.Hook(e, int(s.index), run)
+	} else {
+		run()
+	}
+}

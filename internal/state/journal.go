@@ -1,0 +1,121 @@
+package state
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
+
+// Op converts to identity.Op.
+type Op uint8
+
+// The operations that a hook hears of.
+const (
+	Added Op = iota + 1
+	Replaced
+	Removed
+)
+
+// An Edit converts to identity.Edit.
+type Edit[K, V any] struct {
+	Op       Op
+	Key      K
+	Old, New V
+}
+
+// A journal that is longer than this, and has more edits than its collection has items
+// twice over, is dropped in favour of sending the contents.
+const journalBytes = 64 << 10
+
+// A journal holds a collection's edits of this tick, encoded.
+type journal struct {
+	Slot
+	log    []byte
+	edits  int
+	resend bool
+}
+
+// recording precedes a local edit, and reports whether it must be recorded.
+func (j *journal) recording() bool {
+	if j.entity == nil {
+		return false
+	}
+	j.checkAuthority()
+	return true
+}
+
+// draft returns a buffer that holds op, for record to take once the edit is encoded.
+func (j *journal) draft(op byte) []byte { return append(j.entity.World.scratch[:0], op) }
+
+func (j *journal) record(edit []byte, items int) {
+	j.entity.World.scratch = edit
+	j.mark()
+	if j.resend {
+		return
+	}
+	j.log, j.edits = append(j.log, edit...), j.edits+1
+	if len(j.log) > journalBytes && j.edits > 2*items {
+		j.log, j.resend = nil, true
+	}
+}
+
+func (j *journal) restart() {
+	if cap(j.log) > journalBytes {
+		j.log = nil
+	}
+	j.log, j.edits, j.resend = j.log[:0], 0, false
+}
+
+// flush appends the tick's edits. contents appends edits that fill an empty collection.
+func (j *journal) flush(b []byte, f *FieldInfo, contents func([]byte, *FieldInfo) ([]byte, error)) (_ []byte, err error) {
+	if start := len(b); j.resend {
+		b, err = contents(append(b, wire.EditClear), f)
+		b = wire.PrefixLength(b, start)
+	} else if len(j.log) > 0 {
+		b = wire.AppendBytes(b, j.log)
+	}
+	j.restart()
+	return b, err
+}
+
+// appendWhole appends a collection for someone who holds none of it.
+func appendWhole(b []byte, f *FieldInfo, contents func([]byte, *FieldInfo) ([]byte, error)) []byte {
+	start := len(b)
+	if b, _ = contents(b, f); len(b) == start { // each item was encoded once before
+		return b
+	}
+	return wire.PrefixLength(b, start)
+}
+
+// appendItem panics on a value that cannot be encoded. Registration has checked the type,
+// so that takes a channel in an interface, or a cycle.
+func appendItem[T any](j *journal, b []byte, k wire.Kind, item *T) []byte {
+	b, err := appendValue(b, k, item, 0)
+	if err != nil {
+		panic(fmt.Sprintf("kagami: field %s of a %s cannot hold this item: %v", j.info().Name, j.entity.Type.Name, err))
+	}
+	return b
+}
+
+// appendReplacement appends the encoding of now, and reports whether it differs from before.
+func appendReplacement[T any](j *journal, b, before []byte, now *T) ([]byte, bool) {
+	longer := appendItem(j, b, j.info().Value, now)
+	return longer, !bytes.Equal(before, longer[len(b):])
+}
+
+var errTooManyItems = fmt.Errorf("%w: a collection holds at most %d items", transport.ErrTooLarge, wire.MaxItems)
+
+func checkRoom(items int) {
+	if items >= wire.MaxItems {
+		panic("kagami: " + errTooManyItems.Error())
+	}
+}
+
+func announce[K, V any](j *journal, edit Edit[K, V]) {
+	if j.entity != nil && len(j.hooks()) > 0 {
+		heard := edit // only this copy escapes
+		j.notify(func(hook any) { hook.(func(Edit[K, V]))(heard) })
+	}
+}

@@ -1,0 +1,167 @@
+package state
+
+import (
+	"bytes"
+
+	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// A Var is the state behind an identity.Var.
+type Var[T any] struct {
+	Slot
+	Value T
+	sent  T // the baseline: what the server last sent
+}
+
+// Set writes the value. Whether it differs from what was sent is found out at the tick's end.
+func (v *Var[T]) Set(x T) {
+	if v.guarded {
+		v.setGuarded(x, true)
+		return
+	}
+	v.Value = x
+	if v.entity != nil {
+		v.mark()
+	}
+}
+
+func (v *Var[T]) setGuarded(x T, local bool) {
+	v.checkAuthority()
+	f, old := v.info(), v.Value
+	v.Value = x
+	v.mark()
+	if same(f.Kind, &old, &x) {
+		return
+	}
+	w := v.entity.World
+	if local && f.OwnerWrites {
+		w.Written(v.entity, wire.FirstFieldSlot+f.Index)
+	}
+	if !w.Remote {
+		v.changed(f, old, x)
+	}
+}
+
+func (v *Var[T]) changed(f *FieldInfo, old, now T) {
+	if len(v.hooks()) > 0 && !same(f.Kind, &old, &now) {
+		v.announce(old, now)
+	}
+}
+
+func (v *Var[T]) announce(old, now T) {
+	v.notify(func(hook any) { hook.(func(old, now T))(old, now) })
+}
+
+// Contents implements Field.
+func (v *Var[T]) Contents() any { return v.Value }
+
+func (v *Var[T]) base(k wire.Kind) int64 {
+	if k.Integer() {
+		return integerOf(k, &v.sent)
+	}
+	return 0
+}
+
+func (v *Var[T]) rebase(e *Entity, f *FieldInfo) (err error) {
+	if f.Kind != wire.KindPacked {
+		v.sent = v.Value
+		return nil
+	}
+	x := e.extra()
+	if x.packed == nil {
+		x.packed = make([][]byte, len(e.Type.Fields))
+	}
+	x.packed[f.Index], err = appendValue(nil, f.Kind, &v.Value, 0)
+	return err
+}
+
+func (v *Var[T]) commit(b []byte, f *FieldInfo) ([]byte, error) {
+	if f.Kind != wire.KindPacked && same(f.Kind, &v.Value, &v.sent) {
+		return b, nil
+	}
+	longer, err := appendValue(b, f.Kind, &v.Value, v.base(f.Kind))
+	if f.Kind != wire.KindPacked {
+		v.sent = v.Value
+		return longer, nil
+	}
+	sent, now := &v.entity.extras.packed[f.Index], longer[len(b):]
+	if err != nil || bytes.Equal(*sent, now) {
+		return longer[:len(b)], err
+	}
+	*sent = append((*sent)[:0], now...)
+	return longer, nil
+}
+
+func (v *Var[T]) appendSent(b []byte, f *FieldInfo) []byte {
+	if f.Kind == wire.KindPacked {
+		return append(b, v.entity.extras.packed[f.Index]...)
+	}
+	var zero T
+	if !same(f.Kind, &v.sent, &zero) {
+		b, _ = appendValue(b, f.Kind, &v.sent, 0) // only msgpack can fail
+	}
+	return b
+}
+
+// Apply implements Field.
+func (v *Var[T]) Apply(f *FieldInfo, r wire.Reader) wire.Reader {
+	if now := readValue[T](&r, f.Kind, v.base(f.Kind), pack.MaxDepth); r.Err() == nil {
+		v.receive(f, now)
+	}
+	return r
+}
+
+// Forget implements Field.
+func (v *Var[T]) Forget(f *FieldInfo) {
+	var zero T
+	v.receive(f, zero)
+}
+
+// receive moves the baseline. The value follows unless it is the client's to write.
+func (v *Var[T]) receive(f *FieldInfo, now T) {
+	old := v.sent
+	v.sent = now
+	if !v.steered {
+		v.Value = now
+	}
+	v.changed(f, old, now)
+}
+
+// Writable is the side of a Var that an owner's writes use.
+type Writable interface {
+	Field
+	// Steer returns a client's copy to its baseline, and says whether the client may write it.
+	// With announce, hooks hear of the value being set back.
+	Steer(f *FieldInfo, steered, announce bool)
+	// AppendWrite appends a client's value, absolute.
+	AppendWrite(b []byte, f *FieldInfo) ([]byte, error)
+	// ReadWrite reads what AppendWrite wrote, and returns a pointer to the value.
+	ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, error)
+	// AcceptWrite stores on the server what ReadWrite returned.
+	AcceptWrite(value any)
+}
+
+// Steer implements Writable.
+func (v *Var[T]) Steer(f *FieldInfo, steered, announce bool) {
+	old := v.Value
+	v.Value, v.steered = v.sent, steered
+	if announce {
+		v.changed(f, old, v.sent)
+	}
+}
+
+// AppendWrite implements Writable.
+func (v *Var[T]) AppendWrite(b []byte, f *FieldInfo) ([]byte, error) {
+	return appendValue(b, f.Kind, &v.Value, 0)
+}
+
+// ReadWrite implements Writable.
+func (v *Var[T]) ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, error) {
+	r := wire.NewReader(encoded)
+	value := readValue[T](&r, f.Kind, 0, depth)
+	return &value, r.End()
+}
+
+// AcceptWrite implements Writable.
+func (v *Var[T]) AcceptWrite(value any) { v.setGuarded(*value.(*T), false) }

@@ -1,0 +1,155 @@
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kagami/kagami/transport"
+)
+
+// Hello is a client's first payload.
+type Hello struct {
+	Route       string
+	GameVersion string
+	Credentials []byte
+}
+
+// No capability is defined yet. Each side ignores the bits that it does not know.
+const capabilities = 0
+
+func appendGreeting(b []byte, kind byte) []byte { return append(b, kind, Version, capabilities) }
+
+func (r *Reader) greeting(kind byte) {
+	if got := r.Byte(); got != kind {
+		r.Failf("the first payload has kind %d, not %d", got, kind)
+	}
+	if v := r.Uvarint(); v != Version {
+		r.Fail(fmt.Errorf("%w: protocol %d meets protocol %d", transport.ErrVersion, v, Version))
+	}
+	r.Uvarint()
+}
+
+// Append appends the payload.
+func (h Hello) Append(b []byte) []byte {
+	b = appendGreeting(b, InHello)
+	return AppendBytes(AppendBytes(AppendBytes(b, h.Route), h.GameVersion), h.Credentials)
+}
+
+// ParseHello reads a payload. Credentials alias it. What later versions append is ignored.
+func ParseHello(payload []byte) (Hello, error) {
+	if len(payload) > MaxHelloBytes {
+		return Hello{}, fmt.Errorf("%w: a hello of %d bytes, past %d", transport.ErrTooLarge, len(payload), MaxHelloBytes)
+	}
+	r := NewReader(payload)
+	r.greeting(InHello)
+	h := Hello{Route: r.Text(), GameVersion: r.Text(), Credentials: r.Bytes()}
+	return h, r.Err()
+}
+
+// Welcome is the server's first payload.
+type Welcome struct {
+	TickRate   int
+	Plane      uint8
+	Quantum    float64
+	InputBytes int // the largest payload that the server accepts
+	Tick       uint64
+	Scene      string
+	Types      []TypeSpec
+	Messages   []string
+}
+
+// A TypeSpec describes a replicated type.
+type TypeSpec struct {
+	Name       string
+	OwnerMoves bool
+	Fields     []FieldSpec
+}
+
+// A FieldSpec describes a synced field.
+type FieldSpec struct {
+	Name string
+	Layout
+	Audience    Access // zero: every observer
+	OwnerWrites bool
+}
+
+const flagOwnerWrites = 4
+
+func writeFlag(set bool) byte {
+	if set {
+		return flagOwnerWrites
+	}
+	return 0
+}
+
+// Append appends the payload.
+func (w *Welcome) Append(b []byte) []byte {
+	b = binary.AppendUvarint(appendGreeting(b, OutWelcome), uint64(w.TickRate))
+	b = AppendFloat64(append(b, w.Plane), w.Quantum)
+	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(w.InputBytes)), w.Tick)
+	b = binary.AppendUvarint(AppendBytes(b, w.Scene), uint64(len(w.Types)))
+	for _, t := range w.Types {
+		b = append(AppendBytes(b, t.Name), writeFlag(t.OwnerMoves))
+		b = binary.AppendUvarint(b, uint64(len(t.Fields)))
+		for _, f := range t.Fields {
+			b = append(AppendBytes(b, f.Name), byte(f.Kind), byte(f.Key), byte(f.Value), byte(f.Audience)|writeFlag(f.OwnerWrites))
+		}
+	}
+	b = binary.AppendUvarint(b, uint64(len(w.Messages)))
+	for _, name := range w.Messages {
+		b = AppendBytes(b, name)
+	}
+	return b
+}
+
+// ParseWelcome reads a payload. What later versions append is ignored.
+func ParseWelcome(payload []byte) (*Welcome, error) {
+	r := NewReader(payload)
+	r.greeting(OutWelcome)
+	w := &Welcome{
+		TickRate:   r.Below(MaxTickRate+1, "the tick rate"),
+		Plane:      uint8(r.Below(2, "the plane")),
+		Quantum:    r.Float64(),
+		InputBytes: r.Below(transport.MaxPayload+1, "the input limit"),
+		Tick:       r.Uvarint(),
+		Scene:      r.Text(),
+	}
+	if w.TickRate == 0 || !ValidQuantum(w.Quantum) {
+		r.Failf("tick rate %d with quantum %v", w.TickRate, w.Quantum)
+	}
+	for n := r.Below(MaxSchemaNames+1, "the number of types"); n > 0 && r.Err() == nil; n-- {
+		w.Types = append(w.Types, r.typeSpec())
+	}
+	for n := r.Below(MaxSchemaNames+1, "the number of messages"); n > 0 && r.Err() == nil; n-- {
+		w.Messages = append(w.Messages, r.Text())
+	}
+	return w, r.Err()
+}
+
+func (r *Reader) typeSpec() TypeSpec {
+	t := TypeSpec{Name: r.Text(), OwnerMoves: r.Byte()&flagOwnerWrites != 0}
+	for n := r.Below(MaxFields+1, "the number of fields"); n > 0 && r.Err() == nil; n-- {
+		f := FieldSpec{Name: r.Text(), Layout: Layout{Kind(r.Byte()), Kind(r.Byte()), Kind(r.Byte())}}
+		flags := r.Byte()
+		f.Audience, f.OwnerWrites = Access(flags)&(AccessOwner|AccessTeam), flags&flagOwnerWrites != 0
+		t.Fields = append(t.Fields, f)
+	}
+	return t
+}
+
+// ValidQuantum reports whether q may be a server's quantum.
+func ValidQuantum(q float64) bool { return q >= MinQuantum && q <= MaxQuantum }
+
+// Closure returns the reason for which err closes a connection: the one that err
+// wraps, or else ErrProtocol.
+func Closure(err error) *transport.CloseError {
+	if closed, ok := errors.AsType[*transport.CloseError](err); ok {
+		return closed
+	}
+	if reason, ok := errors.AsType[transport.Reason](err); ok {
+		return &transport.CloseError{Reason: reason, Text: strings.TrimPrefix(err.Error(), reason.Error()+": ")}
+	}
+	return &transport.CloseError{Reason: transport.ErrProtocol, Text: err.Error()}
+}

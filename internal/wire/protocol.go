@@ -1,0 +1,114 @@
+// Package wire holds what server and client must agree on byte for byte.
+// docs/wire.md describes the same format in prose.
+package wire
+
+// Version is the protocol version that this build speaks.
+const Version = 1
+
+// The first byte of a payload from the client.
+const (
+	InHello  = 1
+	InReady  = 2
+	InAck    = 3
+	InCall   = 4
+	InWrites = 5
+)
+
+// The first byte of a payload from the server.
+const (
+	OutWelcome  = 1
+	OutFrame    = 2 // the frame of the tick after the previous frame's
+	OutFrameAt  = 3 // a frame that names its tick
+	OutPart     = 4 // a piece of a payload that is too large to travel whole
+	OutLastPart = 5
+	OutCalls    = 6 // calls on the unreliable channel
+)
+
+// The sections that may follow a frame's shared records, in this order.
+const (
+	SectionNotReady = iota + 1
+	SectionDespawns
+	SectionSpawns
+	SectionAccess
+	SectionPrivate
+	SectionCorrections
+	SectionPlayer
+	SectionCalls
+	SectionRTT
+	SectionCount
+)
+
+// Why an object is despawned.
+const (
+	LeftView  = 0
+	Unspawned = 1
+	Destroyed = 2
+
+	DepartureBits = 2 // below the netId, in one varint
+)
+
+// Access is the set of an object's private audiences that a connection belongs to.
+type Access uint8
+
+// The private audiences. An owner is in both.
+const (
+	AccessOwner Access = 1 << iota
+	AccessTeam
+)
+
+// The bits of a record's mask. Field i has bit FirstFieldBit+i.
+const (
+	MaskX = 1 << iota
+	MaskY
+	MaskZ
+	MaskVelocity
+	MaskYaw
+	MaskExtras
+
+	MaskCorrection = MaskX | MaskY | MaskZ | MaskVelocity
+	FirstFieldBit  = 6
+)
+
+// The bits of a record's extras byte.
+const (
+	ExtraTeleport = 1 << iota
+	ExtraQuaternion
+	ExtraTeam
+	ExtraScene
+
+	ExtrasKnown = 1<<iota - 1
+)
+
+// The edits of a collection.
+const (
+	EditClear  = 0
+	EditInsert = 1
+	EditSet    = 2
+	EditRemove = 3
+)
+
+// A write or a correction names a slot: the transform, or field i as FirstFieldSlot+i.
+const (
+	TransformSlot  = 0
+	FirstFieldSlot = 1
+)
+
+// The flags of an owner's transform write.
+const (
+	MoveTeleport = 1 << iota
+	MoveQuaternion
+)
+
+// Limits that are part of the protocol.
+const (
+	PartBytes      = 256 << 10 // a larger payload from the server is cut into parts
+	MaxFrameBytes  = 256 << 20 // over ten million ordinary spawns
+	MaxHelloBytes  = 32 << 10  // room for a fat signed token
+	MaxNameBytes   = 255       // of a type, field or message
+	MaxFields      = 4096      // of one type
+	MaxSchemaNames = 1 << 16   // types, or messages
+	MaxItems       = 1 << 22   // of one collection
+	MaxTickRate    = 1000
+	MinQuantum     = 1e-6 // keeps every coordinate, counted in quanta, exact in a float64
+	MaxQuantum     = 1e6
+)

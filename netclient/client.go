@@ -1,0 +1,143 @@
+package netclient
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/transport"
+)
+
+// The errors that a game may want to tell apart. Test for them with errors.Is.
+var (
+	ErrNotConnected   = errors.New("kagami: the client is not connected")
+	ErrNotSpawned     = errors.New("kagami: the client does not have the object")
+	ErrUnknownMessage = errors.New("kagami: the server does not know the message")
+	ErrRequestTimeout = errors.New("kagami: the request timed out")
+)
+
+// A Client holds what one server lets it see. It may connect again after a connection ends.
+type Client struct {
+	config  Config
+	catalog *registry.Catalog
+	hello   []byte
+	callbacks
+	byMessage []messageHandlers
+
+	session *session // nil between connections
+	err     error    // why the last one ended
+	busy    bool     // callbacks may be running
+}
+
+// New returns a client that is not yet connected, and freezes the schema.
+func New(schema *message.Schema, config Config) (*Client, error) {
+	if err := config.settle(); err != nil {
+		return nil, err
+	}
+	hello, err := config.hello()
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := (*registry.Registry)(schema).Freeze()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{config: config, catalog: catalog, hello: hello, byMessage: make([]messageHandlers, len(catalog.Messages))}, nil
+}
+
+// Connect starts to connect, and returns at once. [Client.Tick] carries the handshake on, and
+// returns the reason if it fails. The error here is for a malformed address, which Tick
+// returns too, or for a client that still has a connection.
+func (c *Client) Connect(dialer transport.Dialer) error {
+	if c.session != nil {
+		return errors.New("kagami: the client has a connection already: Close it first")
+	}
+	link, err := dialer.Dial()
+	if err != nil {
+		c.err = fmt.Errorf("kagami: connecting: %w", err)
+		return c.err
+	}
+	c.session, c.err = newSession(c, link), nil
+	c.session.transmit(transport.Reliable, c.hello)
+	link.Flush()
+	return nil
+}
+
+// Tick applies what has arrived, runs the callbacks, and sends what the game has written.
+// Once the connection has ended it returns the reason, a *transport.CloseError, until the
+// next Connect. Before the first Connect it does nothing.
+func (c *Client) Tick() error {
+	if c.busy {
+		return errors.New("kagami: Tick was called from a callback")
+	}
+	if s := c.session; s != nil {
+		c.busy = true
+		defer func() { c.busy = false }()
+		s.advance(time.Now())
+		c.finish()
+	}
+	return c.err
+}
+
+// Close ends the connection, if there is one, with transport.ErrClosed. What was sent before
+// is still delivered. Every object despawns, and the disconnect callbacks run: at once or,
+// if Close is called from a callback, after that frame's other callbacks.
+func (c *Client) Close() {
+	s := c.session
+	if s == nil {
+		return
+	}
+	s.sendWrites()
+	if s.end(&transport.CloseError{Reason: transport.ErrClosed}); !c.busy {
+		c.busy = true
+		defer func() { c.busy = false }()
+		c.finish()
+	}
+}
+
+// finish winds up a session that has ended. A disconnect callback may start and end another.
+func (c *Client) finish() {
+	for c.session != nil && c.session.reason != nil {
+		s := c.session
+		s.link.Close(s.reason)
+		s.windUp()
+		c.session, c.err = nil, s.reason
+		if s.admitted {
+			for _, callback := range c.onDisconnect {
+				callback(s.reason)
+			}
+		}
+	}
+}
+
+// IsConnected reports whether the server has admitted the client, and the connection is open.
+func (c *Client) IsConnected() bool {
+	return c.session != nil && c.session.admitted && c.session.reason == nil
+}
+
+// Ready tells the server that the client can receive objects. It is needed with
+// Config.ManualReady, and after the server's SetClientNotReady.
+func (c *Client) Ready() error {
+	if !c.IsConnected() {
+		return ErrNotConnected
+	}
+	c.session.sendReady(c.session.epoch)
+	return nil
+}
+
+// Scene returns the scene that the server last sent the client to.
+func (c *Client) Scene() string {
+	if c.session == nil {
+		return ""
+	}
+	return c.session.scene
+}
+
+func (s *session) end(err error) {
+	if s.reason == nil && err != nil {
+		s.reason = wire.Closure(err)
+	}
+}

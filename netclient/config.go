@@ -1,0 +1,50 @@
+package netclient
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// Config holds a client's settings. Its zero value works.
+type Config struct {
+	// Credentials go to the server's Authenticate. With Route and Version they may take 32 KiB.
+	// Only a transport with TLS keeps them secret.
+	Credentials []byte
+	// Route picks one of the servers behind a netserver.Route.
+	Route string
+	// Version is the game's own, for the server to compare with its Config.Version.
+	Version string
+	// ManualReady makes the client wait for [Client.Ready], after connecting and after each
+	// change of scene. By default it is ready at once.
+	ManualReady bool
+	// ConnectTimeout is how long it may take to be admitted. The default is 30 s.
+	ConnectTimeout time.Duration
+	// RequestTimeout is how long a request waits for its reply. The default is 30 s.
+	RequestTimeout time.Duration
+	// MaxObjects is how many objects the server may make the client hold. The default is 1,048,576.
+	MaxObjects int
+	// SendQueueBytes is how much may wait for the server to take it before the client
+	// gives up the connection. The default is 8 MiB.
+	SendQueueBytes int
+}
+
+func (c *Config) settle() error {
+	if c.ConnectTimeout < 0 || c.RequestTimeout < 0 || c.MaxObjects < 0 || c.SendQueueBytes < 0 {
+		return fmt.Errorf("kagami: Config has a negative limit: ConnectTimeout %v, RequestTimeout %v, MaxObjects %d, SendQueueBytes %d",
+			c.ConnectTimeout, c.RequestTimeout, c.MaxObjects, c.SendQueueBytes)
+	}
+	c.ConnectTimeout, c.RequestTimeout = cmp.Or(c.ConnectTimeout, 30*time.Second), cmp.Or(c.RequestTimeout, 30*time.Second)
+	c.MaxObjects, c.SendQueueBytes = cmp.Or(c.MaxObjects, 1<<20), cmp.Or(c.SendQueueBytes, 8<<20)
+	return nil
+}
+
+func (c *Config) hello() ([]byte, error) {
+	hello := wire.Hello{Route: c.Route, GameVersion: c.Version, Credentials: c.Credentials}.Append(nil)
+	if len(hello) > wire.MaxHelloBytes {
+		return nil, fmt.Errorf("kagami: Config.Credentials, Route and Version take %d bytes, past %d", len(hello), wire.MaxHelloBytes)
+	}
+	return hello, nil
+}

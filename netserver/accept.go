@@ -1,0 +1,104 @@
+package netserver
+
+import (
+	"errors"
+	"net"
+	"sync"
+
+	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/memory"
+)
+
+// Accept takes the connections of a listener from now on, and closes it when the server
+// closes. It returns at once. A server may have several listeners, of any transports.
+// Any goroutine may call it.
+func (s *Server) Accept(listener transport.Listener) {
+	s.door.Lock()
+	shut := s.door.shut
+	if !shut {
+		s.door.listeners = append(s.door.listeners, listener)
+		s.door.accepting.Go(func() { s.acceptFrom(listener) })
+	}
+	s.door.Unlock()
+	if shut {
+		s.closeListener(listener)
+	}
+}
+
+func (s *Server) acceptFrom(listener transport.Listener) {
+	for {
+		link, err := listener.Accept()
+		if err != nil {
+			if !errors.Is(err, net.ErrClosed) {
+				s.config.Logger.Error("kagami: a listener failed", "addr", listener.Addr(), "err", err)
+			}
+			return
+		}
+		s.AcceptConn(link)
+	}
+}
+
+// AcceptConn takes one connection, whose handshake starts in the next tick. If the server
+// is closed or has too many waiting, the connection is closed with that reason.
+// Any goroutine may call it.
+func (s *Server) AcceptConn(link transport.Conn) {
+	var refusal transport.Reason
+	s.door.Lock()
+	switch {
+	case s.door.shut:
+		refusal = transport.ErrShutdown
+	case len(s.door.arrivals) >= s.config.Limits.Connections+s.config.Limits.Handshakes:
+		refusal = transport.ErrFull
+	default:
+		s.door.arrivals = append(s.door.arrivals, link)
+	}
+	s.door.Unlock()
+	if refusal != 0 {
+		link.Close(&transport.CloseError{Reason: refusal})
+	}
+}
+
+func (s *Server) takeArrivals() []transport.Conn {
+	s.door.Lock()
+	defer s.door.Unlock()
+	arrivals := s.door.arrivals
+	s.door.arrivals = nil
+	return arrivals
+}
+
+// closeListeners runs once the door is shut, so the list no longer changes.
+func (s *Server) closeListeners() {
+	var closing sync.WaitGroup
+	for _, listener := range s.door.listeners {
+		closing.Go(func() { s.closeListener(listener) })
+	}
+	closing.Wait()
+	s.door.accepting.Wait()
+}
+
+func (s *Server) closeListener(listener transport.Listener) {
+	if err := listener.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+		s.config.Logger.Warn("kagami: closing a listener", "addr", listener.Addr(), "err", err)
+	}
+}
+
+// Host returns the dialler for a client that shares the server's objects: every object that
+// it hands the game is the server's own, so reads are live and writes are the server's.
+// Otherwise it is a connection like any other. Tick it on the server's goroutine.
+func (s *Server) Host() transport.Dialer { return hostDialer{s} }
+
+type hostDialer struct{ server *Server }
+
+// A hostLink is the server's end of a host connection.
+type hostLink struct {
+	transport.Conn
+	client *bridge.HostConn
+}
+
+func (d hostDialer) Dial() (transport.Conn, error) {
+	serverEnd, clientEnd := memory.Pipe()
+	client := &bridge.HostConn{Conn: clientEnd}
+	d.server.AcceptConn(hostLink{serverEnd, client})
+	return client, nil
+}

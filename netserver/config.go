@@ -1,0 +1,117 @@
+package netserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
+
+// Config holds a server's settings. Its zero value works.
+type Config struct {
+	// Interest decides who sees what. By default everybody sees everything.
+	Interest interest.Manager
+	// TickRate is the number of ticks in a second, up to 1,000. The default is 30.
+	TickRate int
+	// Plane is the ground plane. The default is identity.XZ.
+	Plane identity.Plane
+	// Quantum is how far, on each axis, a client's position may be from the server's.
+	// The default is 0.01.
+	Quantum float64
+	// Version is the game's own. If it is set, a client with another one is refused.
+	Version string
+	// Authenticate, if set, admits or refuses each client before it can send or receive
+	// anything. It runs on a goroutine of its own, so it may wait on a database but must not
+	// touch the world. Its result becomes [Conn.Session]. An error refuses the client, who
+	// learns no more than that unless the error comes from [Refuse].
+	Authenticate func(ctx context.Context, login Login) (session any, err error)
+	// Workers is how many goroutines share the library's own work at the end of a tick.
+	// The bytes sent do not depend on it. The default is 1.
+	Workers int
+	// Logger gets handlers' errors and peers' faults. The default is slog.Default().
+	Logger *slog.Logger
+	// Limits bound what peers can cost.
+	Limits Limits
+}
+
+// A Login is what a client presents.
+type Login struct {
+	Credentials []byte
+	Route       string // see [Route]
+	Addr        net.Addr
+}
+
+// Limits bound what peers can cost. A zero field takes its default.
+type Limits struct {
+	// Connections is how many clients may be admitted at once. The default is 16,384.
+	Connections int
+	// Handshakes is how many more may be waiting for that. The default is 4,096.
+	Handshakes int
+	// HandshakeTimeout is how long a new connection may take to say hello. The default is 10 s.
+	HandshakeTimeout time.Duration
+	// Logins is how many calls of Authenticate may run at once. The default is 256.
+	Logins int
+	// LoginTimeout is how long a client may wait for its turn and its result. The default is 20 s.
+	LoginTimeout time.Duration
+	// MessageBytes is the largest input from a client, with a few bytes of addressing.
+	// The default is 64 KiB, the least 256 bytes, and the most transport.MaxPayload.
+	MessageBytes int
+	// MessageDepth is how deeply a client's msgpack may nest. The default is 32, and the most 128.
+	MessageDepth int
+	// InputRate is how many inputs a client may send in a second, counted by arrival and with
+	// five seconds' worth allowed in a burst. The default is 1,000.
+	InputRate int
+	// InputBytes is the same for their bytes. The default is 256 KiB.
+	InputBytes int
+	// Requests is how many of a client's requests may await their replies. More fail at once.
+	// One that has waited a minute no longer counts. The default is 256.
+	Requests int
+	// SendQueueBytes is how far a client may fall behind, not counting its largest waiting
+	// frame, before it is dropped. The default is 8 MiB.
+	SendQueueBytes int
+}
+
+// maxWorkers is far above any use, and catches a count that was meant for something else.
+const maxWorkers = 1024
+
+// settle replaces a zero setting by its default, and checks its range.
+func settle[T int | float64 | time.Duration](name string, setting *T, fallback, least, most T) error {
+	if *setting = cmp.Or(*setting, fallback); *setting >= least && *setting <= most {
+		return nil
+	}
+	return fmt.Errorf("kagami: Config.%s is %v, and must be from %v to %v", name, *setting, least, most)
+}
+
+func (c *Config) settle() error {
+	const many, long = 1 << 28, 24 * time.Hour
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.Plane > identity.XY {
+		return fmt.Errorf("kagami: Config.Plane is %d, and must be identity.XZ or identity.XY", c.Plane)
+	}
+	l := &c.Limits
+	return errors.Join(
+		settle("TickRate", &c.TickRate, 30, 1, wire.MaxTickRate),
+		settle("Quantum", &c.Quantum, 0.01, wire.MinQuantum, wire.MaxQuantum),
+		settle("Workers", &c.Workers, 1, 1, maxWorkers),
+		settle("Limits.Connections", &l.Connections, 1<<14, 1, many),
+		settle("Limits.Handshakes", &l.Handshakes, 1<<12, 1, many),
+		settle("Limits.HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second, time.Millisecond, long),
+		settle("Limits.Logins", &l.Logins, 256, 1, many),
+		settle("Limits.LoginTimeout", &l.LoginTimeout, 20*time.Second, time.Millisecond, long),
+		settle("Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, transport.MaxPayload),
+		settle("Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
+		settle("Limits.InputRate", &l.InputRate, 1000, 1, many),
+		settle("Limits.InputBytes", &l.InputBytes, 256<<10, 1, many),
+		settle("Limits.Requests", &l.Requests, 256, 1, many),
+		settle("Limits.SendQueueBytes", &l.SendQueueBytes, 8<<20, 1, 1<<30),
+	)
+}

@@ -1,0 +1,103 @@
+package netserver
+
+import (
+	"fmt"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+type handlers struct {
+	byMessage       []messageHandlers
+	moveValidators  registry.PerType[moveValidator]
+	fieldValidators registry.PerType[fieldValidator]
+}
+
+// messageHandlers are the handlers of one message type. Each decodes the call's body, and
+// returns an error only if that is malformed.
+type messageHandlers struct {
+	plain, request func(c *Conn, call wire.Call) error
+	command        registry.Dispatch[commandHandler]
+}
+
+type commandHandler struct {
+	anyObserver bool
+	run         func(c *Conn, o identity.Object, call wire.Call) error
+}
+
+// Handle sets the handler of plain messages of type M, which any admitted client may send.
+// An error that it returns is logged and counted. It panics if M has a handler already.
+func Handle[M any](s *Server, handler func(c *Conn, m M) error) {
+	m := registry.Handled[M](s.catalog)
+	setOnce(m, &s.byMessage[m.Index].plain, func(c *Conn, call wire.Call) error {
+		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
+		if err == nil {
+			s.report(c, m, handler(c, value))
+		}
+		return err
+	})
+}
+
+func setOnce(m *registry.Message, slot *func(*Conn, wire.Call) error, handler func(*Conn, wire.Call) error) {
+	if *slot != nil {
+		panic(fmt.Sprintf("kagami: %s has a handler already", m.Name))
+	}
+	*slot = handler
+}
+
+// HandleCommand sets the handler of commands of type M to objects of type T, which is a
+// registered pointer type or an interface. For each object the handler of its exact type
+// runs, or else the first one for an interface that it implements.
+//
+// A command runs only for a connection that is in the world and owns the object. One that
+// has lost a race for that is dropped and counted. An error from the handler is logged and counted.
+func HandleCommand[T identity.Object, M any](s *Server, handler func(c *Conn, o T, m M) error) {
+	addCommand(s, false, handler)
+}
+
+// HandleObserverCommand is [HandleCommand] for a command that any connection which sees the
+// object may send, such as opening a door.
+func HandleObserverCommand[T identity.Object, M any](s *Server, handler func(c *Conn, o T, m M) error) {
+	addCommand(s, true, handler)
+}
+
+func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler func(*Conn, T, M) error) {
+	m := registry.Handled[M](s.catalog)
+	run := func(c *Conn, o identity.Object, call wire.Call) error {
+		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
+		if err == nil {
+			s.report(c, m, handler(c, o.(T), value))
+		}
+		return err
+	}
+	s.byMessage[m.Index].command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
+}
+
+func (s *Server) report(c *Conn, m *registry.Message, err error) {
+	if err != nil {
+		s.stats.HandlerErrors++
+		s.config.Logger.Warn("kagami: a handler failed", "conn", c.id, "message", m.Name, "err", err)
+	}
+}
+
+// answer hands a client's call to its handler.
+func (s *Server) answer(c *Conn, call wire.Call) error {
+	if call.Message >= uint64(len(s.byMessage)) || call.Form == wire.FormFailure {
+		return fmt.Errorf("there is no call of form %d with message %d", call.Form, call.Message)
+	}
+	handlers := &s.byMessage[call.Message]
+	switch h, spawned := s.byID[call.Target]; {
+	case call.Form == wire.FormRequest:
+		return s.takeRequest(c, call, handlers.request)
+	case call.Form == wire.FormMessage && handlers.plain != nil:
+		return handlers.plain(c, call)
+	case call.Form == wire.FormObject && spawned && c.sight.Active():
+		handler, ok := handlers.command.For(s.nodes[h].typ)
+		if ok && (s.ownerOf(h) == c || handler.anyObserver && s.sight.Holds(&c.sight, h)) {
+			return handler.run(c, s.nodes[h].object, call)
+		}
+	}
+	s.stats.DroppedInputs++
+	return nil
+}

@@ -1,0 +1,107 @@
+package netserver
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
+
+// burstSeconds is how many seconds' worth of input may arrive at once, after a stall on the way.
+const burstSeconds = 5
+
+// input is what a server keeps about what one client sends.
+type input struct {
+	count, bytes *rate.Limiter
+	requests     map[uint64]uint64 // the tick of each that awaits its reply
+	rtt          time.Duration
+	rttChanged   bool
+}
+
+func (in *input) limit(l Limits) {
+	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
+	in.bytes = rate.NewLimiter(rate.Limit(l.InputBytes), max(burstSeconds*l.InputBytes, l.MessageBytes))
+}
+
+func (s *Server) receive() {
+	for _, c := range s.conns {
+		for c.reason == nil {
+			packet, ok, err := c.link.Receive()
+			if err != nil {
+				c.end(wire.Closure(err), true)
+			}
+			if !ok {
+				break
+			}
+			s.handle(c, packet)
+		}
+	}
+}
+
+func (s *Server) handle(c *Conn, packet transport.Packet) {
+	defer c.contain()
+	s.stats.Inputs++
+	s.stats.BytesReceived += uint64(len(packet.Payload))
+	err := s.allow(c, packet)
+	if err == nil {
+		err = s.dispatch(c, packet)
+	}
+	if err != nil {
+		c.fault(err)
+	}
+}
+
+func (s *Server) allow(c *Conn, packet transport.Packet) error {
+	// Ticks that are stepped faster than the clock, as in a test, count as time too.
+	at := s.started.Add(max(packet.Arrived.Sub(s.started), s.Time()))
+	switch size, l := len(packet.Payload), &s.config.Limits; {
+	case size > l.MessageBytes:
+		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, l.MessageBytes)
+	case !c.count.AllowN(at, 1):
+		return fmt.Errorf("%w: over %d inputs a second", transport.ErrTooFrequent, l.InputRate)
+	case !c.bytes.AllowN(at, size):
+		return fmt.Errorf("%w: over %d bytes a second", transport.ErrTooFrequent, l.InputBytes)
+	}
+	return nil
+}
+
+func (s *Server) dispatch(c *Conn, packet transport.Packet) error {
+	r := wire.NewReader(packet.Payload)
+	switch kind := r.Byte(); kind {
+	case wire.InCall:
+		if call := r.Call(); r.End() == nil {
+			return s.answer(c, call)
+		}
+	case wire.InWrites:
+		return s.takeWrites(c, r)
+	case wire.InReady:
+		if epoch := r.Uvarint(); r.End() == nil && epoch == c.epoch && s.setReady(c, true) {
+			s.tellReady(c)
+		}
+	case wire.InAck:
+		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
+			s.measure(c, tick, held, packet.Arrived)
+		}
+	default:
+		r.Failf("an input has the unknown kind %d", kind)
+	}
+	return r.Err()
+}
+
+// measure takes a round trip from a client's word that it held the frame of tick for so many
+// microseconds before it answered.
+func (s *Server) measure(c *Conn, tick, held uint64, arrived time.Time) {
+	if tick >= s.tick || s.tick-tick > uint64(len(s.sentAt)) {
+		return
+	}
+	elapsed := max(0, arrived.Sub(s.started)-s.sentAt[tick%uint64(len(s.sentAt))])
+	sample := elapsed - time.Duration(min(held, uint64(elapsed.Microseconds())))*time.Microsecond
+	if c.rtt == 0 {
+		c.rtt = sample
+	}
+	c.rtt += (sample - c.rtt) / 4
+	c.rttChanged, c.news = true, true
+}

@@ -1,0 +1,70 @@
+package netserver
+
+import "time"
+
+// Stats are a server's figures as of the end of its last tick.
+type Stats struct {
+	Connections int // admitted and open
+	Handshakes  int // waiting to be admitted
+	Objects     int
+
+	// The rest count from the server's start.
+	Ticks          uint64
+	Admitted       uint64
+	Refused        uint64 // connections that ended before they were admitted
+	Disconnects    uint64
+	BytesSent      uint64 // payload, without the transport's headers
+	BytesReceived  uint64
+	Inputs         uint64
+	DroppedInputs  uint64 // calls and writes that lost a race, or had no handler
+	RejectedWrites uint64 // by a validator
+	HandlerErrors  uint64
+	Panics         uint64 // in handlers, each of which closed a connection
+
+	LastTick Phases
+	AllTicks Phases
+}
+
+// Phases is the time spent in each part of a tick.
+type Phases struct {
+	Receive  time.Duration // connections and inputs, with their handlers
+	Game     time.Duration // the update, and the callbacks that follow the frames
+	Interest time.Duration
+	Encode   time.Duration
+	Assemble time.Duration // making the frames and handing them to the transports
+}
+
+// Total returns the sum of the phases.
+func (p Phases) Total() time.Duration { return p.Receive + p.Game + p.Interest + p.Encode + p.Assemble }
+
+// Stats returns the server's figures. Any goroutine may call it.
+func (s *Server) Stats() Stats {
+	s.door.Lock()
+	defer s.door.Unlock()
+	return s.door.stats
+}
+
+func (s *Server) publishStats() {
+	s.stats.Connections, s.stats.Handshakes, s.stats.Objects = len(s.conns), len(s.pending), len(s.byID)
+	s.door.Lock()
+	defer s.door.Unlock()
+	s.door.stats = s.stats
+}
+
+func (st *Stats) count(tick Phases) {
+	all := st.AllTicks
+	st.Ticks++
+	st.LastTick = tick
+	st.AllTicks = Phases{all.Receive + tick.Receive, all.Game + tick.Game, all.Interest + tick.Interest, all.Encode + tick.Encode, all.Assemble + tick.Assemble}
+}
+
+type stopwatch struct {
+	Phases
+	lap time.Time
+}
+
+// add puts the time since the last call down to one phase.
+func (w *stopwatch) add(phase *time.Duration) {
+	elapsed := time.Since(w.lap)
+	*phase, w.lap = *phase+elapsed, w.lap.Add(elapsed)
+}

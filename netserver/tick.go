@@ -1,0 +1,107 @@
+package netserver
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Run ticks the server at its rate until ctx ends or [Server.Close] is called, then shuts it
+// down and returns nil. update, which may be nil, is the game's part of each tick. Its dt is
+// always the same: an overloaded server slows down, and does not try to catch up.
+func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
+	if err := s.beginRun(); err != nil {
+		return err
+	}
+	ticker := time.NewTicker(s.dt)
+	defer ticker.Stop()
+	for ctx.Err() == nil && s.Tick(update) == nil {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		case <-s.door.stop:
+		}
+	}
+	s.Close()
+	s.shutDown()
+	return nil
+}
+
+func (s *Server) beginRun() error {
+	s.door.Lock()
+	defer s.door.Unlock()
+	switch {
+	case s.door.shut:
+		return ErrClosed
+	case s.door.running:
+		return errors.New("kagami: Run is already running")
+	}
+	s.door.running = true
+	return nil
+}
+
+// Tick plays one tick, for a game that has its own loop: it handles what has arrived, calls
+// update unless that is nil, and sends each client its frame. Changes made between ticks go
+// out with the next one. Call it Config.TickRate times a second.
+func (s *Server) Tick(update func(dt time.Duration)) error {
+	switch {
+	case s.closeWanted():
+		return ErrClosed
+	case s.ticking:
+		return errors.New("kagami: Tick was called from inside a tick")
+	}
+	s.play(update)
+	if s.closeWanted() {
+		s.shutDown()
+	}
+	return nil
+}
+
+func (s *Server) play(update func(dt time.Duration)) {
+	s.ticking = true
+	defer func() { s.ticking, s.standing = false, false }()
+	clock := stopwatch{lap: time.Now()}
+	s.runJobs()
+	s.receive()
+	s.admit(clock.lap)
+	s.reap()
+	clock.add(&clock.Receive)
+	if update != nil {
+		update(s.dt)
+	}
+	clock.add(&clock.Game)
+	s.flush(&clock)
+	s.reap()
+	clock.add(&clock.Game)
+	s.stats.count(clock.Phases)
+	s.publishStats()
+}
+
+// flush turns what has changed into frames, and ends the tick.
+func (s *Server) flush(clock *stopwatch) {
+	s.takeReplies()
+	s.standing = true
+	s.findMourners()
+	s.sight.Settle(s.world.Touched)
+	clock.add(&clock.Interest)
+	s.encode()
+	clock.add(&clock.Encode)
+	s.routeCalls()
+	s.routeNotices()
+	s.assemble(clock.lap)
+	s.collectSightings()
+	s.sight.Commit()
+	s.forgetTick()
+	s.standing = false
+	s.tick++
+	clock.add(&clock.Assemble)
+	s.reportSightings()
+}
+
+// TickNumber returns the number of the tick in progress or, between ticks, of the next one.
+// The first is 1.
+func (s *Server) TickNumber() uint64 { return s.tick }
+
+// Time returns the game's time at that tick: its number times the length of a tick.
+// Clients count in the same time.
+func (s *Server) Time() time.Duration { return time.Duration(s.tick) * s.dt }
