@@ -1,0 +1,96 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"hash/crc32"
+	"net"
+
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netclient"
+	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/memory"
+)
+
+// A counter is a connection that says what a joining client says, and then only counts bytes.
+type counter struct {
+	sent   int
+	script [][]byte
+	hashed bool
+	hash   uint32
+	// client, if set, is the way to a real client, who does the talking.
+	client transport.Conn
+}
+
+func (c *counter) Send(channel transport.Channel, payload []byte) error {
+	c.sent += len(payload)
+	if c.hashed {
+		c.hash = crc32.Update(c.hash, crc32.IEEETable, payload)
+	}
+	if c.client != nil {
+		return c.client.Send(channel, payload)
+	}
+	return nil
+}
+
+func (c *counter) Receive() (transport.Packet, bool, error) {
+	if c.client != nil {
+		return c.client.Receive()
+	}
+	if len(c.script) == 0 {
+		return transport.Packet{}, false, nil
+	}
+	payload := c.script[0]
+	c.script = c.script[1:]
+	return transport.Packet{Payload: payload}, true, nil
+}
+
+func (*counter) Flush()                      {}
+func (*counter) Queued() int                 { return 0 }
+func (*counter) Close(*transport.CloseError) {}
+func (*counter) RemoteAddr() net.Addr        { return &net.UnixAddr{Name: "counter"} }
+
+type dialer func() transport.Conn
+
+func (d dialer) Dial() (transport.Conn, error) { return d(), nil }
+
+// connect starts a real client on its way to server. wrap stands between the two.
+func connect(server *netserver.Server, schema *message.Schema, wrap func(transport.Conn) transport.Conn) (*netclient.Client, error) {
+	client, err := netclient.New(schema, netclient.Config{})
+	if err != nil {
+		return nil, err
+	}
+	serverEnd, clientEnd := memory.Pipe()
+	server.AcceptConn(wrap(serverEnd))
+	return client, client.Connect(dialer(func() transport.Conn { return clientEnd }))
+}
+
+type recorder struct {
+	transport.Conn
+	script [][]byte
+}
+
+func (r *recorder) Receive() (transport.Packet, bool, error) {
+	packet, ok, err := r.Conn.Receive()
+	if ok && packet.Channel == transport.Reliable {
+		r.script = append(r.script, bytes.Clone(packet.Payload))
+	}
+	return packet, ok, err
+}
+
+// recordJoin returns what a real client says to join a server, for counters to repeat.
+func recordJoin(schema *message.Schema) ([][]byte, error) {
+	server, err := netserver.New(schema, netserver.Config{})
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+	var r recorder
+	client, err := connect(server, schema, func(c transport.Conn) transport.Conn { r.Conn = c; return &r })
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(server.Tick(nil), client.Tick(), server.Tick(nil))
+	return r.script, err
+}
