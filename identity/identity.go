@@ -74,10 +74,7 @@ func (i *Identity) Facing() Vec3 { return Vec3(i.e.Rotation.Facing(i.e.Plane)) }
 func (i *Identity) Scene() string { return i.e.Scene }
 
 // SetScene puts the object in a scene.
-func (i *Identity) SetScene(scene string) {
-	i.e.Configure("scene")
-	i.e.Scene = scene
-}
+func (i *Identity) SetScene(scene string) { i.e.SetScene(scene) }
 
 // A Team is a side in the game, numbered as the game likes.
 type Team int32
@@ -89,10 +86,7 @@ const NoTeam Team = 0
 func (i *Identity) Team() Team { return Team(i.e.Team) }
 
 // SetTeam puts the object on a team. A connection is on the team of its player.
-func (i *Identity) SetTeam(t Team) {
-	i.e.Configure("team")
-	i.e.Team = int32(t)
-}
+func (i *Identity) SetTeam(t Team) { i.e.SetTeam(int32(t)) }
 
 // Visibility overrides interest management for one object.
 type Visibility uint8

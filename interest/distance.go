@@ -37,6 +37,9 @@ type gridLevel struct{ reach, side float64 }
 // A viewer whose range spans more cells than this on each side looks at every object instead.
 const maxCellsAway = 16
 
+// hair is the share of its radius by which Within may pass a point that is outside.
+const hair = 1e-9
+
 var seenFromAfar = Key{Name: "far"}
 
 // anchoredDistance is a type of its own so that a distance with no margin is not Stateful.
@@ -92,11 +95,19 @@ func (d *distance) AppendWatched(keys []Key, viewer *identity.Identity) ([]Key, 
 	}
 	a, b := viewer.Plane().Ground(d.filed.at(viewer))
 	for i, level := range d.levels {
-		const rounding = 1 + 1e-9 // Within can pass a point that is a hair beyond its radius
-		r := max(level.reach, viewer.ViewRange()) * rounding
+		r := max(level.reach, viewer.ViewRange()) * (1 + hair)
 		keys = appendCells(keys, cellOf(a-r, level.side), cellOf(a+r, level.side), cellOf(b-r, level.side), cellOf(b+r, level.side), int64(i))
 	}
 	return append(keys, seenFromAfar), true
+}
+
+// Slack relies on every level's side and reach being a multiple of the finest side.
+func (d *distance) Slack(o *identity.Identity) float64 {
+	if d.filed != nil || o.ViewRange() > d.size {
+		return 0
+	}
+	a, b := o.Plane().Ground(o.Position())
+	return min(toEdge(a, d.size), toEdge(b, d.size)) - 2*hair*d.levels[len(d.levels)-1].reach
 }
 
 func (d *distance) Point(o *identity.Identity) (identity.Vec3, bool) {

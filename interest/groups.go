@@ -2,6 +2,7 @@ package interest
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/kagami/kagami/identity"
@@ -15,6 +16,8 @@ type scene struct{}
 func (scene) Sees(viewer, object *identity.Identity) bool { return viewer.Scene() == object.Scene() }
 func (scene) Traits() Traits                              { return builtin }
 func (scene) String() string                              { return "Scene" }
+
+func (scene) Slack(*identity.Identity) float64 { return math.Inf(1) }
 
 func (scene) AppendKeys(keys []Key, o *identity.Identity) []Key {
 	return append(keys, Key{Name: o.Scene()})
@@ -35,6 +38,8 @@ func (team) Sees(viewer, object *identity.Identity) bool {
 
 func (team) Traits() Traits { return builtin }
 func (team) String() string { return "Team" }
+
+func (team) Slack(*identity.Identity) float64 { return math.Inf(1) }
 
 func (team) AppendKeys(keys []Key, o *identity.Identity) []Key {
 	return append(keys, Key{X: int64(o.Team())})

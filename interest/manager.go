@@ -68,6 +68,15 @@ type Keyed interface {
 	AppendWatched(keys []Key, viewer *identity.Identity) (watched []Key, listed bool)
 }
 
+// A Steady manager spares the server from reading its keys for every step that an object takes.
+// Its keys, watched ones too, must not depend on rotation or on synced fields.
+type Steady interface {
+	Keyed
+	// Slack returns how far o can move before its keys, or those that it watches, may change.
+	// They are read again then, and after any other setter of its Identity or Invalidate.
+	Slack(o *identity.Identity) float64
+}
+
 // A Spherical manager lets the server settle most candidates from packed positions, in a
 // nanosecond or two each. Both methods depend on the one object alone.
 type Spherical interface {

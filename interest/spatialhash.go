@@ -1,6 +1,10 @@
 package interest
 
-import "github.com/kagami/kagami/identity"
+import (
+	"math"
+
+	"github.com/kagami/kagami/identity"
+)
 
 // SpatialHash sees the viewer's own cell and the eight around it on the ground plane.
 // A coordinate is in cell floor(coordinate/side). It is the cheapest spatial strategy.
@@ -74,6 +78,24 @@ func (g *grid) Sees(viewer, object *identity.Identity) bool {
 
 func (g *grid) Traits() Traits    { return builtin }
 func (g *grid) CellSide() float64 { return g.size }
+
+func (g *grid) Slack(o *identity.Identity) float64 {
+	if g.filed != nil {
+		return 0
+	}
+	a, b, up := axes(o.Plane(), o.Position())
+	slack := min(toEdge(a, g.size), toEdge(b, g.size))
+	if g.cubic {
+		slack = min(slack, toEdge(up, g.size))
+	}
+	return slack
+}
+
+// toEdge returns how far a coordinate is from the nearest edge of its cell.
+func toEdge(coordinate, side float64) float64 {
+	inside := coordinate - math.Floor(coordinate/side)*side
+	return min(inside, side-inside)
+}
 
 func (g *grid) AppendKeys(keys []Key, o *identity.Identity) []Key {
 	return append(keys, cellKey(g.cell(o)))

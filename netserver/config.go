@@ -68,7 +68,8 @@ type Limits struct {
 	// MessageDepth is how deeply a client's msgpack may nest. The default is 32, and the most 128.
 	MessageDepth int
 	// InputRate is how many inputs a client may send in a second, counted by arrival and with
-	// five seconds' worth allowed in a burst. The default is 1,000.
+	// five seconds' worth allowed in a burst. One tick handles about a quarter of a second's
+	// worth, and leaves the rest for the next. The default is 1,000.
 	InputRate int
 	// InputBytes is the same for their bytes. The default is 256 KiB.
 	InputBytes int

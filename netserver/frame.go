@@ -24,7 +24,7 @@ func (w *worker) assemble(c *Conn) {
 	if s.teamFields {
 		c.followTeam()
 	}
-	news := c.news || len(c.sight.Entered)+len(c.sight.Left) > 0
+	news := c.news || c.sight.Changed()
 	if !news && c.lastFrame != 0 && s.tick-c.lastFrame < uint64(s.config.TickRate) && !c.sight.Active() {
 		return
 	}
@@ -113,7 +113,7 @@ func (w *worker) appendDepartures(b []byte, c *Conn) []byte {
 		n := &w.server.nodes[h]
 		departure := n.departure
 		if t := n.ties; n.gone && t != nil && t.mayMourn(c) {
-			b = append(b, t.records.Shared...)
+			b = append(b, t.farewell...)
 			w.appendPrivate(c, h, false)
 		} else if n.gone && t != nil {
 			departure = wire.LeftView // it was hidden first, and its end is not for c to know

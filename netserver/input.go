@@ -26,9 +26,13 @@ func (in *input) limit(l Limits) {
 	in.bytes = rate.NewLimiter(rate.Limit(l.InputBytes), max(burstSeconds*l.InputBytes, l.MessageBytes))
 }
 
-func (s *Server) receive() {
+// receive handles what had arrived by now, up to a share for each connection, so that no
+// client can hold a tick open. The rest waits.
+func (s *Server) receive(now time.Time) {
+	perSecond := s.config.Limits.InputRate
+	share := 1 + max(perSecond/4, 2*perSecond/s.config.TickRate)
 	for _, c := range s.conns {
-		for c.reason == nil {
+		for handled := 0; handled < share && c.reason == nil; handled++ {
 			packet, ok, err := c.link.Receive()
 			if err != nil {
 				c.end(wire.Closure(err), true)
@@ -36,7 +40,9 @@ func (s *Server) receive() {
 			if !ok {
 				break
 			}
-			s.handle(c, packet)
+			if s.handle(c, packet); packet.Arrived.After(now) {
+				break
+			}
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (s *Server) forgetNotices() {
 	for _, h := range s.noticed {
 		n := &s.nodes[h]
 		t := n.ties
-		n.sentTeam, t.sentOwner, t.records, t.noticed = n.team, t.owner, state.Records{}, false
+		n.sentTeam, t.sentOwner, t.records, t.noticed = n.team, t.owner, state.Private{}, false
 	}
 	s.noticed = s.noticed[:0]
 }

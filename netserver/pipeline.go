@@ -18,6 +18,7 @@ type pipeline struct {
 
 	due        []int32 // the objects to encode
 	coasting   []int32 // those that have a velocity, and so are checked although nobody moves them
+	unsettled  []int32
 	isDue      sight.Marks
 	noticed    []int32 // those whose private side has news
 	teamFields bool    // some type has them
@@ -29,9 +30,10 @@ type pipeline struct {
 type worker struct {
 	state.Encoder
 	server *Server
+	index  int
 
-	encoded  []encoded
-	coasting []int32
+	private             []privateNews
+	coasting, unsettled []int32
 
 	frame, payload []byte
 	sections       [wire.SectionCount][]byte
@@ -44,17 +46,16 @@ type worker struct {
 	_              [64]byte // keeps workers off each other's cache lines
 }
 
-type encoded struct {
+type privateNews struct {
 	handle  int32
-	private bool // its type has private fields
-	records state.Records
+	records state.Private
 }
 
 func (s *Server) startPipeline() {
 	s.farewells = state.NewEncoder(s.config.Quantum)
 	s.workers = make([]worker, s.crew.Size())
 	for i := range s.workers {
-		s.workers[i] = worker{Encoder: state.NewEncoder(s.config.Quantum), server: s}
+		s.workers[i] = worker{Encoder: state.NewEncoder(s.config.Quantum), server: s, index: i}
 	}
 	s.encodeJob = func(i, first, end int) { s.workers[i].encode(s.due[first:end]) }
 	s.assembleJob = func(i, first, end int) {
@@ -65,8 +66,11 @@ func (s *Server) startPipeline() {
 }
 
 // encode makes the records of each object that has changed, once, and gives them to the index.
-func (s *Server) encode() {
-	s.due = s.world.Touched
+// It returns the objects that interest must read again. It comes before interest, because it
+// visits every changed object anyway, and can tell which have stayed within their slack.
+func (s *Server) encode() (unsettled []int32) {
+	s.due, s.world.Touched = s.world.Touched, s.due[:0]
+	touched := len(s.due)
 	if len(s.coasting) > 0 {
 		s.isDue.Reset(len(s.entities))
 		for _, h := range s.due {
@@ -80,49 +84,52 @@ func (s *Server) encode() {
 	}
 	s.refreshQueries() // before Commit clears what tells an object that it is on the stale list
 	s.crew.Run(len(s.due), true, s.encodeJob)
-	s.world.Touched, s.coasting = s.due[:0], s.coasting[:0]
+	s.coasting, s.unsettled = s.coasting[:0], s.unsettled[:0]
 	for i := range s.workers {
 		w := &s.workers[i]
-		for k := range w.encoded {
-			s.publish(&w.encoded[k])
+		for _, p := range w.private {
+			s.tiesOf(p.handle).records = p.records
+			s.notice(p.handle)
 		}
-		s.coasting = append(s.coasting, w.coasting...)
-		w.encoded, w.coasting = w.encoded[:0], w.coasting[:0]
+		s.coasting, s.unsettled = append(s.coasting, w.coasting...), append(s.unsettled, w.unsettled...)
+		w.private, w.coasting, w.unsettled = w.private[:0], w.coasting[:0], w.unsettled[:0]
 	}
+	if s.sight.ReadsEveryChange() {
+		return s.due[:touched]
+	}
+	return s.unsettled
 }
 
 func (w *worker) encode(handles []int32) {
 	s := w.server
-	var records state.Records
+	entities, tick, coasting := s.entities, s.tick, w.coasting
 	for _, h := range handles {
-		e := s.entities[h]
+		e := entities[h]
 		if e == nil {
 			continue
 		}
-		if w.Commit(e, s.tick, &records) {
-			w.encoded = append(w.encoded, encoded{h, e.Type.Audiences != 0, records})
+		if e.HasPrivate {
+			w.commitPrivate(h, e)
+		}
+		if record := w.Commit(e, tick); record != nil {
+			s.sight.SetRecord(w.index, h, record)
 		}
 		if e.Motion.Moving() {
-			w.coasting = append(w.coasting, h)
+			coasting = append(coasting, h)
+		}
+		if e.Slack <= 0 {
+			w.unsettled = append(w.unsettled, h)
 		}
 	}
+	w.coasting = coasting
 }
 
-func (s *Server) publish(e *encoded) {
-	h := e.handle
-	if len(e.records.Shared) > 0 {
-		s.sight.SetRecord(h, e.records.Shared)
-		s.meterRecord(h, len(e.records.Shared))
-	}
-	if !e.private {
-		return
-	}
-	n := &s.nodes[h]
-	if n.team = s.entities[h].Team; n.born {
+func (w *worker) commitPrivate(h int32, e *state.Entity) {
+	n, records := &w.server.nodes[h], w.CommitPrivate(e)
+	if n.team = e.Team; n.born {
 		n.sentTeam = n.team
-	} else if n.team != n.sentTeam || len(e.records.Owner)+len(e.records.Team) > 0 {
-		s.tiesOf(h).records = e.records
-		s.notice(h)
+	} else if n.team != n.sentTeam || len(records.Owner)+len(records.Team) > 0 {
+		w.private = append(w.private, privateNews{h, records})
 	}
 }
 
@@ -146,7 +153,5 @@ func (s *Server) assemble(now time.Time) {
 		w.bytesSent, w.failed = 0, nil
 		w.spawns.reset()
 	}
-	if s.meter.until >= s.tick {
-		s.meter.ticks++
-	}
+	s.meterTick()
 }

@@ -56,9 +56,14 @@ func (in inside) Traffic() probe.Traffic {
 	return traffic
 }
 
-func (s *Server) meterRecord(h int32, size int) {
-	if n := &s.nodes[h]; s.meter.until >= s.tick && !n.born {
-		s.eachObserver(h, func(*Conn) { s.meter.types[n.typ.Index] += uint64(size) })
+func (s *Server) meterTick() {
+	if s.meter.until < s.tick {
+		return
+	}
+	s.meter.ticks++
+	for h := range s.sight.Recorded {
+		total, size := &s.meter.types[s.nodes[h].typ.Index], uint64(s.sight.RecordSize(h))
+		s.eachObserver(h, func(*Conn) { *total += size })
 	}
 }
 

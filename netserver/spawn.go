@@ -48,7 +48,8 @@ type ties struct {
 	viewers   []*Conn // those that have it as a viewpoint, besides as their player
 	watchers  []*watcher
 
-	records  state.Records // this tick's private ones; and the shared one, once it is gone
+	records  state.Private // this tick's
+	farewell []byte        // its last shared record, once it is gone
 	noticed  bool
 	hidden   bool    // it was ForceHidden when it went
 	mourners []*Conn // who held it when it went
@@ -180,9 +181,11 @@ func (s *Server) despawn(h int32, departure byte) {
 
 // capture keeps an object's last changes for those who held it.
 func (s *Server) capture(h int32, e *state.Entity) {
-	var records state.Records
-	if s.farewells.Commit(e, s.tick, &records) {
-		s.tiesOf(h).records = records
+	if e.HasPrivate {
+		s.tiesOf(h).records = s.farewells.CommitPrivate(e)
+	}
+	if record := s.farewells.Commit(e, s.tick); record != nil {
+		s.tiesOf(h).farewell = slices.Clone(record)
 	}
 	if s.nodes[h].team = e.Team; e.Visibility == state.ForceHidden {
 		s.tiesOf(h).hidden = true

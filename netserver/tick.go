@@ -62,7 +62,7 @@ func (s *Server) play(update func(dt time.Duration)) {
 	defer func() { s.ticking, s.standing = false, false }()
 	clock := stopwatch{lap: time.Now()}
 	s.runJobs()
-	s.receive()
+	s.receive(clock.lap)
 	s.admit(clock.lap)
 	s.reap()
 	clock.add(&clock.Receive)
@@ -82,10 +82,10 @@ func (s *Server) flush(clock *stopwatch) {
 	s.takeReplies()
 	s.standing = true
 	s.findMourners()
-	s.sight.Settle(s.world.Touched)
-	clock.add(&clock.Interest)
-	s.encode()
+	unsettled := s.encode()
 	clock.add(&clock.Encode)
+	s.sight.Settle(unsettled)
+	clock.add(&clock.Interest)
 	s.routeCalls()
 	s.routeNotices()
 	s.assemble(clock.lap)

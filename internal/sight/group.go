@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/internal/state"
 )
 
@@ -13,17 +14,32 @@ const pageSize = 64
 
 // A group is the objects that share a visibility and a signature.
 type group struct {
-	block      []byte // this tick's records of the members that stayed
-	signature  signature
 	visibility identity.Visibility
-	busy       bool // it is in Index.busyGroups
+	id         int32 // dense, and kept when the struct is recycled
+	signature  signature
+	fewKeys    [2]interest.Key // where the signature usually is
+	fewEnds    [2]int32
 
-	left, arrived []int32 // in this tick
-	pages         []*page
-	roomy         []*page // those with a free slot
-	subs          []*subscription
-	buckets       []filing
-	name          string
+	pages      []*page
+	roomy      []*page // those with a free slot
+	busyPages  *page   // chained; if there are any, the group is in Index.busyGroups
+	subs       []*subscription
+	fewSubs    [fewNeighbours]*subscription
+	buckets    []filing
+	name       string
+	emptySince uint64 // the tick, if it lingers
+}
+
+// fewNeighbours is how many watchers a place in a sparse world rarely exceeds.
+const fewNeighbours = 8
+
+// An empty group that many subscribe to, such as a cell at the edge of a crowd, is costly to
+// make again, so it lingers for a while.
+const lingerSubs, lingerTicks = 100, 300
+
+type lingerer struct {
+	group *group
+	since uint64
 }
 
 // A filing is a place in a bucket's list of groups, or of watches.
@@ -44,7 +60,8 @@ type page struct {
 	group       *group
 	at, roomyAt int // in group.pages, and in group.roomy or -1
 	parts       []*part
-	busy        bool // it is in Index.busyPages
+	busy        bool // it is among group.busyPages
+	nextBusy    *page
 }
 
 type points struct {
@@ -54,10 +71,11 @@ type points struct {
 
 // A bucket is the groups that a clause files under one tuple of keys, and who watches them.
 type bucket struct {
-	groups  []*group
-	watches []*watch
-	name    string // empty if it is permanent
-	stamp   uint64
+	groups     []*group
+	watches    []*watch
+	fewWatches [fewNeighbours]*watch
+	name       string // empty if it is permanent
+	stamp      uint64
 }
 
 // appendMembers appends the members whose bits are set in mask.
@@ -72,7 +90,9 @@ func (ix *Index) bucketNamed(name []byte) *bucket {
 	b := ix.buckets[string(name)]
 	if b == nil {
 		b = ix.bucketPool.get()
-		b.name = string(name)
+		if b.name = string(name); b.watches == nil {
+			b.watches = b.fewWatches[:0]
+		}
 		ix.buckets[b.name] = b
 	}
 	return b
@@ -92,6 +112,10 @@ func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
 		return g
 	}
 	g := ix.groupPool.get()
+	if g.subs == nil {
+		g.id, g.subs, g.signature = int32(len(ix.blocks)), g.fewSubs[:0], signature{g.fewKeys[:0], g.fewEnds[:0]}
+		ix.blocks, ix.crossings = append(ix.blocks, span{}), append(ix.crossings, crossing{})
+	}
 	g.visibility, g.name = visibility, string(ix.name)
 	g.signature.copy(s)
 	ix.groups[g.name] = g
@@ -125,6 +149,28 @@ func refile(filings []filing, b *bucket, at int) {
 	filings[slices.IndexFunc(filings, func(f filing) bool { return f.bucket == b })].at = at
 }
 
+// retire deals with a group that has lost its last member.
+func (ix *Index) retire(g *group) {
+	if len(g.subs) < lingerSubs {
+		ix.dropGroup(g)
+		return
+	}
+	g.emptySince, ix.lingering = ix.tick, append(ix.lingering, lingerer{g, ix.tick})
+}
+
+func (ix *Index) dropLingering() {
+	expired := 0
+	for _, l := range ix.lingering {
+		if ix.tick-l.since < lingerTicks {
+			break
+		}
+		if expired++; l.group.emptySince == l.since {
+			ix.dropGroup(l.group)
+		}
+	}
+	ix.lingering = slices.Delete(ix.lingering, 0, expired)
+}
+
 func (ix *Index) dropGroup(g *group) {
 	for _, f := range g.buckets {
 		if cut(&f.bucket.groups, f.at) {
@@ -135,7 +181,7 @@ func (ix *Index) dropGroup(g *group) {
 	for len(g.subs) > 0 {
 		ix.dropSubscription(g.subs[len(g.subs)-1])
 	}
-	g.buckets = g.buckets[:0]
+	g.buckets, g.emptySince = g.buckets[:0], 0
 	delete(ix.groups, g.name)
 	ix.groupPool.put(g)
 }
@@ -190,8 +236,8 @@ func (ix *Index) place(h int32, g *group) {
 		}
 	}
 	p.members[slot] = h
-	it.group, it.page, it.slot, it.arrived = g, p, uint8(slot), true
-	g.arrived = push(g.arrived, h)
+	it.group, it.groupID, it.page, it.slot, it.arrived = g, g.id, p, uint8(slot), true
+	g.emptySince = 0
 	ix.occupy(p)
 	ix.moveLinks(h, true)
 }
@@ -204,21 +250,18 @@ func (ix *Index) displace(h int32) {
 	}
 	ix.moveLinks(h, false)
 	it.page.now &^= 1 << it.slot
-	it.group.left = push(it.group.left, h)
 	ix.occupy(it.page)
 	it.group, it.page = nil, nil
 }
 
 // occupy puts a page and its group on the lists that Commit goes through.
 func (ix *Index) occupy(p *page) {
-	if !p.busy {
-		p.busy, ix.busyPages = true, append(ix.busyPages, p)
+	if p.busy {
+		return
 	}
-	ix.occupyGroup(p.group)
-}
-
-func (ix *Index) occupyGroup(g *group) {
-	if !g.busy {
-		g.busy, ix.busyGroups = true, append(ix.busyGroups, g)
+	g := p.group
+	if g.busyPages == nil {
+		ix.busyGroups = append(ix.busyGroups, g)
 	}
+	p.busy, p.nextBusy, g.busyPages = true, g.busyPages, p
 }

@@ -1,21 +1,22 @@
 package sight
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
 // It holds nothing while it has no viewpoint.
 type Observer struct {
+	groups    []int32 // held whole; the first steady of them since before this tick
+	steady    int32
+	active    bool
+	awake     bool          // some part of it needs a scan
+	eventful  bool          // the lists below are set
+	flips     *subscription // chained: those that Settle has started or ended
+	fewGroups [12]int32     // where groups usually are
+
 	// Between Settle and Commit: what it has gained, what it has lost, and what it
 	// keeps although the reason has changed.
 	Entered, Left, kept []int32
-
-	groups []*group // held whole; the first steady of them since before this tick
-	steady int
-	awake  bool // some part of it needs a scan
-	parts  []*part
+	parts               []*part
 
 	// Owner is whatever the observer stands for.
 	Owner any
@@ -33,11 +34,13 @@ type Observer struct {
 type subscription struct {
 	observer *Observer
 	group    *group
-	count    int  // the watches that cover the group
-	held     bool // as of the last Settle
-	changed  bool // it is in Index.changedSubs
-	at       int  // in group.subs
-	heldAt   int  // in observer.groups
+	count    int    // the watches that cover the group
+	held     bool   // as of the last Settle
+	changed  bool   // it is in Index.changedSubs
+	at       int    // in group.subs
+	heldAt   int    // in observer.groups
+	flipped  *group // while it is among observer.flips
+	nextFlip *subscription
 }
 
 // A part is what an observer sees of one page, other than through a subscription.
@@ -64,6 +67,7 @@ type eye struct {
 // AddObserver starts to use o, whose zero value is ready for that.
 func (ix *Index) AddObserver(o *Observer) {
 	o.subOf, o.partOf = map[*group]*subscription{}, map[*page]*part{}
+	o.groups = o.fewGroups[:0]
 	o.own.observer, o.pin.observer, o.free.observer = o, o, o
 	o.at, ix.observers = len(ix.observers), append(ix.observers, o)
 }
@@ -87,12 +91,12 @@ func (ix *Index) RemoveObserver(o *Observer) {
 }
 
 // Active reports whether o has a viewpoint.
-func (o *Observer) Active() bool { return len(o.views) > 0 }
+func (o *Observer) Active() bool { return o.active }
 
 // AppendHeld appends all that o holds.
 func (o *Observer) AppendHeld(handles []int32) []int32 {
-	for _, g := range o.groups {
-		for _, p := range g.pages {
+	for _, sub := range o.subs {
+		for _, p := range sub.group.pages {
 			handles = p.appendMembers(handles, p.now)
 		}
 	}
@@ -130,25 +134,6 @@ func (ix *Index) Observers(h int32, yield func(*Observer)) {
 	}
 }
 
-// AppendRecords appends this tick's record of each object that o held before and still holds.
-func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
-	for _, g := range o.groups[:o.steady] {
-		b = append(b, g.block...)
-	}
-	for _, h := range o.kept {
-		b = append(b, ix.records[h]...)
-	}
-	if !o.awake {
-		return b
-	}
-	for _, p := range o.parts {
-		for changed := p.kept & p.page.recorded; changed != 0; changed &= changed - 1 {
-			b = append(b, ix.records[p.page.members[bits.TrailingZeros64(changed)]]...)
-		}
-	}
-	return b
-}
-
 // follow adds (by 1) or takes away (by -1) a watch's claim to a group.
 func (ix *Index) follow(w *watch, g *group, by int) {
 	if w.test != nil {
@@ -177,13 +162,13 @@ func (ix *Index) dropSubscription(sub *subscription) {
 		if cut(&o.subs, sub.heldAt) {
 			o.subs[sub.heldAt].heldAt = sub.heldAt
 		}
-		o.steady = len(o.groups)
+		o.steady = int32(len(o.groups))
 	}
 	if cut(&g.subs, sub.at) {
 		g.subs[sub.at].at = sub.at
 	}
 	delete(o.subOf, g)
-	if sub.held, sub.group = false, nil; !sub.changed { // else settleSubscriptions recycles it
+	if sub.held, sub.group = false, nil; !sub.changed { // else recycleSubscriptions does
 		ix.subPool.put(sub)
 	}
 }

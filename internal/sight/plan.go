@@ -58,6 +58,9 @@ type clause struct {
 type plan struct {
 	leaves, keyed, spheres, trackers []*leaf
 	clauses                          []*clause
+	// The keyed leaves, split by whether they say how far an object may move unread.
+	steady   []interest.Steady
+	restless []*leaf
 	// tests says that some candidates are tested, so that pages must note their changed members.
 	tests bool
 	// Whether reading keys, and asking about candidates, may use several goroutines.
@@ -165,7 +168,7 @@ func (c *compiler) addClause(leaves []*leaf) {
 		if cl.tracker == nil && l.keyed != nil {
 			narrows, cl.keyed = true, append(cl.keyed, l)
 			if !slices.Contains(c.keyed, l) {
-				l.keyIndex, c.keyed = len(c.keyed), append(c.keyed, l)
+				c.addKeyed(l)
 			}
 		}
 		if !narrows || !l.Exact {
@@ -177,6 +180,15 @@ func (c *compiler) addClause(leaves []*leaf) {
 		c.spreadKeys = c.spreadKeys && (l.Concurrent || l.keyed == nil && l.sphere == nil)
 	}
 	c.clauses = append(c.clauses, cl)
+}
+
+func (c *compiler) addKeyed(l *leaf) {
+	l.keyIndex, c.keyed = len(c.keyed), append(c.keyed, l)
+	if s, ok := l.Manager.(interest.Steady); ok {
+		c.steady = append(c.steady, s)
+	} else {
+		c.restless = append(c.restless, l)
+	}
 }
 
 // walk calls visit on m and on every manager inside it, inner ones first.

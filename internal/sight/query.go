@@ -61,7 +61,8 @@ func (w *World) AppendSeen(handles []int32, h int32) []int32 {
 	}
 	ix, v, found := w.finder, &w.looker, &w.finder.workers[0].marks
 	v.id, v.spheres = w.items[h].id, grown(v.spheres, int32(len(ix.spheres)-1))
-	ix.readViewer(v, &ix.workers[0].signature)
+	ix.readSpheres(v)
+	v.watched.readWatched(ix.keyed, v.id)
 	found.Reset(len(ix.items))
 	collect := func(b *bucket, t *test) {
 		for _, g := range b.groups {

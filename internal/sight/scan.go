@@ -7,81 +7,6 @@ import (
 	"github.com/kagami/kagami/identity"
 )
 
-// settleSubscriptions tells observers what they gain and lose through whole groups.
-func (ix *Index) settleSubscriptions() {
-	for _, g := range ix.busyGroups {
-		for _, sub := range g.subs {
-			if o := sub.observer; sub.held && sub.count > 0 {
-				o.Left, o.Entered = append(o.Left, g.left...), append(o.Entered, g.arrived...)
-			}
-		}
-	}
-	for _, sub := range ix.changedSubs {
-		if o, g := sub.observer, sub.group; g != nil && sub.count == 0 {
-			for _, p := range g.pages {
-				if sub.held {
-					o.Left = p.appendMembers(o.Left, p.before)
-					o.cover(p, false)
-				}
-			}
-			ix.dropSubscription(sub)
-		}
-	}
-	for _, sub := range ix.changedSubs { // after all the drops, so that new groups come last
-		o, g := sub.observer, sub.group
-		if sub.changed = false; g == nil {
-			ix.subPool.put(sub)
-		} else if !sub.held {
-			sub.held, sub.heldAt = true, len(o.groups)
-			o.groups, o.subs = append(o.groups, g), append(o.subs, sub)
-			for _, p := range g.pages {
-				o.Entered = p.appendMembers(o.Entered, p.now)
-				o.cover(p, true)
-			}
-		}
-	}
-	ix.changedSubs = ix.changedSubs[:0]
-}
-
-func (o *Observer) cover(pg *page, covered bool) {
-	if p := o.partOf[pg]; p != nil {
-		p.covered, p.stale, o.awake = covered, true, true
-	}
-}
-
-// scan finishes the gains and losses of a share of the observers.
-func (ix *Index) scan(workerIndex, first, end int) {
-	w := &ix.workers[workerIndex]
-	for _, o := range ix.observers[first:end] {
-		if o.awake {
-			ix.scanParts(o, w)
-		}
-		if len(o.Left) > 0 && len(o.Entered) > 0 {
-			w.marks.Reset(len(ix.items))
-			o.net(&w.marks)
-		}
-		if len(o.Left)+len(o.Entered)+len(o.kept) > 0 || o.steady != len(o.groups) {
-			w.eventful = append(w.eventful, o)
-		}
-	}
-}
-
-// net moves what is both lost and gained to kept.
-func (o *Observer) net(lost *Marks) {
-	for _, h := range o.Left {
-		lost.Add(h)
-	}
-	o.Entered = slices.DeleteFunc(o.Entered, func(h int32) bool {
-		both := lost.Has(h)
-		if both {
-			lost.remove(h)
-			o.kept = append(o.kept, h)
-		}
-		return both
-	})
-	o.Left = slices.DeleteFunc(o.Left, func(h int32) bool { return !lost.Has(h) })
-}
-
 func (ix *Index) scanParts(o *Observer, w *worker) {
 	o.awake = false
 	for _, p := range o.parts {
@@ -96,8 +21,8 @@ func (ix *Index) scanParts(o *Observer, w *worker) {
 			now, o.awake = ix.look(p), true
 		}
 		if now != p.mask {
-			o.Entered = p.page.appendMembers(o.Entered, now&^p.mask)
-			o.Left = p.page.appendMembers(o.Left, p.mask&^now)
+			w.entered = p.page.appendMembers(w.entered, now&^p.mask)
+			w.left = p.page.appendMembers(w.left, p.mask&^now)
 		}
 		p.mask, p.kept, p.stale = now, now&p.mask, false
 	}

@@ -2,7 +2,6 @@ package sight
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
@@ -36,12 +35,43 @@ func (s *signature) readWatched(leaves []*leaf, viewer *identity.Identity) {
 	}
 }
 
-func (s *signature) equal(other *signature) bool {
-	if len(s.keys) != len(other.keys) || !slices.Equal(s.ends, other.ends) {
+// hasKeys reports whether some of the plan's leaves still file o as s says.
+func (s *signature) hasKeys(leaves []*leaf, o *identity.Identity, scratch *signature) bool {
+	for _, l := range leaves {
+		now := l.keyed.AppendKeys(scratch.keys[:0], o)
+		scratch.keep(now)
+		if before, _ := s.of(l); !sameKeys(before, now) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasWatched is hasKeys for what a viewer watches.
+func (s *signature) hasWatched(leaves []*leaf, viewer *identity.Identity, scratch *signature) bool {
+	for _, l := range leaves {
+		now, listed := l.keyed.AppendWatched(scratch.keys[:0], viewer)
+		scratch.keep(now)
+		if before, wasListed := s.of(l); listed != wasListed || listed && !sameKeys(before, now) {
+			return false
+		}
+	}
+	return true
+}
+
+// keep takes over a buffer that has outgrown its own.
+func (s *signature) keep(keys []interest.Key) {
+	if cap(keys) > cap(s.keys) {
+		s.keys = keys
+	}
+}
+
+func sameKeys(left, right []interest.Key) bool {
+	if len(left) != len(right) {
 		return false
 	}
-	for i := range s.keys {
-		a, b := &s.keys[i], &other.keys[i]
+	for i := range left {
+		a, b := &left[i], &right[i]
 		if a.X != b.X || a.Y != b.Y || len(a.Name)|len(b.Name) != 0 && a.Name != b.Name {
 			return false
 		}

@@ -37,7 +37,7 @@ func cut[T any](s *[]T, i int) (moved bool) {
 // push is append that skips the smallest sizes, through which a list of neighbours
 // would otherwise keep growing long after the start.
 func push[T any](s []T, value T) []T {
-	if len(s) == cap(s) && len(s) >= 2 {
+	if len(s) == cap(s) && len(s) >= 4 {
 		s = append(make([]T, 0, max(48, 2*len(s))), s...)
 	}
 	return append(s, value)

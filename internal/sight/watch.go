@@ -11,12 +11,12 @@ import (
 type viewer struct {
 	id        *identity.Identity
 	touchedAt uint64
+	fresh     bool // it is in Index.freshViewers
 	watched   signature
 	spheres   []sphere // for each spherical leaf
 
 	handle  int32
 	views   []*view
-	fresh   bool // it is in Index.freshViewers
 	tracked bool // the trackers know it
 }
 
@@ -88,8 +88,9 @@ func (v *viewer) viewOf(o *Observer) *view {
 	return nil
 }
 
-// restart has every part tested again.
+// restart follows the first viewpoint, and the loss of the last.
 func (o *Observer) restart() {
+	o.active = len(o.views) > 0
 	for _, p := range o.parts {
 		p.stale, o.awake = true, true
 	}
@@ -113,23 +114,9 @@ func (ix *Index) dropView(gone *view) {
 	}
 }
 
-// readViewer reads a viewer again, and reports whether the keys that it watches have changed.
-func (ix *Index) readViewer(v *viewer, scratch *signature) bool {
-	v.touchedAt = ix.tick
-	for i, l := range ix.spheres {
-		centre, radius, exact := l.sphere.Sphere(v.id)
-		v.spheres[i] = sphere{state.Vec3(centre), radius, exact}
-	}
-	scratch.readWatched(ix.keyed, v.id)
-	if scratch.equal(&v.watched) {
-		return false
-	}
-	v.watched.copy(scratch)
-	return true
-}
-
 // rewatch brings the watches through v in line with the keys that it watches.
 func (ix *Index) rewatch(v *viewer) {
+	v.watched.readWatched(ix.keyed, v.id)
 	for _, c := range ix.clauses {
 		test, wanted := &c.rest, ix.wanted[:0]
 		switch {

@@ -39,8 +39,13 @@ func NewWorld(m interest.Manager, c *crew.Crew) (*World, error) {
 		w.Close()
 		return nil, err
 	}
+	w.keepsSlack = true
 	return w, nil
 }
+
+// ReadsEveryChange reports whether Settle needs every changed object. Otherwise it needs only
+// those that have no Slack left.
+func (w *World) ReadsEveryChange() bool { return w.tests || len(w.restless)+len(w.stateful) > 0 }
 
 func (w *World) adopt(m interest.Manager) error {
 	if v, ok := m.(interest.Validated); ok {

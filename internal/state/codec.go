@@ -81,7 +81,7 @@ func same[T any](k wire.Kind, a, b *T) bool {
 func appendValue[T any](b []byte, k wire.Kind, v *T, base int64) ([]byte, error) {
 	switch {
 	case k.Integer():
-		return binary.AppendVarint(b, integerOf(k, v)-base), nil
+		return wire.AppendVarint(b, integerOf(k, v)-base), nil
 	case k == wire.KindString:
 		return wire.AppendBytes(b, *(*string)(unsafe.Pointer(v))), nil
 	case k == wire.KindFloat32:

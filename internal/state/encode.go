@@ -14,74 +14,69 @@ type Encoder struct {
 	// Errors collects the fields that could not be encoded. Observers keep their last value.
 	Errors []error
 
-	perUnit float64
-	mask    wire.Mask
-	maskAt  int
-	arena   []byte
+	quantum, perUnit float64
+	mask             wire.Mask
+	record           []byte // Commit's
+	arena            []byte // CommitPrivate's
 }
 
 // NewEncoder returns an Encoder for a world's quantum.
-func NewEncoder(quantum float64) Encoder { return Encoder{perUnit: 1 / quantum} }
+func NewEncoder(quantum float64) Encoder {
+	return Encoder{quantum: quantum, perUnit: 1 / quantum, record: make([]byte, 0, 64)}
+}
 
-// Reset frees the records that Commit has returned.
+// Reset frees the records that CommitPrivate has returned.
 func (enc *Encoder) Reset() { enc.arena, enc.Errors = enc.arena[:0], nil }
 
-// Records are what a tick changed in an entity, for each audience. Any may be empty.
-type Records struct {
-	Shared, Owner, Team []byte
+// Private is what a tick changed in an entity's private fields. Either record may be empty.
+type Private struct{ Owner, Team []byte }
+
+// CommitPrivate takes the private fields as sent. It precedes Commit, if HasPrivate.
+func (enc *Encoder) CommitPrivate(e *Entity) Private {
+	return Private{enc.commitAudience(e, wire.AccessOwner), enc.commitAudience(e, wire.AccessTeam)}
 }
 
-// Commit takes the entity's state at the end of tick as sent. It reports whether there is
-// anything to send, and only then fills out.
-func (enc *Encoder) Commit(e *Entity, tick uint64, out *Records) bool {
-	moved := e.reckon(uint32(tick), enc.perUnit)
-	plain := !moved.due && e.changed&^changedPosition == 0 && e.dirty == 0
-	if !plain {
-		enc.commit(e, moved, out)
-	}
-	e.changed, e.dirty, e.queued, e.listed = 0, 0, false, false
-	return !plain
-}
-
-func (enc *Encoder) commit(e *Entity, moved correction, out *Records) {
-	*out = Records{}
+func (enc *Encoder) commitAudience(e *Entity, audience wire.Access) []byte {
 	start := len(enc.arena)
-	b := enc.begin(binary.AppendUvarint(enc.arena, e.ID))
-	if moved.due {
-		b = enc.appendMotion(b, moved.delta, &e.Motion)
+	b := append(binary.AppendUvarint(enc.arena, e.ID), 0)
+	maskAt := len(b) - 1
+	if enc.arena = enc.commitFields(b, maskAt, e, audience); enc.arena[maskAt] == 0 || e.changed&newborn != 0 {
+		enc.arena = enc.arena[:start]
 	}
-	from := labels{e.Turn, e.sentTeam, e.sentScene}
-	if e.changed&(changedRotation|newborn) != 0 {
-		e.Turn = e.Rotation.Turn(e.Plane)
-	}
-	e.sentTeam, e.sentScene = e.Team, e.Scene
-	b = enc.appendLabels(b, from, e, e.changed&teleported != 0)
-	out.Shared = enc.keep(enc.commitFields(b, e, 0), start)
-	if e.Type.Audiences != 0 && e.dirty != 0 {
-		out.Owner = enc.commitPrivate(e, wire.AccessOwner)
-		out.Team = enc.commitPrivate(e, wire.AccessTeam)
-	}
-}
-
-func (enc *Encoder) commitPrivate(e *Entity, audience wire.Access) []byte {
-	start := len(enc.arena)
-	return enc.keep(enc.commitFields(enc.begin(binary.AppendUvarint(enc.arena, e.ID)), e, audience), start)
-}
-
-// keep ends the record that begins at start, and leaves it in the arena unless it is empty.
-func (enc *Encoder) keep(b []byte, start int) []byte {
-	if enc.empty() {
-		enc.arena = b[:start]
-		return nil
-	}
-	enc.arena = enc.end(b)
 	return slices.Clip(enc.arena[start:])
 }
 
-func (enc *Encoder) commitFields(b []byte, e *Entity, audience wire.Access) []byte {
-	if e.dirty == 0 {
-		return b
+// Commit takes the entity's state at the end of tick as sent. It returns the record for
+// those who hold it already, if there is one, in a buffer that the next Commit reuses.
+func (enc *Encoder) Commit(e *Entity, tick uint64) (record []byte) {
+	delta, corrected := enc.reckon(e, uint32(tick))
+	if changed := e.changed &^ changedPosition; corrected || changed != 0 || e.dirty != 0 {
+		b := binary.AppendUvarint(enc.record[:0], e.ID)
+		maskAt := len(b)
+		if b = append(b, 0); corrected {
+			b = appendMotion(b, maskAt, delta, &e.Motion)
+		}
+		from := e.Turn
+		if changed&(changedRotation|newborn) != 0 {
+			e.Turn = e.Rotation.Turn(e.Plane)
+		}
+		if b = appendLabels(b, maskAt, from, e, changed); e.dirty != 0 {
+			b = enc.commitFields(b, maskAt, e, 0)
+		}
+		if cap(b) != cap(enc.record) {
+			enc.record = b
+		}
+		if b[maskAt] != 0 && changed&newborn == 0 {
+			record = b
+		}
 	}
+	e.changed, e.dirty, e.queued, e.listed = 0, 0, false, false
+	return record
+}
+
+// commitFields appends the changed fields of one audience to a record whose mask is one byte so far.
+func (enc *Encoder) commitFields(b []byte, maskAt int, e *Entity, audience wire.Access) []byte {
+	enc.mask = append(enc.mask[:0], b[maskAt])
 	fields := e.Type.Fields
 	for first := 0; first < len(fields); first += 64 {
 		for dirty := e.dirty; dirty != 0; dirty &= dirty - 1 {
@@ -96,7 +91,7 @@ func (enc *Encoder) commitFields(b []byte, e *Entity, audience wire.Access) []by
 			b = enc.note(b, longer, i)
 		}
 	}
-	return b
+	return enc.placeMask(b, maskAt)
 }
 
 // AppendSpawn appends what observers share of a committed entity.
@@ -105,35 +100,39 @@ func (enc *Encoder) AppendSpawn(b []byte, e *Entity, tick uint64, born bool) []b
 	if born {
 		head |= 1
 	}
-	b = enc.begin(binary.AppendUvarint(binary.AppendUvarint(b, e.ID), head))
-	if b = enc.appendMotion(b, e.Motion.Q, &e.Motion); e.Motion.Moving() {
-		b = binary.AppendUvarint(b, uint64(uint32(tick)-e.Motion.Since))
+	b = append(binary.AppendUvarint(binary.AppendUvarint(b, e.ID), head), 0)
+	maskAt, m := len(b)-1, &e.Motion
+	if b = appendMotion(b, maskAt, quanta{m.Q[0], m.Q[1], m.Q[2]}, m); m.Moving() {
+		b = binary.AppendUvarint(b, uint64(uint32(tick)-m.Since))
 	}
-	return enc.end(enc.appendSent(enc.appendLabels(b, labels{}, e, false), e, 0))
+	var set changes
+	if e.Team != 0 {
+		set |= changedTeam
+	}
+	if e.Scene != "" {
+		set |= changedScene
+	}
+	return enc.appendSent(appendLabels(b, maskAt, wire.Turn{}, e, set), maskAt, e, 0)
 }
 
 // AppendPrivate appends a record that brings a newcomer to audience up from zero.
 func (enc *Encoder) AppendPrivate(b []byte, e *Entity, audience wire.Access) []byte {
-	longer := enc.appendSent(enc.begin(binary.AppendUvarint(b, e.ID)), e, audience)
-	if enc.empty() {
+	longer := append(binary.AppendUvarint(b, e.ID), 0)
+	maskAt := len(longer) - 1
+	if longer = enc.appendSent(longer, maskAt, e, audience); longer[maskAt] == 0 {
 		return longer[:len(b)]
 	}
-	return enc.end(longer)
+	return longer
 }
 
-func (enc *Encoder) appendSent(b []byte, e *Entity, audience wire.Access) []byte {
+func (enc *Encoder) appendSent(b []byte, maskAt int, e *Entity, audience wire.Access) []byte {
+	enc.mask = append(enc.mask[:0], b[maskAt])
 	for i, f := range e.Type.Fields {
 		if f.Audience == audience {
 			b = enc.note(b, e.Field(f).appendSent(b, f), i)
 		}
 	}
-	return b
-}
-
-// begin leaves room for a mask, which end fills in.
-func (enc *Encoder) begin(b []byte) []byte {
-	enc.mask, enc.maskAt = append(enc.mask[:0], 0), len(b)
-	return append(b, 0)
+	return enc.placeMask(b, maskAt)
 }
 
 // note sets the bit of field i if it made the record longer.
@@ -144,72 +143,61 @@ func (enc *Encoder) note(before, after []byte, i int) []byte {
 	return after
 }
 
-func (enc *Encoder) empty() bool { return enc.mask[0] == 0 }
-
-func (enc *Encoder) end(b []byte) []byte {
+// placeMask writes enc.mask over the one byte that was left for it.
+func (enc *Encoder) placeMask(b []byte, at int) []byte {
 	if more := len(enc.mask) - 1; more > 0 {
 		b = append(b, enc.mask[1:]...)
-		copy(b[enc.maskAt+1+more:], b[enc.maskAt+1:])
-		copy(b[enc.maskAt+1:], enc.mask[1:])
+		copy(b[at+1+more:], b[at+1:])
+		copy(b[at+1:], enc.mask[1:])
 	}
-	b[enc.maskAt] = enc.mask[0]
+	b[at] = enc.mask[0]
 	return b
 }
 
-func (enc *Encoder) appendMotion(b []byte, delta [3]int64, m *wire.Motion) []byte {
-	for axis, d := range delta {
-		if d != 0 {
-			enc.mask[0] |= wire.MaskX << axis
-			b = binary.AppendVarint(b, d)
-		}
+func appendMotion(b []byte, maskAt int, delta quanta, m *wire.Motion) []byte {
+	var mask byte
+	if delta.x != 0 {
+		b, mask = wire.AppendVarint(b, delta.x), wire.MaskX
+	}
+	if delta.y != 0 {
+		b, mask = wire.AppendVarint(b, delta.y), mask|wire.MaskY
+	}
+	if delta.z != 0 {
+		b, mask = wire.AppendVarint(b, delta.z), mask|wire.MaskZ
 	}
 	if m.Moving() {
-		enc.mask[0] |= wire.MaskVelocity
-		for _, v := range m.V {
-			b = binary.AppendVarint(b, int64(v))
+		mask |= wire.MaskVelocity
+		for _, v := range &m.V {
+			b = wire.AppendVarint(b, int64(v))
 		}
 	}
+	b[maskAt] = mask
 	return b
 }
 
-// labels are the parts of an identity, beside its position, that travel.
-type labels struct {
-	turn  wire.Turn
-	team  int32
-	scene string
-}
-
-func (enc *Encoder) appendLabels(b []byte, from labels, e *Entity, teleport bool) []byte {
-	var extras byte
-	if teleport {
-		extras |= wire.ExtraTeleport
-	}
-	if e.Turn != from.turn && e.Turn.Quaternion {
+// appendLabels appends the parts of an identity, beside its position, that have changed.
+func appendLabels(b []byte, maskAt int, from wire.Turn, e *Entity, changed changes) []byte {
+	extras := byte(changed & (teleported | changedTeam | changedScene))
+	if e.Turn != from && e.Turn.Quaternion {
 		extras |= wire.ExtraQuaternion
-	} else if e.Turn != from.turn {
+	} else if e.Turn != from {
 		const half = wire.YawSteps / 2
-		enc.mask[0] |= wire.MaskYaw
-		b = binary.AppendVarint(b, (e.Turn.YawStep()-from.turn.YawStep()+half)&(wire.YawSteps-1)-half)
-	}
-	if e.sentTeam != from.team {
-		extras |= wire.ExtraTeam
-	}
-	if e.sentScene != from.scene {
-		extras |= wire.ExtraScene
+		b[maskAt] |= wire.MaskYaw
+		b = wire.AppendVarint(b, (int64(e.Turn.Bits)-from.YawStep()+half)&(wire.YawSteps-1)-half)
 	}
 	if extras == 0 {
 		return b
 	}
-	enc.mask[0] |= wire.MaskExtras
+	b[maskAt] |= wire.MaskExtras
 	b = append(b, extras)
 	if extras&wire.ExtraQuaternion != 0 {
 		b = binary.LittleEndian.AppendUint32(b, e.Turn.Bits)
 	}
 	if extras&wire.ExtraTeam != 0 {
-		b = binary.AppendVarint(b, int64(e.sentTeam))
+		b = wire.AppendVarint(b, int64(e.Team))
 	}
 	if extras&wire.ExtraScene != 0 {
-		b = wire.AppendBytes(b, e.sentScene)
+		b = wire.AppendBytes(b, e.Scene)
 	}
 	return b
 }

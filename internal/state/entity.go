@@ -41,47 +41,49 @@ const (
 
 type changes uint8
 
+// The first three are the bits of a record's extras.
 const (
-	changedPosition changes = 1 << iota
-	changedRotation
-	changedLabels // team or scene
-	teleported
-	newborn
+	teleported      changes = wire.ExtraTeleport
+	changedTeam     changes = wire.ExtraTeam
+	changedScene    changes = wire.ExtraScene
+	changedPosition changes = 1 << 4
+	changedRotation changes = 1 << 5
+	newborn         changes = 1 << 6
 )
 
 // An Entity is the state behind an identity.Identity. What a moving object needs in
 // every tick comes first, to share cache lines.
 type Entity struct {
-	Position   Vec3
-	World      *World // nil unless spawned
-	dirty      uint64 // bit i%64 for field i
-	Handle     int32  // the world's dense number for it, reused after a despawn
+	Position Vec3
+	World    *World // nil unless spawned
+	dirty    uint64 // bit i%64 for field i
+	// Slack is how far it may yet move before the observer index reads its steady keys again.
+	Slack      float64
+	Handle     int32 // the world's dense number for it, reused after a despawn
 	changed    changes
 	queued     bool // no list needs to hear of the next change
 	listed     bool // it is in World.Touched
 	guarded    bool // a move needs a check or a report
+	HasPrivate bool
 	Plane      Plane
 	Visibility Visibility
 	Lookout    bool
-	Stays      bool // it outlives its owner
 	Team       int32
 
-	Motion wire.Motion
-	trail  trail
-	Scene  string
+	Motion   wire.Motion
+	trail    trail
+	ID       uint64
+	Turn     wire.Turn // the rotation last sent
+	Rotation Rotation
 
-	Rotation                Rotation
-	Turn                    wire.Turn // the rotation last sent
 	ViewRange, VisibleRange float64
-
-	ID        uint64
-	Type      *Type
-	Self      any // the user's struct, by pointer
-	sentScene string
-	sentTeam  int32
-	Destroyed bool
-	Steered   bool // a client's copy whose transform is the client's to write
-	extras    *extras
+	Scene                   string
+	Type                    *Type
+	Self                    any // the user's struct, by pointer
+	extras                  *extras
+	Stays                   bool // it outlives its owner
+	Destroyed               bool
+	Steered                 bool // a client's copy whose transform is the client's to write
 }
 
 // extras is what few entities need, by field index.
@@ -117,7 +119,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 	}
 	e.World, e.Plane, e.Self, e.ID, e.Handle = w, w.Plane, self, id, handle
 	e.dirty, e.changed, e.queued, e.listed = 0, 0, w.Remote, false
-	e.guarded = w.Remote || t.OwnerMoves
+	e.guarded, e.HasPrivate, e.Slack = w.Remote || t.OwnerMoves, t.Audiences != 0, 0
 	for _, f := range t.Fields {
 		*e.Field(f).slot() = Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites}
 	}
@@ -156,14 +158,31 @@ func (e *Entity) enqueue() {
 func (e *Entity) Rearm() { e.queued = false }
 
 // Invalidate makes interest read the entity again.
-func (e *Entity) Invalidate() { e.touch(0) }
+func (e *Entity) Invalidate() {
+	e.Slack = 0
+	e.touch(0)
+}
 
 // Configure precedes a write to a setting that only a server may change.
 func (e *Entity) Configure(setting string) {
 	if e.World != nil && e.World.Remote {
 		panic(fmt.Sprintf("kagami: the %s of a %s was set on a client: only the server sets it, so send a command", setting, e.Type.Name))
 	}
-	e.touch(changedLabels)
+	e.Invalidate()
+}
+
+// SetTeam puts the entity on a team.
+func (e *Entity) SetTeam(team int32) {
+	if e.Configure("team"); team != e.Team {
+		e.Team, e.changed = team, e.changed|changedTeam
+	}
+}
+
+// SetScene puts the entity in a scene.
+func (e *Entity) SetScene(scene string) {
+	if e.Configure("scene"); scene != e.Scene {
+		e.Scene, e.changed = scene, e.changed|changedScene
+	}
 }
 
 // SetPosition moves the entity.
@@ -203,7 +222,9 @@ func (e *Entity) SetYaw(yaw float64) error {
 	if !validYaw(yaw) {
 		return fmt.Errorf("kagami: yaw %v: it must be a number within ±%g", yaw, MaxCoordinate)
 	}
-	e.rotate(Rotation{Yaw: yaw})
+	if r := &e.Rotation; e.turning(r.Tilted || yaw != r.Yaw) {
+		r.Yaw, r.Tilted = yaw, false
+	}
 	return nil
 }
 
@@ -213,19 +234,21 @@ func (e *Entity) SetQuat(q Quat) error {
 	if !ok {
 		return fmt.Errorf("kagami: rotation %v: a quaternion needs finite parts and a length", q)
 	}
-	e.rotate(Rotation{Tilt: unit})
+	if r := &e.Rotation; e.turning(!r.Tilted || unit != r.Tilt) {
+		r.Tilt, r.Tilted = unit, true
+	}
 	return nil
 }
 
-func (e *Entity) rotate(r Rotation) {
-	differs := r != e.Rotation
+// turning precedes a write of the rotation, and returns differs.
+func (e *Entity) turning(differs bool) bool {
 	if e.guarded {
 		e.guardMove(differs)
 	}
 	if differs {
-		e.Rotation = r
 		e.touch(changedRotation)
 	}
+	return differs
 }
 
 func (e *Entity) guardMove(differs bool) {

@@ -56,8 +56,8 @@ type FieldInfo struct {
 
 // A Field is a Var, a List or a Map.
 type Field interface {
-	// Contents returns the current value, for display.
-	Contents() any
+	// Contents returns the current value, for display. A map gives its first limit entries.
+	Contents(limit int) any
 	// Apply reads a change on a client, and returns what is left of r.
 	Apply(f *FieldInfo, r wire.Reader) wire.Reader
 	// Forget returns a client's copy to zero.

@@ -53,11 +53,12 @@ func (p Plane) Ground(v Vec3) (a, b float64) {
 	return v.X, v.Z
 }
 
-// A Rotation is a yaw about the plane's up axis or, when Tilt is not zero, that quaternion.
+// A Rotation is a yaw about the plane's up axis or, if Tilted, the quaternion Tilt.
 // A yaw stays a yaw because an object learns its plane only when it is spawned.
 type Rotation struct {
-	Yaw  float64
-	Tilt Quat
+	Yaw    float64
+	Tilted bool
+	Tilt   Quat
 }
 
 // RotationOf undoes Turn.
@@ -67,17 +68,14 @@ func RotationOf(t wire.Turn) Rotation {
 	}
 	c := t.Components()
 	q, _ := Quat{c[0], c[1], c[2], c[3]}.Unit()
-	return Rotation{Tilt: q}
+	return Rotation{Tilted: true, Tilt: q}
 }
-
-// Tilted reports whether the rotation is held as a quaternion.
-func (r *Rotation) Tilted() bool { return r.Tilt != Quat{} }
 
 func validYaw(yaw float64) bool { return math.Abs(yaw) <= MaxCoordinate }
 
 // Quat returns the rotation as a quaternion.
 func (r *Rotation) Quat(p Plane) Quat {
-	if r.Tilted() {
+	if r.Tilted {
 		return r.Tilt
 	}
 	sin, cos := math.Sincos(r.Yaw / 2)
@@ -98,7 +96,7 @@ func (r *Rotation) Facing(p Plane) Vec3 {
 
 // Heading returns the yaw, or that of a quaternion's facing.
 func (r *Rotation) Heading(p Plane) float64 {
-	if !r.Tilted() {
+	if !r.Tilted {
 		return r.Yaw
 	}
 	f := r.Facing(p)
@@ -110,7 +108,7 @@ func (r *Rotation) Heading(p Plane) float64 {
 
 // Turn returns the rotation as it travels.
 func (r *Rotation) Turn(p Plane) wire.Turn {
-	if !r.Tilted() {
+	if !r.Tilted {
 		return wire.YawTurn(r.Yaw)
 	}
 	const level = 1e-6

@@ -93,7 +93,7 @@ func (l *List[T]) Forget(*FieldInfo) {
 }
 
 // Contents implements Field.
-func (l *List[T]) Contents() any { return l.Items }
+func (l *List[T]) Contents(int) any { return l.Items }
 
 func (l *List[T]) appendItems(b []byte, f *FieldInfo) (_ []byte, err error) {
 	for i := range l.Items {

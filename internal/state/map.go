@@ -153,9 +153,12 @@ type Pair[K, V any] struct {
 }
 
 // Contents implements Field.
-func (m *Map[K, V]) Contents() any {
-	pairs := make([]Pair[K, V], 0, m.Len())
+func (m *Map[K, V]) Contents(limit int) any {
+	pairs := make([]Pair[K, V], 0, min(limit, m.Len()))
 	for key, value := range m.All {
+		if len(pairs) == limit {
+			break
+		}
 		pairs = append(pairs, Pair[K, V]{key, value})
 	}
 	return pairs

@@ -17,7 +17,7 @@ func (e *Entity) AppendMove(b []byte) []byte {
 	}
 	e.changed = 0
 	p, q := e.Position, e.Rotation.Tilt
-	if e.Rotation.Tilted() {
+	if e.Rotation.Tilted {
 		return wire.AppendFloat64(append(b, flags|wire.MoveQuaternion), p.X, p.Y, p.Z, q.X, q.Y, q.Z, q.W)
 	}
 	return wire.AppendFloat64(append(b, flags), p.X, p.Y, p.Z, e.Rotation.Yaw)
@@ -28,7 +28,7 @@ func ReadMove(r *wire.Reader) Move {
 	flags := r.Byte()
 	m := Move{Position: Vec3{r.Float64(), r.Float64(), r.Float64()}, Teleport: flags&wire.MoveTeleport != 0}
 	ok := true
-	if flags&wire.MoveQuaternion != 0 {
+	if m.Rotation.Tilted = flags&wire.MoveQuaternion != 0; m.Rotation.Tilted {
 		m.Rotation.Tilt, ok = Quat{r.Float64(), r.Float64(), r.Float64(), r.Float64()}.Unit()
 	} else {
 		m.Rotation.Yaw = r.Float64()

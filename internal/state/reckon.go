@@ -17,56 +17,39 @@ const (
 
 // A trail is how an entity last moved, in quanta.
 type trail struct {
-	at   [3]float64
-	step [3]float32
-	tick uint32
+	at                  Vec3
+	stepX, stepY, stepZ float32
+	tick                uint32
 }
 
-// A correction is a change to a wire.Motion.
-type correction struct {
-	delta [3]int64
-	due   bool
-}
+// quanta is a position, or a difference of two, as it travels.
+type quanta struct{ x, y, z int64 }
 
-// reckon follows the entity to tick, and corrects its Motion if that has strayed.
-func (e *Entity) reckon(tick uint32, perUnit float64) (c correction) {
+// reckon follows the entity to tick. If its Motion has strayed, it corrects that, and
+// returns by how much.
+func (enc *Encoder) reckon(e *Entity, tick uint32) (delta quanta, corrected bool) {
 	m, t := &e.Motion, &e.trail
-	x, y, z := e.Position.X*perUnit, e.Position.Y*perUnit, e.Position.Z*perUnit
-	if e.changed&(teleported|newborn) != 0 ||
-		math.Abs(x-float64(m.Axis(0, tick))) > tolerance ||
-		math.Abs(y-float64(m.Axis(1, tick))) > tolerance ||
-		math.Abs(z-float64(m.Axis(2, tick))) > tolerance {
-		return e.correct(tick, [3]float64{x, y, z})
-	}
-	t.step[0], t.step[1], t.step[2] = float32(x-t.at[0]), float32(y-t.at[1]), float32(z-t.at[2])
-	t.at[0], t.at[1], t.at[2], t.tick = x, y, z, tick
-	return c
-}
-
-func (e *Entity) correct(tick uint32, at [3]float64) correction {
-	m, t := &e.Motion, &e.trail
-	c := correction{due: true}
+	x, y, z := e.Position.X*enc.perUnit, e.Position.Y*enc.perUnit, e.Position.Z*enc.perUnit
+	dx, dy, dz := x-t.at.X, y-t.at.Y, z-t.at.Z
+	e.Slack -= (math.Abs(dx) + math.Abs(dy) + math.Abs(dz)) * enc.quantum
+	was := quanta{m.Axis(0, tick), m.Axis(1, tick), m.Axis(2, tick)}
 	jumped := e.changed&(teleported|newborn) != 0
-	steady := !jumped && t.tick == tick-1
-	var steps [3]float64
-	for axis, now := range at {
-		step := now - t.at[axis]
-		steady = steady && math.Abs(step-float64(t.step[axis])) <= steadiness && math.Abs(step) < maxStep
-		q := wire.Round(now)
-		c.delta[axis] = q - m.Axis(axis, tick)
-		m.Q[axis], m.V[axis] = q, 0
-		steps[axis], t.step[axis], t.at[axis] = step, float32(step), now
-	}
-	if steady {
-		for axis, step := range steps {
-			m.V[axis] = int32(wire.Round(step * 256))
+	if jumped || math.Abs(x-float64(was.x)) > tolerance || math.Abs(y-float64(was.y)) > tolerance || math.Abs(z-float64(was.z)) > tolerance {
+		now := quanta{wire.Round(x), wire.Round(y), wire.Round(z)}
+		m.Q[0], m.Q[1], m.Q[2], m.V, m.Since = now.x, now.y, now.z, [3]int32{}, tick
+		if jumped {
+			dx, dy, dz = 0, 0, 0
+		} else if steady(dx, t.stepX) && steady(dz, t.stepZ) && steady(dy, t.stepY) && t.tick == tick-1 {
+			m.V[0], m.V[1], m.V[2] = int32(wire.Round(dx*256)), int32(wire.Round(dy*256)), int32(wire.Round(dz*256))
 		}
+		delta, corrected = quanta{now.x - was.x, now.y - was.y, now.z - was.z}, true
 	}
-	if jumped {
-		t.step = [3]float32{}
-	}
-	m.Since, t.tick = tick, tick
-	return c
+	t.at, t.stepX, t.stepY, t.stepZ, t.tick = Vec3{x, y, z}, float32(dx), float32(dy), float32(dz), tick
+	return delta, corrected
+}
+
+func steady(step float64, before float32) bool {
+	return math.Abs(step-float64(before)) <= steadiness && math.Abs(step) < maxStep
 }
 
 // PositionAt returns where m puts an object at tick.

@@ -54,7 +54,7 @@ func (v *Var[T]) announce(old, now T) {
 }
 
 // Contents implements Field.
-func (v *Var[T]) Contents() any { return v.Value }
+func (v *Var[T]) Contents(int) any { return v.Value }
 
 func (v *Var[T]) base(k wire.Kind) int64 {
 	if k.Integer() {

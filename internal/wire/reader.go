@@ -130,6 +130,10 @@ func AppendBytes[S string | []byte](b []byte, s S) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
 
+// AppendVarint appends what Varint reads. Unlike binary.AppendVarint it does not branch on
+// the sign, which in a moving world is a coin toss.
+func AppendVarint(b []byte, v int64) []byte { return binary.AppendUvarint(b, uint64(v<<1^v>>63)) }
+
 // AppendFloat64 appends what Float64 reads, for each value.
 func AppendFloat64(b []byte, values ...float64) []byte {
 	for _, v := range values {

@@ -1,0 +1,169 @@
+package sight
+
+import "slices"
+
+// A crossing is who left a group in this tick, and who arrived: Index.crossers from start to
+// middle, and from there to end.
+type crossing struct{ start, middle, end uint32 }
+
+func (ix *Index) layCrossings() {
+	for _, g := range ix.busyGroups {
+		c := crossing{start: uint32(len(ix.crossers))}
+		for p := g.busyPages; p != nil; p = p.nextBusy {
+			ix.crossers = p.appendMembers(ix.crossers, p.before&^p.now)
+		}
+		c.middle = uint32(len(ix.crossers))
+		for p := g.busyPages; p != nil; p = p.nextBusy {
+			ix.crossers = p.appendMembers(ix.crossers, p.now&^p.before)
+		}
+		c.end = uint32(len(ix.crossers))
+		ix.crossings[g.id] = c
+	}
+}
+
+// settleSubscriptions starts and ends the subscriptions whose counts have changed, and leaves
+// each on its observer's list of flips.
+func (ix *Index) settleSubscriptions() {
+	for _, sub := range ix.changedSubs {
+		if sub.group != nil && sub.count == 0 {
+			if sub.held {
+				sub.flip()
+			}
+			ix.dropSubscription(sub)
+		}
+	}
+	for _, sub := range ix.changedSubs { // after all the drops, so that new groups come last
+		if o, g := sub.observer, sub.group; g != nil && !sub.held {
+			sub.held, sub.heldAt = true, len(o.groups)
+			o.groups, o.subs = append(o.groups, g.id), append(o.subs, sub)
+			sub.flip()
+		}
+	}
+}
+
+func (sub *subscription) flip() {
+	sub.flipped, sub.nextFlip, sub.observer.flips = sub.group, sub.observer.flips, sub
+}
+
+func (ix *Index) recycleSubscriptions() {
+	for _, sub := range ix.changedSubs {
+		if sub.changed, sub.flipped, sub.nextFlip = false, nil, nil; sub.group == nil {
+			ix.subPool.put(sub)
+		}
+	}
+	ix.changedSubs = ix.changedSubs[:0]
+}
+
+// scan works out the gains and losses of a share of the observers.
+func (ix *Index) scan(workerIndex, first, end int) {
+	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
+	for _, o := range ix.observers[first:end] {
+		if len(crossers) > 0 {
+			for _, id := range o.groups[:o.steady] {
+				if c := crossings[id]; c.end != 0 {
+					w.cross(crossers[c.start:c.middle], crossers[c.middle:c.end])
+				}
+			}
+		}
+		flipped := o.flips != nil
+		if flipped {
+			w.takeFlips(o)
+		}
+		if o.awake {
+			ix.scanParts(o, w)
+			w.servesParts = w.servesParts || o.awake
+		}
+		if flipped || len(w.left)+len(w.entered) > 0 {
+			w.report(o, len(ix.items))
+		}
+	}
+}
+
+// cross loops because there is seldom more than one of either.
+func (w *worker) cross(left, arrived []int32) {
+	for _, h := range left {
+		w.left = append(w.left, h)
+	}
+	for _, h := range arrived {
+		w.entered = append(w.entered, h)
+	}
+}
+
+func (w *worker) takeFlips(o *Observer) {
+	for sub := o.flips; sub != nil; sub = sub.nextFlip {
+		for _, pg := range sub.flipped.pages {
+			if sub.held {
+				w.entered = pg.appendMembers(w.entered, pg.now)
+			} else {
+				w.left = pg.appendMembers(w.left, pg.before)
+			}
+			if p := o.partOf[pg]; p != nil {
+				p.covered, p.stale, o.awake = sub.held, true, true
+			}
+		}
+	}
+	o.flips = nil
+}
+
+// report gives o what the worker has gathered for it. What it both lost and gained, it keeps.
+func (w *worker) report(o *Observer, handles int) {
+	if need := len(w.left) + len(w.entered); need > cap(w.events)-len(w.events) {
+		w.events = make([]int32, 0, max(need, min(2*cap(w.events), maxEvents), minEvents))
+	}
+	events, entered, left := w.events, w.entered, w.left
+	start := len(events)
+	if len(left) > 0 && len(entered) > 0 {
+		lost := &w.marks
+		lost.Reset(handles)
+		for _, h := range left {
+			lost.Add(h)
+		}
+		gained := entered[:0]
+		for _, h := range entered {
+			if lost.Has(h) {
+				lost.remove(h)
+				events = append(events, h)
+			} else {
+				gained = append(gained, h)
+			}
+		}
+		if entered = gained; len(events) > start {
+			left = slices.DeleteFunc(left, func(h int32) bool { return !lost.Has(h) })
+		}
+	}
+	kept := len(events)
+	events = append(append(events, entered...), left...)
+	o.kept, o.Entered, o.Left = events[start:kept], events[kept:kept+len(entered)], events[kept+len(entered):]
+	o.eventful, w.eventful = true, append(w.eventful, o)
+	w.events, w.entered, w.left = events, w.entered[:0], w.left[:0]
+}
+
+// A worker's arena of events grows between these sizes. A tick that needs more takes further
+// arenas, which are let go afterwards.
+const minEvents, maxEvents = 1 << 10, 1 << 18
+
+// Eventful yields, in a repeatable order, the observers that may have gained or lost something.
+func (ix *Index) Eventful(yield func(*Observer) bool) {
+	for i := range ix.workers {
+		for _, o := range ix.workers[i].eventful {
+			if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// Changed reports whether o has gained or lost anything in this tick.
+func (o *Observer) Changed() bool { return o.eventful && len(o.Entered)+len(o.Left) > 0 }
+
+func (ix *Index) forgetEvents() {
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, o := range w.eventful {
+			o.Entered, o.Left, o.kept, o.eventful, o.steady = nil, nil, nil, false, int32(len(o.groups))
+		}
+		clear(w.eventful)
+		w.eventful, w.events = w.eventful[:0], w.events[:0]
+	}
+	ix.crossers = ix.crossers[:0]
+}

@@ -1,0 +1,124 @@
+package sight
+
+import (
+	"math"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/state"
+)
+
+// slackMargin is taken off an object's slack, for the rounding of the largest coordinates.
+const slackMargin = 1e-5
+
+// read reads a share of the touched objects again, and notes those that need refiling.
+func (ix *Index) read(workerIndex, first, end int) {
+	w := &ix.workers[workerIndex]
+	for _, h := range ix.touched[first:end] {
+		it := &ix.items[h]
+		if it.id == nil {
+			continue
+		}
+		leaves, moved := ix.restless, false
+		if e := bridge.Entity(it.id); !ix.keepsSlack || e.Slack <= 0 {
+			leaves, moved = ix.keyed, it.group == nil || it.group.visibility != ix.visibility(it.id)
+			if ix.keepsSlack {
+				e.Slack = ix.slack(it.id)
+			}
+		}
+		if moved || len(leaves) > 0 && it.group.visibility == identity.Default && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
+			w.moved = append(w.moved, h)
+		} else if ix.tests {
+			ix.mark(it, w)
+		}
+		if v := it.viewer; v != nil && !v.fresh {
+			if ix.readSpheres(v); !v.watched.hasWatched(leaves, v.id, &w.signature) {
+				w.turned = append(w.turned, v)
+			}
+		}
+	}
+}
+
+// slack returns how far an object may move before a steady leaf must be asked again.
+func (ix *Index) slack(o *identity.Identity) float64 {
+	slack := math.Inf(1)
+	for _, s := range ix.steady {
+		slack = min(slack, s.Slack(o))
+	}
+	if slack > 0 {
+		return slack - slackMargin
+	}
+	return 0 // for NaN too
+}
+
+func (ix *Index) visibility(o *identity.Identity) identity.Visibility {
+	if ix.ignoreVisibility {
+		return identity.Default
+	}
+	return o.Visibility()
+}
+
+func (ix *Index) readSpheres(v *viewer) {
+	v.touchedAt = ix.tick
+	for i, l := range ix.spheres {
+		centre, radius, exact := l.sphere.Sphere(v.id)
+		v.spheres[i] = sphere{state.Vec3(centre), radius, exact}
+	}
+}
+
+// mark has the parts on an item's page test it again. Workers may share the page.
+func (ix *Index) mark(it *item, w *worker) {
+	p, bit := it.page, uint64(1)<<it.slot
+	if p.touched.Or(bit) == 0 {
+		w.touchedPages = append(w.touchedPages, p)
+	}
+	for i, l := range ix.spheres {
+		points := &p.spheres[i]
+		at, ok := l.sphere.Point(it.id)
+		points.at[it.slot] = state.Vec3(at)
+		if special := points.special.Load()&bit != 0; ok && special {
+			points.special.And(^bit)
+		} else if !ok && !special {
+			points.special.Or(bit)
+		}
+	}
+}
+
+func (ix *Index) refile() {
+	s := &ix.workers[0].signature
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, h := range w.moved {
+			it := &ix.items[h]
+			visibility := ix.visibility(it.id)
+			if s.clear(); visibility == identity.Default {
+				s.readKeys(ix.keyed, it.id)
+			}
+			ix.displace(h)
+			ix.place(h, ix.groupFor(visibility, s))
+			if ix.tests {
+				ix.mark(it, w)
+			}
+		}
+		w.moved = w.moved[:0]
+	}
+}
+
+func (ix *Index) settleViewers() {
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, v := range w.turned {
+			ix.rewatch(v)
+		}
+		w.turned = w.turned[:0]
+	}
+	for _, v := range ix.freshViewers {
+		if v.fresh = false; len(v.views) > 0 {
+			ix.readSpheres(v)
+			ix.rewatch(v)
+			ix.track(v)
+		}
+	}
+	clear(ix.freshViewers)
+	ix.freshViewers = ix.freshViewers[:0]
+}

@@ -1,0 +1,159 @@
+package sight
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// Most records and blocks are a few bytes long. Copying a fixed number of bytes and then
+// counting only the real ones beats a call to memmove, which branches on the length.
+const (
+	recordRoom = 16
+	blockRoom  = 32
+)
+
+// A record is one object's changes of this tick, with their length in its last byte.
+// If that says long, it holds a worker's number and a span of that worker's longRecords.
+type record [recordRoom]byte
+
+const long = 255
+
+type span struct{ start, end uint32 }
+
+// SetRecord gives this tick's changes of an object, before Settle, for AppendRecords to hand
+// out. Workers may call it at once, each for its own objects.
+func (ix *Index) SetRecord(workerIndex int, h int32, changes []byte) {
+	w, r := &ix.workers[workerIndex], &ix.records[h]
+	w.recorded = append(w.recorded, h)
+	if len(changes) < recordRoom {
+		*r = record(slices.Grow(changes, recordRoom)[:recordRoom])
+		r[recordRoom-1] = byte(len(changes))
+		return
+	}
+	binary.LittleEndian.PutUint32(r[0:], uint32(workerIndex))
+	binary.LittleEndian.PutUint32(r[4:], uint32(len(w.longRecords)))
+	w.longRecords = append(w.longRecords, changes...)
+	binary.LittleEndian.PutUint32(r[8:], uint32(len(w.longRecords)))
+	r[recordRoom-1] = long
+}
+
+func (ix *Index) longRecord(r *record) []byte {
+	w := &ix.workers[binary.LittleEndian.Uint32(r[0:])]
+	return w.longRecords[binary.LittleEndian.Uint32(r[4:]):binary.LittleEndian.Uint32(r[8:])]
+}
+
+// RecordSize returns the length of this tick's record of h.
+func (ix *Index) RecordSize(h int32) int {
+	r := &ix.records[h]
+	if r[recordRoom-1] == long {
+		return len(ix.longRecord(r))
+	}
+	return int(r[recordRoom-1])
+}
+
+// Recorded yields the objects that have a record in this tick.
+func (ix *Index) Recorded(yield func(h int32) bool) {
+	for i := range ix.workers {
+		for _, h := range ix.workers[i].recorded {
+			if !yield(h) {
+				return
+			}
+		}
+	}
+}
+
+// layBlocks joins the records of each group's members that stayed, in one arena.
+// pages says that some observer has parts to be served too.
+func (ix *Index) layBlocks(pages bool) {
+	for h := range ix.Recorded {
+		it := &ix.items[h]
+		if it.arrived {
+			continue
+		}
+		if pages {
+			it.page.recorded |= 1 << it.slot
+			ix.occupy(it.page)
+		}
+		block := &ix.blocks[it.groupID]
+		if block.end == 0 {
+			ix.blocked = append(ix.blocked, it.groupID)
+		}
+		block.end += uint32(ix.RecordSize(h))
+	}
+	var size uint32
+	for _, id := range ix.blocked {
+		block := &ix.blocks[id]
+		*block, size = span{size, size}, size+block.end+recordRoom
+	}
+	ix.blockBytes = slices.Grow(ix.blockBytes[:0], int(size)+blockRoom)[:size+blockRoom]
+	for h := range ix.Recorded {
+		if it := &ix.items[h]; !it.arrived {
+			block := &ix.blocks[it.groupID]
+			block.end = uint32(len(ix.appendRecord(ix.blockBytes[:block.end], h)))
+		}
+	}
+}
+
+// appendRecord may write to the recordRoom bytes after b, which must have room for them.
+func (ix *Index) appendRecord(b []byte, h int32) []byte {
+	r := &ix.records[h]
+	if r[recordRoom-1] == long {
+		return append(b, ix.longRecord(r)...)
+	}
+	*(*record)(b[len(b) : len(b)+recordRoom]) = *r
+	return b[:len(b)+int(r[recordRoom-1])]
+}
+
+// AppendRecords appends this tick's record of each object that o held before and still holds.
+func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
+	blocks, arena := ix.blocks, ix.blockBytes
+	for _, id := range o.groups[:o.steady] {
+		block := blocks[id]
+		if n := len(b); block.end-block.start <= blockRoom && n+blockRoom <= cap(b) {
+			*(*[blockRoom]byte)(b[n : n+blockRoom]) = [blockRoom]byte(arena[block.start:])
+			b = b[:n+int(block.end-block.start)]
+		} else {
+			b = append(b, arena[block.start:block.end]...)
+		}
+	}
+	if o.eventful {
+		for _, h := range o.kept {
+			b = ix.appendRecord(slices.Grow(b, recordRoom), h)
+		}
+	}
+	if o.awake {
+		for _, p := range o.parts {
+			b = ix.appendPart(b, p.page, p.kept&p.page.recorded)
+		}
+	}
+	return b
+}
+
+func (ix *Index) appendPart(b []byte, p *page, slots uint64) []byte {
+	records, members := ix.records, p.members
+	for ; slots != 0; slots &= slots - 1 {
+		h := members[bits.TrailingZeros64(slots)]
+		if r, n := &records[h], len(b); r[recordRoom-1] != long && n+recordRoom <= cap(b) {
+			*(*record)(b[n : n+recordRoom]) = *r
+			b = b[:n+int(r[recordRoom-1])]
+		} else {
+			b = ix.appendRecord(slices.Grow(b, recordRoom), h)
+		}
+	}
+	return b
+}
+
+func (ix *Index) forgetRecords() {
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, h := range w.recorded {
+			ix.records[h][recordRoom-1] = 0
+		}
+		w.recorded, w.longRecords = w.recorded[:0], w.longRecords[:0]
+	}
+	for _, id := range ix.blocked {
+		ix.blocks[id] = span{}
+	}
+	ix.blocked = ix.blocked[:0]
+}
