@@ -152,6 +152,10 @@ func TestOnlyAConcurrentManagerLeavesTheServersGoroutine(t *testing.T) {
 				require.NoError(t, err)
 			}
 			s.Step(1)
+			for o := range netserver.Objects[*thing](s.Server) {
+				o.Invalidate() // so that the keys are read too
+			}
+			s.Step(1)
 			assert.Positive(t, atHome.Load())
 			assert.Equal(t, c.leaves, away.Load() > 0)
 		})

@@ -44,7 +44,7 @@ func (w *world) play(m interest.Manager, plane identity.Plane) (err error) {
 	}
 	w.adopt(m)
 	w.changed = changeLog{}
-	if w.server, err = netserver.New(w.Schema, netserver.Config{Interest: w.changed, Plane: plane}); err != nil {
+	if w.server, err = netserver.New(w.Schema, netserver.Config{Interest: &w.changed, Plane: plane}); err != nil {
 		return err
 	}
 	defer w.server.Close()
