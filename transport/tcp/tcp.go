@@ -45,12 +45,19 @@ type Listener struct {
 
 // Listen listens on a TCP address such as ":7777".
 func (c Config) Listen(addr string) (*Listener, error) {
-	limits, err := setup.ListenerLimits(c.Limits)
-	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
-		return nil, fmt.Errorf("tcp: %w", err)
-	}
 	socket, err := net.Listen("tcp", addr)
 	if err != nil {
+		return nil, fmt.Errorf("tcp: %w", err)
+	}
+	return c.ListenOn(socket)
+}
+
+// ListenOn is Listen for a socket that is already open, such as an inherited one or one
+// that meters its traffic. It takes the socket over, and closes it on failure too.
+func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
+	limits, err := setup.ListenerLimits(c.Limits)
+	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
+		_ = socket.Close()
 		return nil, fmt.Errorf("tcp: %w", err)
 	}
 	l := &Listener{socket: socket, hub: hub.New(limits.MaxPending)}

@@ -65,13 +65,20 @@ func (c Config) newListener() (*Listener, error) {
 
 // Listen serves WebSockets, at every path, on a TCP address such as ":7777".
 func (c Config) Listen(addr string) (*Listener, error) {
-	l, err := c.newListener()
-	if err != nil {
-		return nil, err
-	}
 	socket, err := net.Listen("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("ws: %w", err)
+	}
+	return c.ListenOn(socket)
+}
+
+// ListenOn is Listen for a socket that is already open, such as an inherited one or one
+// that meters its traffic. It takes the socket over, and closes it on failure too.
+func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
+	l, err := c.newListener()
+	if err != nil {
+		_ = socket.Close()
+		return nil, err
 	}
 	l.addr = socket.Addr()
 	if c.TLS != nil {
