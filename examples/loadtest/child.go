@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// childVariable is set in the environment of the process that plays the clients.
+const childVariable = "KAGAMI_LOADTEST_CHILD"
+
+// An order is what the child reads from its standard input. It exits when that is closed,
+// and so cannot outlive its parent.
+type order struct {
+	Clients   int
+	Link      link
+	BareBytes int // if set, the clients are bare sockets that send datagrams of this size
+}
+
+// A child is the parent's view of that process.
+type child struct {
+	// alive ends when the child does, or the run is interrupted.
+	alive    context.Context
+	outcomes chan []outcome
+	stop     func()
+}
+
+func startChild(ctx context.Context, o order) (*child, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	ctx, end := context.WithCancelCause(ctx)
+	cmd := exec.CommandContext(ctx, self)
+	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"=1"), os.Stderr
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err = cmp.Or(inErr, outErr); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		end(err)
+		return nil, fmt.Errorf("starting the clients' process: %w", err)
+	}
+	c, gone := &child{alive: ctx, outcomes: make(chan []outcome, 1)}, make(chan struct{})
+	c.stop = func() {
+		end(nil)
+		<-gone
+	}
+	go func() {
+		defer close(gone)
+		var outcomes []outcome
+		err := gob.NewEncoder(in).Encode(o)
+		if err == nil {
+			err = gob.NewDecoder(out).Decode(&outcomes)
+		}
+		if err == nil {
+			c.outcomes <- outcomes
+		}
+		end(fmt.Errorf("the clients' process ended: %w", cmp.Or(cmd.Wait(), err, io.EOF)))
+	}()
+	return c, nil
+}
+
+func runChild(in io.Reader, out io.Writer) error {
+	var o order
+	if err := gob.NewDecoder(in).Decode(&o); err != nil {
+		return fmt.Errorf("%s is set, but no order came: %w", childVariable, err)
+	}
+	ctx, end := context.WithCancel(context.Background())
+	go func() {
+		defer end()
+		_, _ = io.Copy(io.Discard, in)
+	}()
+	start := startPlayers
+	if o.BareBytes > 0 {
+		start = startBareClients
+	}
+	tick, err := start(o, out)
+	for ticker := time.Tick(tickLength); err == nil && ctx.Err() == nil; <-ticker {
+		err = tick()
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/kagami/kagami/examples/internal/workload"
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/netserver"
+)
+
+const cellSide = 50
+
+// A game is the server under test.
+type game struct {
+	server   *netserver.Server
+	world    *workload.World
+	conns    map[identity.NetID]*netserver.Conn // by avatar
+	commands uint64
+	extra    time.Duration // of work in each tick
+	frozen   bool
+}
+
+func newGame(clients int) (*game, error) {
+	schema, schemaErr := newSchema()
+	spec, err := workload.Named("field")
+	if err := errors.Join(schemaErr, err); err != nil {
+		return nil, err
+	}
+	spec.Players = max(spec.Players, clients)
+	g := &game{conns: map[identity.NetID]*netserver.Conn{}}
+	if g.server, err = netserver.New(schema, netserver.Config{Interest: interest.SpatialHash(cellSide)}); err != nil {
+		return nil, err
+	}
+	g.server.OnJoin(func(c *netserver.Conn) error {
+		if len(g.conns) == clients {
+			return netserver.Refuse(0, "the load test has all of its clients")
+		}
+		avatar := g.world.Avatars[len(g.conns)]
+		avatar.SetOutlivesOwner(true) // so that a drop changes nothing for the others
+		g.conns[avatar.NetID()] = c
+		return g.server.AddPlayerForConnection(c, avatar)
+	})
+	netserver.HandleCommand(g.server, func(*netserver.Conn, *workload.Entity, steer) error {
+		g.commands++ // the world's moves are scripted
+		return nil
+	})
+	g.world, err = workload.New(g.server, spec)
+	return g, err
+}
+
+func (g *game) tick() error {
+	var stepErr error
+	err := g.server.Tick(func(time.Duration) {
+		if !g.frozen {
+			stepErr = g.world.Step()
+		}
+		for start := time.Now(); g.extra > 0 && time.Since(start) < g.extra; {
+			continue // an overloaded server keeps its core busy
+		}
+	})
+	return errors.Join(err, stepErr)
+}
+
+func measureGame(ctx context.Context, o options) (r result, err error) {
+	g, err := newGame(o.clients)
+	if err != nil {
+		return r, err
+	}
+	defer g.server.Close()
+	listener, counts, err := o.link.listen(o.tls)
+	if err != nil {
+		return r, err
+	}
+	g.server.Accept(listener)
+	clients, err := startChild(ctx, order{Clients: o.clients, Link: o.link})
+	if err != nil {
+		return r, err
+	}
+	defer clients.stop()
+	defer g.server.Close() // while the clients are there to acknowledge it
+
+	b := bench{options: o, child: clients, tick: g.tick, traffic: counts,
+		joined: func() int { return len(g.conns) }, commands: func() uint64 { return g.commands }}
+	b.gather()
+	if g.extra = o.overload; g.extra > 0 {
+		r.overloaded = b.measure("overloading")
+		g.extra = 0
+		b.playFor("recovering", o.warmUp)
+	}
+	r.clients, r.game = o.clients, b.measure("measuring")
+	if err := errors.Join(g.server.Broadcast(freeze{}), g.tick()); err != nil {
+		return r, err
+	}
+	g.frozen = true
+	b.play("comparing", patience, b.reported)
+	switch {
+	case b.err != nil:
+		return r, b.err
+	case !b.reported():
+		return r, fmt.Errorf("the clients did not catch up with the server within %v", patience)
+	}
+	for _, outcome := range <-clients.outcomes {
+		g.judge(outcome, &r)
+	}
+	return r, nil
+}
+
+// judge counts one client's outcome.
+func (g *game) judge(o outcome, r *result) {
+	c := g.conns[o.Avatar]
+	if c == nil {
+		r.fault(fmt.Errorf("a client did not join: %s", o.Failure))
+		return
+	}
+	r.connected++
+	if o.Failure != "" || c.Err() != nil {
+		r.disconnects++
+		r.fault(fmt.Errorf("a client was dropped: %s", cmp.Or(o.Failure, fmt.Sprint(c.Err()))))
+	} else if err := compare(o.Held, c.Observing()); err != nil {
+		r.diverged++
+		r.fault(fmt.Errorf("a client diverged: %w", err))
+	}
+}
+
+func compare(held []sighting, observed iter.Seq[identity.Object]) error {
+	missing := map[identity.NetID]*workload.Entity{}
+	for o := range observed {
+		missing[identity.Of(o).NetID()] = o.(*workload.Entity)
+	}
+	for _, s := range held {
+		truth, replica := missing[s.ID], new(workload.Entity)
+		if truth == nil {
+			return fmt.Errorf("it holds %q, which it should not see", s.Name)
+		}
+		delete(missing, s.ID)
+		replica.Health.Set(s.Health)
+		replica.Name.Set(s.Name)
+		if err := errors.Join(replica.SetPosition(s.Position), replica.SetYaw(s.Yaw), workload.Compare(replica, truth)); err != nil {
+			return err
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("it lacks %d of the objects that it should see", len(missing))
+	}
+	return nil
+}

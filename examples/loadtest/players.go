@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kagami/kagami/examples/internal/workload"
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netclient"
+)
+
+type (
+	// steer is the command: a stick's position, as a game would send it.
+	steer struct{ X, Y int8 }
+	// freeze is sent in the last tick in which the world moves. Each client notes what it then holds.
+	freeze struct{}
+)
+
+func newSchema() (*message.Schema, error) {
+	s := message.NewSchema()
+	return s, errors.Join(workload.Register(s), message.Register[steer](s, "steer"), message.Register[freeze](s, "freeze"))
+}
+
+// An outcome is how one client fared.
+type outcome struct {
+	Avatar  identity.NetID // zero if it never joined
+	Failure string         // why its connection ended before the freeze
+	Held    []sighting
+}
+
+// A sighting is a client's copy of one entity.
+type sighting struct {
+	ID       identity.NetID
+	Position identity.Vec3
+	Yaw      float64
+	Health   int32
+	Name     string
+}
+
+type player struct {
+	*netclient.Client
+	outcome *outcome
+	frozen  bool
+}
+
+// startPlayers connects the clients, and returns what they do in a tick. Once each has been
+// frozen or has failed, that writes their outcomes to out.
+func startPlayers(o order, out io.Writer) (tick func() error, err error) {
+	schema, schemaErr := newSchema()
+	dialer, err := o.Link.dialer()
+	if err := errors.Join(schemaErr, err); err != nil {
+		return nil, err
+	}
+	players, outcomes := make([]player, o.Clients), make([]outcome, o.Clients)
+	for i := range players {
+		p := &players[i]
+		if p.Client, err = netclient.New(schema, netclient.Config{}); err != nil {
+			return nil, err
+		}
+		p.outcome = &outcomes[i]
+		netclient.OnLocalPlayer(p.Client, func(avatar *workload.Entity, _ bool) { p.outcome.Avatar = avatar.NetID() })
+		netclient.Handle(p.Client, p.freeze)
+		if err := p.Connect(dialer); err != nil {
+			return nil, fmt.Errorf("client %d: %w", i+1, err)
+		}
+	}
+	reported := false
+	return func() error {
+		playing := false
+		for i := range players {
+			playing = players[i].play() || playing
+		}
+		if playing || reported {
+			return nil
+		}
+		reported = true
+		return gob.NewEncoder(out).Encode(outcomes)
+	}, nil
+}
+
+// play is one frame of a client's game. It reports whether the outcome is still open.
+func (p *player) play() bool {
+	if avatar := p.LocalPlayer(); avatar != nil && !p.frozen {
+		_ = p.Command(avatar, steer{X: 1, Y: -1}) // it fails only when Tick is about to
+	}
+	err := p.Tick()
+	if err != nil && !p.frozen {
+		p.outcome.Failure = err.Error()
+	}
+	return err == nil && !p.frozen
+}
+
+func (p *player) freeze(freeze) {
+	p.frozen = true
+	for e := range netclient.Objects[*workload.Entity](p.Client) {
+		p.outcome.Held = append(p.outcome.Held, sighting{e.NetID(), e.Position(), e.Yaw(), e.Health.Get(), e.Name.Get()})
+	}
+}
