@@ -2,6 +2,7 @@ package identity
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"reflect"
 	"unsafe"
@@ -19,6 +20,13 @@ const (
 	Replaced = Op(state.Replaced)
 	Removed  = Op(state.Removed)
 )
+
+func (op Op) String() string {
+	if op < Added || op > Removed {
+		return fmt.Sprintf("op %d", uint8(op))
+	}
+	return [...]string{"added", "replaced", "removed"}[op-Added]
+}
 
 // An Edit is one change to a collection, as a hook hears of it.
 type Edit[K, V any] struct {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/kagami/kagami/identity"
 )
@@ -56,7 +57,8 @@ func (t team) AppendWatched(keys []Key, viewer *identity.Identity) ([]Key, bool)
 // Both are asked again when their object changes. If they read anything but synced fields
 // and the Identity, call Invalidate on the object when that changes.
 func Groups(key func(o *identity.Identity) Key, watched func(keys []Key, viewer *identity.Identity) []Key) Manager {
-	g := &groups{key, watched}
+	g := &groups{key: key, watched: watched}
+	g.scratch.New = func() any { return new([]Key) }
 	if watched == nil {
 		g.watched = g.AppendKeys
 	}
@@ -66,11 +68,18 @@ func Groups(key func(o *identity.Identity) Key, watched func(keys []Key, viewer 
 type groups struct {
 	key     func(*identity.Identity) Key
 	watched func([]Key, *identity.Identity) []Key
+	scratch sync.Pool // of *[]Key; several servers may share the manager
 }
 
 func (g *groups) Sees(viewer, object *identity.Identity) bool {
 	key := g.key(object)
-	return key != Key{} && slices.Contains(g.watched(nil, viewer), key)
+	if key == (Key{}) {
+		return false
+	}
+	watched := g.scratch.Get().(*[]Key)
+	defer g.scratch.Put(watched)
+	*watched, _ = g.AppendWatched((*watched)[:0], viewer)
+	return slices.Contains(*watched, key)
 }
 
 func (g *groups) Traits() Traits { return Traits{Pure: true, Exact: true} }

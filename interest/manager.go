@@ -16,7 +16,7 @@ type Manager interface {
 // Whatever the traits, an object is read again in a tick in which it changes: it moves, has
 // a setter called or a synced field written, or is invalidated.
 type Traits struct {
-	// Pure says that Sees depends on the two objects alone, so that it is asked only when one of them changes.
+	// Pure says that Sees depends on the two objects alone, so that it need be asked only when one of them changes.
 	Pure bool
 	// Interval is how many ticks may pass before Sees, if it is not pure, is asked again
 	// about two objects that have not changed. 0 means 1.
@@ -40,7 +40,8 @@ type Validated interface {
 	Validate() error
 }
 
-// A Stateful manager keeps something for each object. One server at a time may use it.
+// A Stateful manager keeps something for each object. Make one for each server: only the built-in
+// ones are refused by a second.
 type Stateful interface {
 	Manager
 	// Update is called for an object that is new or has changed, before any other method

@@ -8,12 +8,13 @@ import (
 	"github.com/kagami/kagami/internal/shape"
 )
 
-// An Option adjusts a spatial strategy.
+// An Option adjusts a spatial strategy. A nil Option does nothing.
 type Option func(*spatial)
 
 // Margin stops an object at the edge of sight from flickering: the position that the strategy
 // files for it changes only once it is more than distance from there, or its cell once it is
-// more than distance outside that cell. A strategy with a margin serves one server at a time.
+// more than distance outside that cell. Positions are filed at the end of each tick, and before
+// a query. A strategy with a margin serves one server at a time.
 func Margin(distance float64) Option { return func(s *spatial) { s.margin = distance } }
 
 // Cone limits [Distance] to a cone about the viewer's facing.
@@ -37,7 +38,9 @@ type spatial struct {
 func newSpatial(name string, size float64, options []Option) spatial {
 	s := spatial{name: name, size: size}
 	for _, option := range options {
-		option(&s)
+		if option != nil {
+			option(&s)
+		}
 	}
 	return s
 }

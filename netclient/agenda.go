@@ -42,12 +42,11 @@ func (a *agenda) leave(r *replica) {
 	a.left[r.id], a.leaving = r, append(a.leaving, r)
 }
 
-func (a *agenda) addHook(e *state.Entity, field int, run func()) {
-	a.hooks = append(a.hooks, hook{e.ID, field, run})
-}
-
-func (a *agenda) hasHook(id uint64, field int) bool {
-	return slices.ContainsFunc(a.hooks, func(h hook) bool { return h.id == id && h.field == field })
+func (s *session) addHook(e *state.Entity, field int, run func()) {
+	s.agenda.hooks = append(s.agenda.hooks, hook{e.ID, field, run})
+	if slot := wire.FirstFieldSlot + field; e.Type.OwnerWrites(slot) {
+		s.held(e.ID).claim(slot).hookedAt = s.tick
+	}
 }
 
 // abandon drops all of a frame but its departures, which the callbacks must still hear of.

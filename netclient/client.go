@@ -48,6 +48,17 @@ func New(schema *message.Schema, config Config) (*Client, error) {
 	return &Client{config: config, catalog: catalog, hello: hello, byMessage: make([]messageHandlers, len(catalog.Messages))}, nil
 }
 
+// SetLogin replaces Config.Route and Config.Credentials from the next Connect on: for a second
+// try at a password, a refreshed token, or another room.
+func (c *Client) SetLogin(route string, credentials []byte) error {
+	config := Config{Route: route, Version: c.config.Version, Credentials: credentials}
+	hello, err := config.hello()
+	if err == nil {
+		c.hello = hello
+	}
+	return err
+}
+
 // Connect starts to connect, and returns at once. [Client.Tick] carries the handshake on, and
 // returns the reason if it fails. The error here is for a malformed address, which Tick
 // returns too, or for a client that still has a connection.

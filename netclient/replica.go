@@ -26,7 +26,7 @@ type replica struct {
 	object identity.Object
 
 	access    wire.Access
-	claims    []claim // by the client's slot, once it is owned
+	claims    []claim // by the client's slot; made when first needed
 	track     track
 	born      bool
 	moving    bool // it is in session.moving

@@ -128,7 +128,7 @@ func (s *session) greet(payload []byte) error {
 	if s.binding, err = bind(s.catalog, welcome); err != nil {
 		return err
 	}
-	s.world = state.World{Remote: true, Plane: state.Plane(welcome.Plane), Quantum: welcome.Quantum, Written: s.written, Hook: s.agenda.addHook}
+	s.world = state.World{Remote: true, Plane: state.Plane(welcome.Plane), Quantum: welcome.Quantum, Written: s.written, Hook: s.addHook}
 	s.admitted, s.tick, s.scene = true, welcome.Tick, welcome.Scene
 	s.clock.start(welcome.TickRate, welcome.Tick)
 	for _, callback := range s.onConnect {

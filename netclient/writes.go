@@ -12,8 +12,16 @@ import (
 
 // A claim is the client's right to write one slot of an object that it owns.
 type claim struct {
-	counter uint64 // of the server's last correction
-	unsent  bool
+	counter  uint64 // of the server's last correction
+	hookedAt uint64 // the last tick whose frame set off the slot's hooks
+	unsent   bool
+}
+
+func (r *replica) claim(slot int) *claim {
+	if r.claims == nil {
+		r.claims = make([]claim, r.bound.local.Slots())
+	}
+	return &r.claims[slot]
 }
 
 // writes are the slots that the game has written since they were last sent.
@@ -41,17 +49,15 @@ func (s *session) setBack(r *replica, slot int) {
 	if s.host != nil || !t.OwnerWrites(slot) {
 		return
 	}
-	if r.claims == nil {
-		r.claims = make([]claim, t.Slots())
-	}
-	r.claims[slot].unsent = false
+	claim := r.claim(slot)
+	claim.unsent = false
 	if slot == wire.TransformSlot {
 		e.Steered = r.owned()
 		e.Follow(uint32(s.tick), s.world.Quantum)
 		return
 	}
 	f := t.Fields[slot-wire.FirstFieldSlot]
-	e.Field(f).(state.Writable).Steer(f, r.owned(), !s.agenda.hasHook(r.id, f.Index))
+	e.Field(f).(state.Writable).Steer(f, r.owned(), claim.hookedAt != s.tick)
 }
 
 func (s *session) readCorrection(r *wire.Reader) {
@@ -60,7 +66,7 @@ func (s *session) readCorrection(r *wire.Reader) {
 		return
 	}
 	slot, counter := r.Below(wire.FirstFieldSlot+len(target.bound.fields), "a corrected slot"), r.Uvarint()
-	if target.claims == nil || r.Err() != nil {
+	if target.object == nil || r.Err() != nil {
 		return
 	}
 	if slot != wire.TransformSlot {
@@ -70,7 +76,7 @@ func (s *session) readCorrection(r *wire.Reader) {
 		}
 		slot = wire.FirstFieldSlot + f.Index
 	}
-	target.claims[slot].counter = counter
+	target.claim(slot).counter = counter
 	s.setBack(target, slot)
 }
 

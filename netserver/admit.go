@@ -126,6 +126,7 @@ func (s *Server) authenticate(c *Conn) {
 		defer func() {
 			if value := recover(); value != nil {
 				s.logPanic(c, value)
+				_ = s.Do(func() { s.stats.Panics++ }) // a closed server counts nothing more
 			}
 			s.logins.Add(-1)
 			hs.verdict <- v

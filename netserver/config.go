@@ -32,7 +32,8 @@ type Config struct {
 	// Authenticate, if set, admits or refuses each client before it can send or receive
 	// anything. It runs on a goroutine of its own, so it may wait on a database but must not
 	// touch the world. Its result becomes [Conn.Session]. An error refuses the client, who
-	// learns no more than that unless the error comes from [Refuse].
+	// learns no more than that unless the error comes from [Refuse]. A client that it accepts
+	// may still leave or find the server full, so take what must be given back in OnConnect.
 	Authenticate func(ctx context.Context, login Login) (session any, err error)
 	// Workers is how many goroutines share the library's own work at the end of a tick.
 	// The bytes sent do not depend on it. The default is 1.

@@ -3,6 +3,7 @@ package netserver
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -65,8 +66,11 @@ func (w *worker) appendNews(b []byte, c *Conn) []byte {
 	} else {
 		b = w.appendDepartures(b, c)
 	}
-	for _, h := range entered {
-		w.appendArrival(c, h)
+	for batch := range slices.Chunk(entered, warmBatch) {
+		w.warm(batch)
+		for _, h := range batch {
+			w.appendArrival(c, h)
+		}
 	}
 	if !c.reset {
 		w.appendNotices(c)
@@ -124,10 +128,25 @@ func (w *worker) appendDepartures(b []byte, c *Conn) []byte {
 	return b
 }
 
+// warmBatch objects fit the processor's first cache.
+const warmBatch = 32
+
+// warm reads a little of each object that is about to be encoded. In a large world they are
+// all far out in memory, and a tight loop waits for them together, not one after another.
+func (w *worker) warm(handles []int32) {
+	if s := w.server; len(handles) > 4 && len(w.spawns.get(handles[0])) == 0 {
+		sum := w.warmed
+		for _, h := range handles {
+			sum += s.nodes[h].id + s.entities[h].Warm()
+		}
+		w.warmed = sum
+	}
+}
+
 func (w *worker) appendArrival(c *Conn, h int32) {
 	s, spawns := w.server, &w.sections[wire.SectionSpawns]
 	n, start := &s.nodes[h], len(*spawns)
-	if record := w.spawns.get(h); record != nil {
+	if record := w.spawns.get(h); len(record) > 0 {
 		*spawns = append(*spawns, record...)
 	} else {
 		*spawns = w.AppendSpawn(*spawns, s.entities[h], s.tick, n.born)
@@ -210,10 +229,10 @@ func (w *worker) transmit(c *Conn, channel transport.Channel, payload []byte) {
 }
 
 // checkBacklog drops a client that has fallen too far behind. Its largest frame since it was
-// last up to date does not count, so that one still working through a join is safe.
+// last well within the limit does not count, so that one still working through a join is safe.
 func (w *worker) checkBacklog(c *Conn, frameBytes int) {
 	queued, limit := c.link.Queued(), w.server.config.Limits.SendQueueBytes
-	if c.largest = max(c.largest, frameBytes); queued <= frameBytes {
+	if c.largest = max(c.largest, frameBytes); queued <= limit/2 {
 		c.largest = frameBytes
 	}
 	if queued > limit+c.largest {

@@ -75,8 +75,10 @@ func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler f
 }
 
 func (s *Server) report(c *Conn, m *registry.Message, err error) {
-	if err != nil {
-		s.stats.HandlerErrors++
+	if err == nil {
+		return
+	}
+	if s.stats.HandlerErrors++; c.complaints.Allow() {
 		s.config.Logger.Warn("kagami: a handler failed", "conn", c.id, "message", m.Name, "err", err)
 	}
 }

@@ -13,15 +13,20 @@ import (
 // burstSeconds is how many seconds' worth of input may arrive at once, after a stall on the way.
 const burstSeconds = 5
 
+// complaintBurst is how many of one client's handler errors are logged at once. After that it is one a second.
+const complaintBurst = 20
+
 // input is what a server keeps about what one client sends.
 type input struct {
 	count, bytes *rate.Limiter
+	complaints   *rate.Limiter     // the log lines about its handlers' errors
 	requests     map[uint64]uint64 // the tick of each that awaits its reply
 	rtt          time.Duration
 	rttChanged   bool
 }
 
 func (in *input) limit(l Limits) {
+	in.complaints = rate.NewLimiter(1, complaintBurst)
 	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
 	in.bytes = rate.NewLimiter(rate.Limit(l.InputBytes), max(burstSeconds*l.InputBytes, l.MessageBytes))
 }

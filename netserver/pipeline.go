@@ -40,6 +40,7 @@ type worker struct {
 	held           []int32
 	entered        sight.Marks
 	spawns         spawnCache
+	warmed         uint64 // kept only so that warm's reads are not optimised away
 	bytesSent      uint64
 	spawnBytes     []uint64 // by type, while the meter runs
 	failed         []failure

@@ -1,40 +1,46 @@
 package netserver
 
-// A spawnCache keeps a worker's spawn records for the rest of the tick, since what comes into
-// one connection's view often comes into many.
+// A spawnCache keeps a worker's latest spawn records for the rest of the tick, since what
+// comes into one connection's view often comes into many. It is small enough to stay in the
+// processor's cache: objects whose handles collide take turns.
 type spawnCache struct {
-	spans   []span // by handle
-	handles []int32
-	arena   []byte
+	slots []cachedSpawn
+	used  []int32
+	arena []byte
 }
 
-type span struct{ start, end uint32 }
+type cachedSpawn struct {
+	handle     int32
+	start, end uint32
+}
 
-// spawnCacheBytes bounds the arena. Past it, records are encoded for each connection.
-const spawnCacheBytes = 16 << 20
+const (
+	spawnCacheSlots = 2048
+	spawnCacheBytes = 1 << 20 // past it, records are encoded for each connection
+)
 
 func (c *spawnCache) get(h int32) []byte {
-	if int(h) >= len(c.spans) || c.spans[h].end == 0 {
-		return nil
+	if i := int(h % spawnCacheSlots); i < len(c.slots) && c.slots[i].handle == h {
+		return c.arena[c.slots[i].start:c.slots[i].end]
 	}
-	return c.arena[c.spans[h].start:c.spans[h].end]
+	return nil
 }
 
 func (c *spawnCache) put(h int32, record []byte) {
 	if len(c.arena)+len(record) > spawnCacheBytes {
 		return
 	}
-	if more := int(h) + 1 - len(c.spans); more > 0 {
-		c.spans = append(c.spans, make([]span, more)...)
+	i, start := h%spawnCacheSlots, uint32(len(c.arena))
+	if more := int(i) + 1 - len(c.slots); more > 0 {
+		c.slots = append(c.slots, make([]cachedSpawn, more)...)
 	}
-	start := uint32(len(c.arena))
-	c.arena, c.handles = append(c.arena, record...), append(c.handles, h)
-	c.spans[h] = span{start, uint32(len(c.arena))}
+	c.arena, c.used = append(c.arena, record...), append(c.used, i)
+	c.slots[i] = cachedSpawn{h, start, uint32(len(c.arena))}
 }
 
 func (c *spawnCache) reset() {
-	for _, h := range c.handles {
-		c.spans[h] = span{}
+	for _, i := range c.used {
+		c.slots[i] = cachedSpawn{}
 	}
-	c.handles, c.arena = c.handles[:0], c.arena[:0]
+	c.used, c.arena = c.used[:0], c.arena[:0]
 }

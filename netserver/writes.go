@@ -38,7 +38,8 @@ func ValidateMove[T identity.Object](s *Server, accept func(c *Conn, o T, to Mov
 }
 
 // ValidateField adds a check on each value that an owner writes to the field that field picks
-// out of an object of type T. A value that is refused sets the owner's copy back.
+// out of an object of type T. A value that is refused sets the owner's copy back. NaN and
+// infinities are refused before any check, except inside a value that travels as msgpack.
 func ValidateField[T identity.Object, V any](s *Server, field func(o T) *identity.Var[V], accept func(c *Conn, o T, value V) bool) {
 	s.fieldValidators.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object, written *state.Slot, value any) bool {
 		return &bridge.Var(field(o.(T))).Slot != written || accept(c, o.(T), *value.(*V))
@@ -118,9 +119,12 @@ func (s *Server) takeWrite(c *Conn, h int32, slot int, counter uint64, encoded [
 	}
 	info := e.Type.Fields[slot-wire.FirstFieldSlot]
 	field := e.Field(info).(state.Writable)
-	value, err := field.ReadWrite(info, encoded, s.config.Limits.MessageDepth)
+	value, finite, err := field.ReadWrite(info, encoded, s.config.Limits.MessageDepth)
 	if err != nil {
 		return fmt.Errorf("field %s of a %s: %w", info.Name, e.Type.Name, err)
+	}
+	if !settle(finite) {
+		return nil
 	}
 	for _, accept := range s.fieldValidators.For(e.Type) {
 		if !settle(accept(c, o, state.SlotOf(field), value)) {

@@ -38,6 +38,13 @@ type result struct {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
+func liveHeap() uint64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
 // median plays the floor and the library in turn, and returns the run whose ratio is the median.
 func median(set setup, runs int) (result, error) {
 	// With no more threads than workers, the collector's work counts too.
@@ -85,13 +92,12 @@ func measure(set setup) (result, error) {
 		elapsed, err = st.tick()
 		total, worst = total+elapsed, max(worst, elapsed)
 	}
-	runtime.GC()
 	runtime.ReadMemStats(&after)
 
 	r.TickMS, r.WorstTickMS = milliseconds(total/time.Duration(set.ticks)), milliseconds(worst)
 	r.BytesPerClientPerSec = (st.bytesSent() - sent) * workload.TickRate / set.ticks / set.spec.Players
 	r.AllocsPerTick = float64(after.Mallocs-before.Mallocs) / float64(set.ticks)
-	r.LiveHeapMB, r.VisiblePairs = float64(after.HeapAlloc)/1e6, st.visiblePairs()
+	r.LiveHeapMB, r.VisiblePairs = float64(liveHeap())/1e6, st.visiblePairs()
 	if set.verify {
 		var sum uint32
 		for _, link := range st.links {

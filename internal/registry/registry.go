@@ -152,6 +152,9 @@ func (c *Catalog) MessageNamed(name string) *Message { return c.messages.byName[
 func (c *Catalog) MessageOf(value any) (*Message, error) {
 	goType := reflect.TypeOf(value)
 	if goType != nil && goType.Kind() == reflect.Pointer {
+		if reflect.ValueOf(value).IsNil() {
+			return nil, fmt.Errorf("kagami: the message is a nil %v", goType)
+		}
 		goType = goType.Elem()
 	}
 	return c.messages.find(goType, "message.Register")

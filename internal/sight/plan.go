@@ -111,7 +111,7 @@ func (c *compiler) expand(m interest.Manager) ([][]*leaf, error) {
 			union = intersect(union, more)
 		}
 		if len(union) > maxClauses {
-			return nil, fmt.Errorf("the All and Any multiply out to over %d alternatives: put some of them in one Func", maxClauses)
+			return nil, fmt.Errorf("the All and Any multiply out to over %d alternatives: join some that keep no state in one Func", maxClauses)
 		}
 	}
 	return union, nil

@@ -60,6 +60,9 @@ func (w *World) adopt(m interest.Manager) error {
 	if !ok || slices.ContainsFunc(w.stateful, func(known interest.Stateful) bool { return identical(known, m) }) {
 		return nil
 	}
+	if !identical(m, m) {
+		return fmt.Errorf("a %T keeps state: pass a pointer to it", m)
+	}
 	if c, ok := m.(shape.Claimable); ok {
 		if c.Claim().Swap(true) {
 			return fmt.Errorf("%v keeps state and another server is using it: make one for each server", m)

@@ -2,7 +2,9 @@ package state
 
 import (
 	"encoding/binary"
+	"math"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/kagami/kagami/internal/pack"
@@ -62,6 +64,14 @@ func setInteger[T any](k wire.Kind, v *T, n int64) bool {
 
 func floatsOf[T any](k wire.Kind, v *T) []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(v)), k.Float64s())
+}
+
+func isFinite[T any](k wire.Kind, v *T) bool {
+	infinite := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
+	if k == wire.KindFloat32 {
+		return !infinite(float64(*(*float32)(unsafe.Pointer(v))))
+	}
+	return k.Float64s() == 0 || !slices.ContainsFunc(floatsOf(k, v), infinite)
 }
 
 func bytesOf[T any](v *T) string { return unsafe.String((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }

@@ -137,7 +137,8 @@ type Writable interface {
 	// AppendWrite appends a client's value, absolute.
 	AppendWrite(b []byte, f *FieldInfo) ([]byte, error)
 	// ReadWrite reads what AppendWrite wrote, and returns a pointer to the value.
-	ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, error)
+	// finite is false for a float, vector or quaternion that holds NaN or an infinity.
+	ReadWrite(f *FieldInfo, encoded []byte, depth int) (value any, finite bool, err error)
 	// AcceptWrite stores on the server what ReadWrite returned.
 	AcceptWrite(value any)
 }
@@ -157,10 +158,10 @@ func (v *Var[T]) AppendWrite(b []byte, f *FieldInfo) ([]byte, error) {
 }
 
 // ReadWrite implements Writable.
-func (v *Var[T]) ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, error) {
+func (v *Var[T]) ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, bool, error) {
 	r := wire.NewReader(encoded)
 	value := readValue[T](&r, f.Kind, 0, depth)
-	return &value, r.End()
+	return &value, isFinite(f.Kind, &value), r.End()
 }
 
 // AcceptWrite implements Writable.

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kagami/kagami/examples/internal/workload"
+)
+
+func TestFieldMatchesTheFloorsPairsInFewerBytes(t *testing.T) {
+	var out bytes.Buffer
+	require.NoError(t, run([]string{"-world", "Field", "-interest", "grid", "-ticks", "30", "-json"}, &out))
+	var r result
+	require.NoError(t, json.Unmarshal(out.Bytes(), &r))
+	assert.Equal(t, r.FloorVisiblePairs, r.VisiblePairs)
+	assert.InDelta(t, 212_000, r.VisiblePairs, 2000)
+	assert.Positive(t, r.BytesPerClientPerSec)
+	assert.LessOrEqual(t, r.BytesPerClientPerSec, 1800)
+}
+
+var village = workload.Spec{Name: "village", Players: 101, Others: 300, Side: 300, MoveEvery: 2, SpawnsPerTick: 3}
+
+func TestEveryInterestVerifiesAndWorkersSendTheSameBytes(t *testing.T) {
+	for _, s := range strategies {
+		t.Run(s.name, func(t *testing.T) {
+			alone, err := measure(setup{spec: village, strategy: s, workers: 1, ticks: 10, verify: true})
+			require.NoError(t, err)
+			together, err := measure(setup{spec: village, strategy: s, workers: 2, ticks: 10, verify: true})
+			require.NoError(t, err)
+			assert.NotEqual(t, "00000000", alone.Checksum)
+			assert.Equal(t, alone.Checksum, together.Checksum)
+		})
+	}
+}
+
+func TestVerifyNoticesAWrongView(t *testing.T) {
+	mismatched := strategy{manager: strategies[0].manager, sees: strategies[1].sees}
+	_, err := measure(setup{spec: village, strategy: mismatched, workers: 1, ticks: 1, verify: true})
+	assert.ErrorContains(t, err, "the client")
+}
+
+func TestBadFlagsAreNamed(t *testing.T) {
+	assert.ErrorContains(t, run([]string{"-world", "moon"}, io.Discard), `"moon"`)
+	assert.ErrorContains(t, run([]string{"-interest", "aura"}, io.Discard), `"aura"`)
+	assert.ErrorContains(t, run([]string{"-ticks", "0"}, io.Discard), "-ticks 0")
+	assert.ErrorContains(t, run([]string{"field"}, io.Discard), "-world")
+}
