@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"path"
 	"time"
@@ -55,7 +56,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "snapshot":
 		h.serveSnapshot(w, r)
 	default:
-		if _, err := page.Open("page/" + name); err != nil {
+		if _, err := fs.Stat(page, "page/"+name); err != nil {
 			http.Error(w, "not found: the inspector is at a path that ends in a slash", http.StatusNotFound)
 			return
 		}

@@ -70,7 +70,7 @@ func describeFields(e *state.Entity) []field {
 	for i, info := range e.Type.Fields {
 		f := &fields[i]
 		*f = field{Name: info.Name, Kind: info.Layout.String(), Audience: audiences[info.Audience], OwnerWrites: info.OwnerWrites}
-		contents := reflect.ValueOf(e.Field(info).Contents())
+		contents := reflect.ValueOf(e.Field(info).Contents(maxItems))
 		switch info.Kind {
 		case wire.KindList:
 			f.Len = contents.Len()

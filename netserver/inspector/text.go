@@ -13,7 +13,7 @@ const (
 	maxLabel   = 200 // bytes of a name or a message
 	maxValue   = 500 // bytes of a printed value
 	maxDepth   = 16  // a value may contain itself
-	maxEntries = 64  // read from a Go map
+	maxEntries = 32  // read from a Go map
 )
 
 func label(s string) string { return clip(s, maxLabel) }

@@ -34,9 +34,12 @@ func newVisitor(srv *netserver.Server) *visitor {
 }
 
 func (v *visitor) visit(ctx context.Context, q query) (*snapshot, error) {
-	if err := v.takeTurn(ctx); err != nil {
-		return nil, err
+	select {
+	case v.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
 	}
+	time.Sleep(time.Until(v.rested))
 	var shot *snapshot
 	done := make(chan error, 1)
 	err := v.srv.Do(func() {
@@ -57,16 +60,6 @@ func (v *visitor) visit(ctx context.Context, q query) (*snapshot, error) {
 		return nil, context.Cause(ctx)
 	}
 	return shot, err
-}
-
-func (v *visitor) takeTurn(ctx context.Context) error {
-	select {
-	case v.turn <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	time.Sleep(time.Until(v.rested))
-	return nil
 }
 
 // endTurn, when deferred, also keeps a panic in the game's strategies from ending the game.

@@ -38,6 +38,7 @@ export class WorldMap {
       }
       press = null;
     };
+    canvas.onpointerleave = () => (this.hovered = null);
     canvas.onpointercancel = () => (press = null);
     canvas.addEventListener("wheel", (e) => {
       e.preventDefault();
@@ -176,8 +177,9 @@ export class WorldMap {
     g.stroke();
     if (!named) return;
     g.fillStyle = "#0d1219d9";
-    g.fillRect(x + 14, y - 9, g.measureText(name).width + 8, 18);
+    const width = g.measureText(name).width;
+    g.fillRect(x - width / 2 - 4, y - 32, width + 8, 18);
     g.fillStyle = colour;
-    g.fillText(name, x + 18, y + 4);
+    g.fillText(name, x - width / 2, y - 19);
   }
 }

@@ -37,7 +37,7 @@ export function showObject({ Object: o }, picked) {
     heading(el("span.open", `${o.Type} #${o.ID}`), "object"),
     pairs(
       ["position", `${Object.values(o.Position).map(decimal).join(", ")} in ${sceneName(o.Scene)}`],
-      ["yaw", `${decimal((o.Yaw * 180) / Math.PI)}°`],
+      ["yaw", `${decimal(((o.Yaw * 180) / Math.PI) % 360)}°`],
       o.Team && ["team", o.Team],
       o.Owner && ["owner", button("link", "conn", o.Owner, `connection ${o.Owner}`)],
       o.ViewRange && ["view range", decimal(o.ViewRange)],

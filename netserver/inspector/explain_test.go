@@ -1,0 +1,149 @@
+package inspector_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/netserver"
+)
+
+// opinionOf prints what the manager says of o, from the first viewpoint.
+func (r *rig) opinionOf(o identity.Object) string {
+	return fmt.Sprint(r.lookAt(o).Why.Viewpoints[0].Opinion)
+}
+
+func TestTheFirstRuleThatAppliesDecidesAndTheClientAgrees(t *testing.T) {
+	withRig(t, interest.Distance(10), func(t *testing.T, r *rig) {
+		o, conn := r.spawnAt(5, 0), r.client.Conn
+		expect := func(rule, says string) {
+			t.Helper()
+			r.Step(1)
+			why := r.lookAt(o).Why
+			assert.Equal(t, rule, why.Rule)
+			assert.EqualValues(t, says, why.Says)
+			assert.Equal(t, says == "yes", why.Held)
+			assert.Equal(t, why.Held, r.client.Sees(o))
+		}
+		expect("manager", "yes")
+		require.NoError(t, o.SetPosition(identity.Vec3{X: 50}))
+		expect("manager", "no")
+		require.NoError(t, r.AddObserver(o, conn))
+		expect("pinned", "yes")
+		o.SetVisibility(identity.ForceShown)
+		expect("ForceShown", "yes")
+		o.SetVisibility(identity.ForceHidden)
+		expect("ForceHidden", "no")
+		require.NoError(t, r.AssignClientAuthority(o, conn))
+		expect("owner", "yes")
+		require.NoError(t, r.RemovePlayerForConnection(conn, netserver.DestroyOld))
+		expect("no viewpoint", "no")
+		require.NoError(t, r.SetClientNotReady(conn))
+		expect("not ready", "no")
+	})
+	withRig(t, nil, func(t *testing.T, r *rig) {
+		why := r.lookAt(r.spawnAt(5, 0)).Why
+		assert.Equal(t, "no manager", why.Rule)
+		assert.EqualValues(t, "yes", why.Says)
+		assert.False(t, why.Held, "it was spawned after the last tick")
+	})
+}
+
+func TestEachStrategyHasItsSayButAPredicateIsAskedOnlyAboutCandidates(t *testing.T) {
+	onlyNear := interest.Func(func(_, o *identity.Identity) bool {
+		assert.Less(t, o.Position().X, 10.0)
+		return true
+	})
+	withRig(t, interest.Any(interest.All(interest.Distance(10), interest.Scene(), onlyNear), interest.Team()), func(t *testing.T, r *rig) {
+		near, far := r.spawnAt(5, 0), r.spawnAt(50, 0)
+		far.SetTeam(2)
+		assert.Equal(t, "{Any yes  [{All yes  [{Distance(10) yes  []} {Scene yes  []} {Func yes  []}]} {Team yes  []}]}", r.opinionOf(near))
+		assert.Equal(t, "{Any no  [{All no  [{Distance(10) no  []} {Scene yes  []} {Func not asked  []}]} {Team no  []}]}", r.opinionOf(far))
+	})
+}
+
+func TestTheViewpointThatSeesIsListedHoweverManyDoNot(t *testing.T) {
+	withRig(t, interest.Distance(10), func(t *testing.T, r *rig) {
+		var last *unit
+		for i := range 40 {
+			last = r.spawnAt(float64(100*i), 0)
+			require.NoError(t, r.AddViewpoint(r.client.Conn, last))
+		}
+		shot := r.lookAt(r.spawnAt(3900, 3))
+		assert.Equal(t, 41, shot.Conn.ViewpointCount)
+		assert.EqualValues(t, "yes", shot.Why.Says)
+		require.Len(t, shot.Why.Viewpoints, 17)
+		assert.Equal(t, last.NetID(), shot.Why.Viewpoints[16].ID)
+		assert.Equal(t, 3.0, shot.Why.Viewpoints[16].Distance)
+	})
+}
+
+func (r *rig) spawnLookout(x float64) *unit {
+	ward := r.spawnAt(x, 0)
+	ward.SetTeam(1)
+	ward.SetLookout(true)
+	return ward
+}
+
+func TestSharedVisionNamesTheLookout(t *testing.T) {
+	withRig(t, interest.SharedVision(interest.Distance(10)), func(t *testing.T, r *rig) {
+		enemy := r.spawnAt(100, 0)
+		assert.Equal(t, "{SharedVision no the viewer has no team []}", r.opinionOf(enemy))
+		r.player.SetTeam(1)
+		r.spawnLookout(100).SetScene("cave")
+		assert.Equal(t, "{SharedVision no team 1 has no look-out in the object's scene []}", r.opinionOf(enemy))
+		r.spawnLookout(0)
+		ward := r.spawnLookout(80)
+		assert.Equal(t, "{SharedVision yes the object is on the viewer's team []}", r.opinionOf(ward))
+		assert.Equal(t, "{SharedVision no the nearest look-out is unit #5, 20 away [{Distance(10) no  []}]}", r.opinionOf(enemy))
+		assert.False(t, r.client.Sees(enemy))
+		r.spawnLookout(95)
+		assert.Equal(t, "{SharedVision yes through the look-out unit #6, 5 away [{Distance(10) yes  []}]}", r.opinionOf(enemy))
+		assert.True(t, r.client.Sees(enemy))
+	})
+}
+
+func TestAnExplanationStopsAskingAtItsLimit(t *testing.T) {
+	withRig(t, interest.SharedVision(interest.Distance(10)), func(t *testing.T, r *rig) {
+		r.player.SetTeam(1)
+		for i := range 120 {
+			require.NoError(t, r.AddViewpoint(r.client.Conn, r.spawnLookout(float64(100*i))))
+		}
+		assert.EqualValues(t, "too many to ask", r.lookAt(r.spawnAt(-100, 0)).Why.Says)
+	})
+}
+
+// A register is a stateful manager that sees the objects it has been told of.
+type register map[*identity.Identity]bool
+
+func (r *register) Update(o *identity.Identity)       { (*r)[o] = true }
+func (r *register) Remove(o *identity.Identity)       { delete(*r, o) }
+func (r *register) Sees(_, o *identity.Identity) bool { return (*r)[o] }
+
+func TestAStatefulManagerIsNotAskedBeforeItsUpdate(t *testing.T) {
+	withRig(t, interest.All(&register{}), func(t *testing.T, r *rig) {
+		o := r.spawnAt(0, 0)
+		assert.EqualValues(t, "not yet settled", r.lookAt(o).Why.Says)
+		assert.Equal(t, "{All yes  [{*inspector_test.register yes  []}]}", r.opinionOf(o))
+		r.player.Invalidate()
+		assert.EqualValues(t, "not yet settled", r.lookAt(o).Why.Says)
+	})
+}
+
+func TestAPredicateThatPanicsIsShownAsSuch(t *testing.T) {
+	armed := false
+	withRig(t, interest.Func(func(_, _ *identity.Identity) bool {
+		if armed {
+			armed = false
+			panic("no walls loaded")
+		}
+		return true
+	}), func(t *testing.T, r *rig) {
+		armed = true
+		assert.Equal(t, "{Func panicked no walls loaded []}", r.opinionOf(r.spawnAt(0, 0)))
+	})
+}
