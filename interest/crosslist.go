@@ -9,7 +9,7 @@ import (
 
 // CrossList sees what is within r of the viewer, inclusive, on both axes of the ground plane.
 // It keeps the objects in a sorted linked list for each axis, so a step costs the neighbours
-// that it passes, and a tick with spawns or jumps costs a few passes over the lists.
+// that it passes. A tick's spawns and jumps are sorted and merged in together.
 // It ignores view ranges and visible ranges, and serves one server at a time.
 // Its option is [Margin].
 func CrossList(r float64, options ...Option) Manager {
@@ -27,6 +27,7 @@ type crossList struct {
 	shape.Exclusive
 	entries map[*identity.Identity]*crossEntry
 	axes    [2]crossAxis
+	viewers []*crossEntry
 	changed []*crossEntry // since the last Track
 
 	// Scratch space of Track.
@@ -56,6 +57,7 @@ type crossEntry struct {
 
 type crossEdges struct {
 	low, high [2]crossNode
+	viewerAt  int    // in crossList.viewers
 	openAt    [2]int // in crossList.open
 }
 
@@ -111,8 +113,9 @@ func (c *crossList) note(e *crossEntry) {
 
 func (c *crossList) Remove(o *identity.Identity) {
 	if e := c.entries[o]; e != nil {
+		c.RemoveViewer(o)
 		for axis := range c.axes {
-			c.nodes(e, axis, func(n *crossNode, _ float64) { n.unlink() })
+			e.points[axis].unlink()
 		}
 		e.id = nil
 		delete(c.entries, o)
@@ -122,7 +125,8 @@ func (c *crossList) Remove(o *identity.Identity) {
 func (c *crossList) AddViewer(viewer *identity.Identity) {
 	if e := c.entries[viewer]; e != nil && e.edges == nil {
 		low, high := crossNode{entry: e, kind: lowEdge}, crossNode{entry: e, kind: highEdge}
-		e.edges = &crossEdges{low: [2]crossNode{low, low}, high: [2]crossNode{high, high}}
+		e.edges = &crossEdges{low: [2]crossNode{low, low}, high: [2]crossNode{high, high}, viewerAt: len(c.viewers)}
+		c.viewers = append(c.viewers, e)
 		c.note(e)
 	}
 }
@@ -133,6 +137,8 @@ func (c *crossList) RemoveViewer(viewer *identity.Identity) {
 			e.edges.low[axis].unlink()
 			e.edges.high[axis].unlink()
 		}
+		c.viewers[len(c.viewers)-1].edges.viewerAt = e.edges.viewerAt
+		c.viewers = withLastAt(c.viewers, e.edges.viewerAt)
 		e.edges, e.viewed = nil, false
 	}
 }
@@ -141,4 +147,12 @@ func (c *crossList) RemoveViewer(viewer *identity.Identity) {
 func (c *crossList) mustJump(e *crossEntry) bool {
 	return !e.listed || e.edges != nil && !e.viewed ||
 		math.Abs(e.now[0]-e.was[0]) > c.size || math.Abs(e.now[1]-e.was[1]) > c.size
+}
+
+// withLastAt removes entries[i] by moving the last entry there.
+func withLastAt(entries []*crossEntry, i int) []*crossEntry {
+	last := len(entries) - 1
+	entries[i] = entries[last]
+	entries[last] = nil
+	return entries[:last]
 }

@@ -39,7 +39,24 @@ func (n *crossNode) linkAfter(prev *crossNode) {
 }
 
 // A crossAxis is a sorted list between two nodes that no other can pass.
-type crossAxis struct{ head, tail crossNode }
+type crossAxis struct {
+	head, tail crossNode
+	// posts let an insertion start near its place. They are hints, which go stale as nodes
+	// move or leave, and are renewed once the detours have cost as much as that does.
+	posts  []signpost
+	detour int
+}
+
+// A signpost is a node, and where it was when the posts were set.
+type signpost struct {
+	at   float64
+	node *crossNode
+}
+
+const (
+	postGap    = 16 // nodes from one post to the next
+	postsTried = 4
+)
 
 func (a *crossAxis) init() {
 	a.head = crossNode{at: math.Inf(-1), next: &a.tail}
@@ -49,17 +66,53 @@ func (a *crossAxis) init() {
 // span returns the distance from the first node to the last.
 func (a *crossAxis) span() float64 { return a.tail.prev.at - a.head.next.at }
 
-// merge sorts nodes that are in no list, and puts them in this one in a single pass.
+// merge sorts nodes that are in no list, and puts each in this one.
 func (a *crossAxis) merge(batch []*crossNode) {
 	slices.SortFunc(batch, func(m, n *crossNode) int {
 		return cmp.Or(cmp.Compare(m.at, n.at), cmp.Compare(m.kind, n.kind))
 	})
 	prev := &a.head
 	for _, n := range batch {
-		for prev.next.before(n) {
-			prev = prev.next
+		if prev.next.before(n) {
+			prev = a.seek(n, a.nearest(n.at, prev))
 		}
 		n.linkAfter(prev)
 		prev = n
+	}
+}
+
+// nearest returns whichever is closest to a coordinate: best, or one of the posts about there.
+func (a *crossAxis) nearest(at float64, best *crossNode) *crossNode {
+	i, _ := slices.BinarySearchFunc(a.posts, at, func(p signpost, at float64) int { return cmp.Compare(p.at, at) })
+	for _, p := range a.posts[max(i-postsTried/2, 0):min(i+postsTried/2, len(a.posts))] {
+		if p.node.next != nil && math.Abs(p.node.at-at) < math.Abs(best.at-at) {
+			best = p.node
+		}
+	}
+	return best
+}
+
+// seek returns the node that n belongs after, starting from prev.
+func (a *crossAxis) seek(n, prev *crossNode) *crossNode {
+	steps := 0
+	for ; n.before(prev); steps++ {
+		prev = prev.prev
+	}
+	for ; prev.next.before(n); steps++ {
+		prev = prev.next
+	}
+	if a.detour += max(steps-postGap, 0); a.detour > postGap*len(a.posts) {
+		a.setPosts()
+	}
+	return prev
+}
+
+func (a *crossAxis) setPosts() {
+	clear(a.posts)
+	a.posts, a.detour = a.posts[:0], 0
+	for n, i := a.head.next, 0; n != &a.tail; n, i = n.next, i+1 {
+		if i%postGap == 0 {
+			a.posts = append(a.posts, signpost{n.at, n})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package interest_test
 
 import (
+	"maps"
 	"math/rand/v2"
 	"testing"
 
@@ -17,10 +18,11 @@ type field struct {
 	random  *rand.Rand
 	side    float64
 	objects []*identity.Identity
+	links   map[pair]bool // for a test that keeps them
 }
 
 func newField(r, side float64, viewers, objects int) *field {
-	f := &field{Tracker: interest.CrossList(r).(interest.Tracker), random: rand.New(rand.NewPCG(1, 2)), side: side}
+	f := &field{Tracker: interest.CrossList(r).(interest.Tracker), random: rand.New(rand.NewPCG(1, 2)), side: side, links: map[pair]bool{}}
 	for i := range objects {
 		if o := f.spawn(); i < viewers {
 			f.AddViewer(o)
@@ -67,6 +69,17 @@ func TestCrossListLinksFollowSeesThroughEveryKindOfMove(t *testing.T) {
 				f.scatter(o)
 			}
 		},
+		"teleporting one at a time": func(f *field, tick int) {
+			f.walk(tick)
+			f.scatter(f.objects[tick*5])
+		},
+		"leaving and coming back": func(f *field, tick int) {
+			for _, o := range f.objects[100+tick*20:][:40] {
+				f.Remove(o)
+				maps.DeleteFunc(f.links, func(p pair, _ bool) bool { return p.object == o })
+				f.scatter(o)
+			}
+		},
 		"spawning among walkers": func(f *field, tick int) {
 			f.walk(tick)
 			f.spawn()
@@ -85,17 +98,17 @@ func TestCrossListLinksFollowSeesThroughEveryKindOfMove(t *testing.T) {
 	for name, move := range moves {
 		t.Run(name, func(t *testing.T) {
 			const viewers = 30
-			f, links := newField(8.1, 20, viewers, 400), map[pair]bool{}
+			f := newField(8.1, 20, viewers, 400)
 			for tick := range 12 {
 				f.Track(func(viewer, object *identity.Identity, linked bool) {
 					if linked != f.Sees(viewer, object) {
 						t.Fatalf("tick %d: a passing link from %v to %v", tick, viewer.Position(), object.Position())
 					}
-					links[pair{viewer, object}] = linked
+					f.links[pair{viewer, object}] = linked
 				})
 				for _, viewer := range f.objects[:viewers] {
 					for _, object := range f.objects {
-						if links[pair{viewer, object}] != f.Sees(viewer, object) {
+						if f.links[pair{viewer, object}] != f.Sees(viewer, object) {
 							t.Fatalf("tick %d: a stale link from %v to %v", tick, viewer.Position(), object.Position())
 						}
 					}
@@ -140,12 +153,6 @@ func BenchmarkCrossList(b *testing.B) {
 		tick func(f *field, tick int)
 	}{
 		{"walk", (*field).walk},
-		{"respawn100", func(f *field, tick int) {
-			for _, o := range f.objects[1000+tick%90*100:][:100] {
-				f.Remove(o)
-				f.scatter(o)
-			}
-		}},
 		{"teleportAll", func(f *field, _ int) {
 			for _, o := range f.objects {
 				f.scatter(o)
@@ -165,6 +172,17 @@ func BenchmarkCrossList(b *testing.B) {
 	b.Run("spawn100000", func(b *testing.B) {
 		for b.Loop() {
 			newField(75, 3162, 1000, 100_000).Track(ignoreLink)
+		}
+	})
+	b.Run("spawn100Among100000", func(b *testing.B) {
+		f := newField(75, 3162, 1000, 100_000)
+		f.Track(ignoreLink)
+		for tick := 0; b.Loop(); tick++ {
+			for _, o := range f.objects[1000+tick%990*100:][:100] {
+				f.Remove(o)
+				f.scatter(o)
+			}
+			f.Track(ignoreLink)
 		}
 	})
 	b.Run("marchPile100000", func(b *testing.B) {

@@ -10,7 +10,7 @@ const slideAllowance = 32
 
 // Track slides the nodes of those who took a step, and sorts the others in as one batch.
 func (c *crossList) Track(link linkFunc) {
-	allowance := len(c.entries) // about what the passes of a batch cost
+	allowance := len(c.entries) // about what a sweep costs
 	for _, e := range c.changed {
 		switch {
 		case e.id == nil:
@@ -78,12 +78,15 @@ func (c *crossList) cross(m, n *crossNode, link linkFunc) {
 // jump moves the jumpers. The links that they lose are found where they were, and those
 // that they gain where they land.
 func (c *crossList) jump(link linkFunc) {
-	leaving := false
+	leaving, viewers := false, 0
 	for _, e := range c.jumpers {
 		leaving = leaving || e.listed && e.was != e.now
+		if e.edges != nil {
+			viewers++
+		}
 	}
 	if leaving {
-		c.sweep(link)
+		c.search(viewers, link)
 	}
 	for axis := range c.axes {
 		for _, e := range c.jumpers {
@@ -95,7 +98,38 @@ func (c *crossList) jump(link linkFunc) {
 		c.axes[axis].merge(c.batch)
 		c.batch = emptied(c.batch)
 	}
-	c.sweep(link)
+	c.search(viewers, link)
+}
+
+// hopCost is about how many pair tests take as long as a step along a list too big for the cache.
+const hopCost = 8
+
+// search reports at least the pairs with a jumper in them that are in range where the nodes
+// stand; strips is how many of the jumpers are viewers. It takes the longer axis, so that
+// a world along a road is not all one strip.
+func (c *crossList) search(strips int, link linkFunc) {
+	axis := 0
+	if c.axes[1].span() > c.axes[0].span() {
+		axis = 1
+	}
+	manyPairs := int64(len(c.jumpers))*int64(len(c.viewers)) > hopCost*int64(len(c.entries))
+	if manyStrips := float64(strips)*2*c.size > c.axes[axis].span(); manyPairs || manyStrips {
+		c.sweep(&c.axes[axis], link)
+		return
+	}
+	for _, e := range c.jumpers { // they are few, so this is cheaper than a pass over the list
+		for _, viewer := range c.viewers {
+			c.report(viewer, e, link)
+		}
+		if e.edges == nil {
+			continue
+		}
+		for n := e.edges.low[axis].next; n != nil && n != &e.edges.high[axis]; n = n.next {
+			if n.kind == objectPoint {
+				c.report(e, n.entry, link)
+			}
+		}
+	}
 }
 
 // The lists in crossList.open.
@@ -104,13 +138,8 @@ const (
 	jumpingViewers
 )
 
-// sweep reports each pair with a jumper in it whose object lies between its viewer's edges on
-// one axis. It takes the longer axis, so that a world along a road is not all one strip.
-func (c *crossList) sweep(link linkFunc) {
-	axis := &c.axes[0]
-	if c.axes[1].span() > axis.span() {
-		axis = &c.axes[1]
-	}
+// sweep is search in one pass along an axis, which keeps the viewers whose strips it is in.
+func (c *crossList) sweep(axis *crossAxis, link linkFunc) {
 	for n := axis.head.next; n != &axis.tail; n = n.next {
 		e := n.entry
 		if n.kind != objectPoint {
@@ -137,9 +166,6 @@ func (c *crossList) passEdge(n *crossNode, list int) {
 		edges.openAt[list], c.open[list] = len(open), append(open, n.entry)
 		return
 	}
-	at, last := edges.openAt[list], len(open)-1
-	open[last].edges.openAt[list] = at
-	open[at] = open[last]
-	open[last] = nil
-	c.open[list] = open[:last]
+	open[len(open)-1].edges.openAt[list] = edges.openAt[list]
+	c.open[list] = withLastAt(open, edges.openAt[list])
 }
