@@ -17,6 +17,7 @@ type callbacks struct {
 	onOwnerChange      registry.PerType[func(o identity.Object, old, now *Conn)]
 	onEnter, onLeave   registry.PerType[func(*Conn, identity.Object)]
 
+	tellings                  []telling // the events being told, outermost first
 	watchers, stoppedWatchers []*watcher
 	sightings                 []sighting
 }

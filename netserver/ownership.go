@@ -89,26 +89,6 @@ func (s *Server) unlist(c *Conn, t *ties) {
 	c.owned = c.owned[:len(c.owned)-1]
 }
 
-// tellOwner calls the owner callbacks, unless they know the owner of h already.
-func (s *Server) tellOwner(h int32) {
-	s.start(h)
-	n := s.nodes[h]
-	if n.ties == nil {
-		return
-	}
-	old, now := n.ties.toldOwner, n.ties.owner
-	if n.gone {
-		now = nil
-	}
-	if old == now {
-		return
-	}
-	n.ties.toldOwner = now
-	for _, callback := range s.onOwnerChange.For(n.typ) {
-		callback(n.object, old, now)
-	}
-}
-
 // AddObserver pins o to c, which then sees it wherever it is, unless it is ForceHidden.
 // The pin lasts until [Server.RemoveObserver], the despawn of o or the end of c.
 func (s *Server) AddObserver(o identity.Object, c *Conn) error { return s.pin(o, c, true) }

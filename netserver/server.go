@@ -122,7 +122,7 @@ func (s *Server) runJobs() {
 // the disconnect and despawn callbacks run, and the listeners are closed once they have
 // delivered that, or a bounded time has passed.
 //
-// Called from a callback, it takes effect at the end of the tick. While [Server.Run] is
+// Called during a tick, it takes effect at the end of the tick. While [Server.Run] is
 // running, any goroutine may call it, and it is Run that returns when all is done.
 func (s *Server) Close() {
 	s.door.Lock()
@@ -132,7 +132,7 @@ func (s *Server) Close() {
 	if first {
 		close(s.door.stop)
 	}
-	if first && !running && !s.ticking {
+	if !running && !s.ticking {
 		s.shutDown()
 	}
 }

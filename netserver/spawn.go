@@ -27,15 +27,15 @@ type objects struct {
 // A node is one spawn of an object. It lasts to the end of the tick that despawns it,
 // by when the game may have reset or spawned the object again.
 type node struct {
-	object            identity.Object
-	typ               *state.Type
-	id                uint64
-	ties              *ties
-	typeAt            int32
-	started, starters int16 // how many spawn callbacks have been called, of how many
-	team, sentTeam    int32 // kept only for a type with team fields
-	born, gone        bool  // in this tick
-	departure         byte  // why it is gone
+	object         identity.Object
+	typ            *state.Type
+	id             uint64
+	ties           *ties
+	typeAt         int32
+	started        bool  // the spawn callbacks have begun
+	team, sentTeam int32 // kept only for a type with team fields
+	born, gone     bool  // in this tick
+	departure      byte  // why it is gone
 }
 
 // ties are what only some objects need.
@@ -98,6 +98,9 @@ func (s *Server) Spawn(o identity.Object) error {
 // insert is Spawn without the callbacks.
 func (s *Server) insert(o identity.Object) (int32, error) {
 	e := bridge.EntityOf(o)
+	if e != nil && e.World == nil {
+		s.catchUp(e)
+	}
 	switch err := s.changeable(); {
 	case err != nil:
 		return 0, err
@@ -122,19 +125,10 @@ func (s *Server) insert(o identity.Object) (int32, error) {
 	}
 	s.lastID++
 	s.free, s.births = s.free[:len(s.free)-1], append(s.births, h)
-	s.entities[h], s.nodes[h] = e, node{object: o, typ: t, id: e.ID, typeAt: int32(len(s.byType[t.Index])), starters: int16(len(s.onSpawn.For(t))), born: true}
+	s.entities[h], s.nodes[h] = e, node{object: o, typ: t, id: e.ID, typeAt: int32(len(s.byType[t.Index])), born: true}
 	s.byID[e.ID], s.byType[t.Index] = h, append(s.byType[t.Index], h)
 	s.sight.Add(h, bridge.Identity(e))
 	return h, nil
-}
-
-// start calls the spawn callbacks that h has yet to get.
-func (s *Server) start(h int32) {
-	for s.entities[h] != nil && s.nodes[h].started < s.nodes[h].starters {
-		n := &s.nodes[h]
-		n.started++
-		s.onSpawn.For(n.typ)[n.started-1](n.object)
-	}
 }
 
 // Unspawn stops replicating o, which may be spawned again, under a new netId. What o still
@@ -155,7 +149,7 @@ func (s *Server) remove(o identity.Object, departure byte) error {
 
 // despawn does nothing if h is gone already.
 func (s *Server) despawn(h int32, departure byte) {
-	s.start(h) // if one spawn callback is despawning it, the others still get their turn
+	s.start(h)
 	e := s.entities[h]
 	if e == nil {
 		return
@@ -165,18 +159,16 @@ func (s *Server) despawn(h int32, departure byte) {
 	s.sight.Remove(h)
 	n := &s.nodes[h]
 	peers := s.byType[n.typ.Index]
-	last := peers[len(peers)-1]
-	peers[n.typeAt], s.nodes[last].typeAt, s.byType[n.typ.Index] = last, n.typeAt, peers[:len(peers)-1]
+	moved := peers[len(peers)-1]
+	peers[n.typeAt], s.nodes[moved].typeAt, s.byType[n.typ.Index] = moved, n.typeAt, peers[:len(peers)-1]
 	delete(s.byID, n.id)
 	n.gone, n.departure, s.entities[h], s.deaths = true, departure, nil, append(s.deaths, h)
 	e.Detach()
 	e.Destroyed = departure == wire.Destroyed
 
-	o, callbacks := n.object, s.onDespawn.For(n.typ)
-	s.tellOwner(h)
-	for _, callback := range callbacks {
-		callback(o)
-	}
+	last := s.ownerNews(e, h, nil)
+	last.plain = s.onDespawn.For(n.typ)
+	s.tell(last)
 }
 
 // capture keeps an object's last changes for those who held it.

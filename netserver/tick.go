@@ -13,6 +13,7 @@ func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
 	if err := s.beginRun(); err != nil {
 		return err
 	}
+	defer s.endRun()
 	ticker := time.NewTicker(s.dt)
 	defer ticker.Stop()
 	for ctx.Err() == nil && s.Tick(update) == nil {
@@ -35,9 +36,18 @@ func (s *Server) beginRun() error {
 		return ErrClosed
 	case s.door.running:
 		return errors.New("kagami: Run is already running")
+	case s.ticking:
+		return errors.New("kagami: Run was called from inside a tick")
 	}
 	s.door.running = true
 	return nil
+}
+
+// endRun leaves the shutdown to Close if the game has panicked out of Run.
+func (s *Server) endRun() {
+	s.door.Lock()
+	defer s.door.Unlock()
+	s.door.running = false
 }
 
 // Tick plays one tick, for a game that has its own loop: it handles what has arrived, calls

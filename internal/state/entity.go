@@ -86,10 +86,11 @@ type Entity struct {
 	Steered                 bool // a client's copy whose transform is the client's to write
 }
 
-// extras is what few entities need, by field index.
+// extras is what few entities need. Its first two lists go by field index.
 type extras struct {
-	hooks  [][]any  // each a func of the field's own hook type
-	packed [][]byte // the encodings last sent
+	hooks   [][]any  // each a func of the field's own hook type
+	packed  [][]byte // the encodings last sent
+	unheard []func() // on a server, the changes that hooks are hearing of
 }
 
 func (e *Entity) extra() *extras {

@@ -133,7 +133,14 @@ func (s *Slot) notify(call func(hook any)) {
 	}
 	if e.World.Remote {
 		e.World.Hook(e, int(s.index), run)
-	} else {
-		run()
+		return
+	}
+	// What a hook writes waits until the other hooks have heard of the write before it.
+	if x.unheard = append(x.unheard, run); len(x.unheard) > 1 {
+		return
+	}
+	defer func() { x.unheard = nil }()
+	for i := 0; i < len(x.unheard); i++ {
+		x.unheard[i]()
 	}
 }
