@@ -1,0 +1,247 @@
+package simulation
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netserver"
+)
+
+const (
+	tickRate = 30
+	maxLag   = 4 // ticks, each way
+)
+
+// A game is one playing of a script: a real server, its real clients, and the model of them.
+type game struct {
+	script
+	variant
+	t        *rapid.T
+	schema   *message.Schema
+	server   *netserver.Server
+	warnings strings.Builder
+	rule     rule
+
+	things, history []*thing // spawned, and ever spawned, by netId
+	thingOf         map[identity.Object]*thing
+	lastID          identity.NetID
+	pool            []*thing
+	peers           []*peer
+	peerOf          map[*netserver.Conn]*peer
+	arrivingHosts   []*peer
+	watchers        []*watcher
+	defaultScene    string
+	doorShut        bool
+
+	serial  int32
+	calls   []call // of this tick
+	replies []func(dice)
+	writes  map[any]write // the owners', by value
+
+	focus    *thing // what the next step is likely to act on too
+	armed    map[trigger][]dice
+	depth    int    // of steps inside steps
+	foreseen uint64 // the last tick whose frames the model has worked out
+	closing  bool
+}
+
+// play returns every peer that took part.
+func play(t *rapid.T, s script, v variant) []*peer {
+	t.Logf("playing with %+v", v)
+	g := &game{
+		script: s, variant: v, t: t,
+		thingOf: map[identity.Object]*thing{}, peerOf: map[*netserver.Conn]*peer{}, writes: map[any]write{}, armed: map[trigger][]dice{},
+	}
+	// The bubble's clock moves only between ticks, so round-trip times are the same in each playing.
+	rapid.SyncTest(t, func(*rapid.T) {
+		g.start()
+		defer g.abandon()
+		g.populate(newDice(s.salt, 0))
+		for _, steps := range s.ticks {
+			g.playTick(steps)
+		}
+		g.calmDown()
+		g.shutDown()
+	})
+	return g.peers
+}
+
+func (g *game) start() {
+	var err error
+	g.schema, err = newSchema()
+	g.must(err)
+	config := netserver.Config{
+		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate,
+		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	config.Interest, g.rule = g.build(g.strategy)
+	g.server, err = netserver.New(g.schema, config)
+	g.must(err)
+	g.followConnections()
+	g.followObjects()
+	g.followSightings()
+	g.handleInputs()
+	g.validateWrites()
+}
+
+// abandon stops the workers of a game that has failed, whatever state that left it in.
+func (g *game) abandon() {
+	defer func() { _ = recover() }()
+	g.closing = true
+	g.server.Close()
+}
+
+func (g *game) populate(d dice) {
+	for range g.script.things {
+		g.spawn(d)
+	}
+	for range g.script.peers {
+		g.connect(d)
+	}
+	g.playTick(nil)
+	g.playTick(nil)
+}
+
+// playTick takes each step before the tick, in its update, or in a callback yet to come.
+func (g *game) playTick(steps []uint64) {
+	g.t.Logf("tick %d", g.server.TickNumber())
+	g.advanceLinks()
+	var inUpdate []dice
+	for i, seed := range steps {
+		// Small seeds are common, so the step's neighbour tells them apart.
+		switch d := newDice(g.salt+steps[max(0, i-1)]%2, seed); d.IntN(8) {
+		case 0:
+			g.step(d, "between ticks")
+		case 1, 2:
+			on := pick(d, triggers...)
+			g.armed[on] = append(g.armed[on], d)
+		default:
+			inUpdate = append(inUpdate, d)
+		}
+	}
+	g.must(g.server.Tick(func(time.Duration) {
+		for _, d := range inUpdate {
+			g.step(d, "in the update")
+		}
+		g.walk()
+	}))
+	g.afterTick()
+}
+
+func (g *game) advanceLinks() {
+	time.Sleep(time.Second / tickRate)
+	for _, p := range g.peers {
+		p.up.advance(g.server.TickNumber())
+		p.down.advance(g.server.TickNumber())
+	}
+}
+
+func (g *game) afterTick() {
+	g.catchUp()
+	require.Empty(g.t, g.warnings.String(), "the server's log")
+	g.checkSightings()
+	g.checkServer()
+	for _, p := range g.peers {
+		p.tick()
+	}
+}
+
+// catchUp works out the frames of a tick that has just ended. It runs before anything else can
+// happen: first thing in each of the server's callbacks, and after Tick.
+func (g *game) catchUp() {
+	tick := g.server.TickNumber() - 1
+	if g.foreseen == tick {
+		return
+	}
+	g.foreseen = tick
+	states := make([]state, len(g.things))
+	for i, t := range g.things {
+		states[i] = t.state
+	}
+	for _, p := range g.peers {
+		if p.conn != nil && p.endedIn == 0 {
+			p.latest = g.foresee(p, tick, states)
+			p.due = append(p.due, p.latest)
+			p.sightings.foresee(p.latest.things())
+		}
+	}
+	for _, w := range g.watchers {
+		g.foreseeWatcher(w)
+	}
+	g.calls = nil
+}
+
+func (v *view) things() []*thing {
+	things := make([]*thing, len(v.sights))
+	for i, s := range v.sights {
+		things[i] = s.thing
+	}
+	return things
+}
+
+// calmDown lets all that is in flight arrive. Then no client may differ from the server.
+func (g *game) calmDown() {
+	clear(g.armed)
+	for _, t := range g.things {
+		if t.owner != nil {
+			t.velocity = identity.Vec3{}
+		}
+	}
+	for _, p := range g.peers {
+		p.up.lag, p.down.lag, p.pausedFor = 0, 0, 0
+	}
+	for range 4 {
+		g.playTick(nil)
+	}
+	for _, p := range g.peers {
+		p.checkCalm()
+	}
+}
+
+func (g *game) shutDown() {
+	g.t.Logf("shutting down")
+	g.advanceLinks()
+	g.closing = true
+	g.server.Close()
+	g.catchUp()
+	for _, w := range g.watchers {
+		w.sightings.foresee(nil)
+	}
+	g.afterTick()
+	require.Empty(g.t, g.things, "objects with no despawn callback")
+	require.False(g.t, slices.ContainsFunc(g.peers, func(p *peer) bool { return !p.ended || p.endedIn == 0 }), "a connection has not ended")
+}
+
+// The checks below run too often to pay for testify's bookkeeping unless they fail.
+
+func (g *game) must(err error) {
+	if err != nil {
+		require.NoError(g.t, err)
+	}
+}
+
+func (g *game) check(ok bool, format string, args ...any) {
+	if !ok {
+		require.Failf(g.t, "the model disagrees", format, args...)
+	}
+}
+
+func same[T comparable](g *game, want, got T, format string, args ...any) {
+	if want != got {
+		g.check(false, format+": want %v, got %v", append(args, want, got)...)
+	}
+}
+
+func sameList[T comparable](g *game, want, got []T, format string, args ...any) {
+	if !slices.Equal(want, got) {
+		require.Equalf(g.t, want, got, format, args...)
+		g.check(false, format, args...)
+	}
+}

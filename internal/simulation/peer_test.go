@@ -1,0 +1,212 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/netclient"
+	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/memory"
+)
+
+// A peer is one connection: a real client, and the model of both its ends.
+type peer struct {
+	*game
+	seat
+	number int
+	name   string
+	dice   dice // for what the game decides about this peer outside any step
+	// A hostable peer does nothing that a host could not do in the same way: its link does not
+	// lag, and it writes to no copy.
+	hostable, manualReady bool
+	client                *netclient.Client
+	up, down              link
+	pausedFor             int
+
+	due        []*view // the frames that it has yet to be checked against
+	applied    *view
+	firstScene string
+	heard      []event // since the last check, of the kinds that the model foresees
+	transcript []event // all of them
+	replicas   map[identity.Object]*replica
+
+	inputs      []input
+	asked       map[int32]bool
+	sceneLoaded func()
+	saidReady   bool
+	readyAfter  uint64 // the frame that its last word of readiness speaks of
+	left, ended bool
+	leftAfter   uint64
+}
+
+func (p *peer) String() string { return p.name }
+func (p *peer) isHost() bool   { return p.hostable && p.hosts }
+
+// A replica is an object between its spawn and despawn callbacks on one client.
+type replica struct {
+	thing   *thing
+	object  object
+	fields  []field
+	hooked  []contents // kept from the hooks alone
+	written [slots]*write
+}
+
+func (g *game) connect(d dice) {
+	p := &peer{
+		game: g, number: len(g.peers), name: fmt.Sprint("peer ", len(g.peers)), dice: newDice(g.salt, d.Uint64()),
+		hostable: len(g.peers) == 0 || d.oneIn(5), manualReady: d.oneIn(6),
+		applied: &view{}, replicas: map[identity.Object]*replica{}, asked: map[int32]bool{},
+	}
+	p.latest, p.sightings.inside = p.applied, map[identity.Object]bool{}
+	g.log("%v connects, hostable %v, ready by hand %v", p, p.hostable, p.manualReady)
+	var err error
+	p.client, err = netclient.New(g.schema, netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour})
+	g.must(err)
+	p.followConnection()
+	p.followObjects()
+	p.handleCalls()
+	p.down.peer, g.peers = p, append(g.peers, p)
+	p.down.advance(g.server.TickNumber())
+	var dialer transport.Dialer = &p.up
+	if p.isHost() {
+		dialer, g.arrivingHosts = g.server.Host(), append(g.arrivingHosts, p)
+	} else {
+		p.up.Conn, p.down.Conn = memory.Pipe()
+		g.server.AcceptConn(&p.down)
+	}
+	g.must(p.client.Connect(dialer))
+}
+
+func (p *peer) followConnection() {
+	p.client.OnConnect(func() {
+		if p.firstScene != "" {
+			p.applied.events = []event{{what: "scene", detail: p.firstScene}}
+		}
+		p.saidReady = !p.manualReady
+	})
+	p.client.OnScene(func(scene string, ready func()) {
+		frame := p.client.TickNumber()
+		p.sceneLoaded = func() {
+			p.saidReady, p.readyAfter = true, max(p.readyAfter, frame)
+			ready()
+		}
+		if !p.manualReady {
+			p.readyAfter = frame
+		}
+		p.hear(event{what: "scene", detail: scene})
+	})
+	p.client.OnDisconnect(func(reason error) {
+		p.check(!p.ended && p.couldEndWith(reason), "the client of %v ends twice, or for no reason of its own: %v", p, reason)
+		p.ended = true
+	})
+}
+
+func (p *peer) hasSaidReady() bool { return p.saidReady && p.readyAfter >= p.notReadyIn }
+
+func (p *peer) followObjects() {
+	netclient.OnSpawn(p.client, p.arrived)
+	netclient.OnAuthority(p.client, func(o object, owned bool) {
+		p.hear(event{what: "authority", id: p.replicaOf(o).thing.id, detail: owned})
+	})
+	netclient.OnLocalPlayer(p.client, func(o object, local bool) {
+		p.hear(event{what: "local player", id: p.replicaOf(o).thing.id, detail: local})
+	})
+	netclient.OnDespawn(p.client, func(o object, why netclient.Departure) {
+		id := p.replicaOf(o).thing.id
+		delete(p.replicas, o)
+		p.hear(event{what: "despawn", id: id, detail: why})
+	})
+}
+
+func (p *peer) hear(e event) {
+	p.heard, p.transcript = append(p.heard, e), append(p.transcript, e)
+	p.fire(inClientCallback)
+}
+
+func (p *peer) replicaOf(o object) *replica {
+	r := p.replicas[o]
+	if r == nil {
+		p.check(false, "%v hears of object %d outside its spawn and despawn", p, identity.Of(o).NetID())
+	}
+	return r
+}
+
+// frame returns the view of the frame whose callbacks are running.
+func (p *peer) frame() *view {
+	i := slices.IndexFunc(p.due, func(v *view) bool { return v.tick == p.client.TickNumber() })
+	p.check(i >= 0, "%v has a frame that is not due", p)
+	return p.due[i]
+}
+
+func (p *peer) arrived(o object) {
+	v, id := p.frame(), identity.Of(o).NetID()
+	if p.isHost() { // the server may have put its object to another use since the frame
+		if i := slices.IndexFunc(v.sights, func(s sight) bool { return s.thing.object == o }); i >= 0 {
+			id = v.sights[i].thing.id
+		}
+	}
+	s, ok := v.find(id)
+	p.check(ok && p.replicas[o] == nil, "%v gets object %d in frame %d, twice or without seeing it", p, id, v.tick)
+	r := &replica{thing: s.thing, object: o, fields: o.fields()}
+	p.replicas[o] = r
+	for i := range r.fields {
+		r.hooked = append(r.hooked, s.value(i))
+		r.fields[i].hookClient(p.client, func(c change) { p.heardHook(r, i, c) })
+	}
+	p.checkReplica(v, s, r)
+	p.hear(event{what: "spawn", id: id, detail: p.client.Born(o)})
+}
+
+func (p *peer) heardHook(r *replica, i int, c change) {
+	f, e := &r.fields[i], event{"hook", r.thing.id, i, c}
+	p.check(p.replicas[r.object] == r, "%v hears a hook of %v after its despawn", p, r.thing)
+	var fits bool
+	r.hooked[i], fits = f.replay(r.hooked[i], c)
+	if p.foreseesHook(f) {
+		p.hear(e)
+		return
+	}
+	p.check(fits || f.scribble != nil, "%v hears %v of field %d of %v", p, c, i, r.thing)
+	p.transcript = append(p.transcript, e)
+}
+
+// someReplica picks among the objects that the client has, or among those that it owns.
+func (p *peer) someReplica(d dice, owned bool) *replica {
+	var replicas []*replica
+	for o := range netclient.Objects[object](p.client) {
+		if r := p.replicas[o]; r != nil && (!owned || p.client.Owns(o)) {
+			if _, current := p.client.Spawned(r.thing.id); current {
+				replicas = append(replicas, r)
+			}
+		}
+	}
+	return pick(d, replicas...)
+}
+
+func (p *peer) leave(dice) {
+	p.log("%v leaves", p)
+	p.left, p.leftAfter = true, p.client.TickNumber()
+	p.client.Close()
+}
+
+func (p *peer) sayReady(d dice) {
+	p.log("%v says that it is ready", p)
+	if p.sceneLoaded != nil && d.oneIn(3) {
+		p.sceneLoaded()
+		return
+	}
+	p.saidReady, p.readyAfter = true, p.client.TickNumber()
+	p.must(p.client.Ready())
+}
+
+// stall pauses the client's loop, or changes the lag of its link.
+func (p *peer) stall(d dice) {
+	if p.hostable || d.oneIn(3) {
+		p.pausedFor = d.IntN(maxLag)
+	} else {
+		p.up.lag, p.down.lag = d.Uint64N(maxLag+1), d.Uint64N(maxLag+1)
+	}
+	p.log("%v pauses for %d ticks, and lags by %d up and %d down", p, p.pausedFor, p.up.lag, p.down.lag)
+}

@@ -1,0 +1,74 @@
+package simulation
+
+import (
+	"flag"
+	"hash/crc32"
+	"log"
+	"os"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// TestMain changes rapid's defaults. Its flags are parsed later, and so still apply.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if f := flag.Lookup(name).Value; f.String() == "0" || f.String() == "false" {
+			if err := f.Set(value); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// forScripts checks a property on the given percentage of -rapid.checks scripts.
+func forScripts(t *testing.T, percent int, strategies *rapid.Generator[strategy], property func(*rapid.T, script)) {
+	checks := flag.Lookup("rapid.checks").Value
+	all, err := strconv.Atoi(checks.String())
+	require.NoError(t, err)
+	require.NoError(t, checks.Set(strconv.Itoa(max(1, all*percent/100))))
+	defer func() { require.NoError(t, checks.Set(strconv.Itoa(all))) }()
+	name := crc32.ChecksumIEEE([]byte(t.Name()))
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawScript(t, strategies)
+		s.salt ^= uint64(name) << 32
+		property(t, s)
+	})
+}
+
+func TestClientsHoldWhatBruteForceSays(t *testing.T) {
+	for _, kind := range allKinds {
+		t.Run(string(kind), func(t *testing.T) {
+			forScripts(t, 25, strategiesOf(kind, 2), func(t *rapid.T, s script) {
+				play(t, s, variant{workers: 1, hosts: true})
+			})
+		})
+	}
+}
+
+func TestAHostHearsWhatARemoteClientWouldInItsPlace(t *testing.T) {
+	forScripts(t, 60, anyStrategy(), func(t *rapid.T, s script) {
+		remote, hosted := play(t, s, variant{workers: 1}), play(t, s, variant{workers: 1, hosts: true})
+		require.Len(t, hosted, len(remote))
+		for i := range remote {
+			require.Equal(t, remote[i].transcript, hosted[i].transcript, "the callbacks of %v", remote[i])
+		}
+	})
+}
+
+func TestTheBytesSentDoNotDependOnTheWorkers(t *testing.T) {
+	compare := func(t *rapid.T, s script) {
+		alone, shared := play(t, s, variant{workers: 1}), play(t, s, variant{workers: 3})
+		require.Len(t, shared, len(alone))
+		for i := range alone {
+			require.Equal(t, alone[i].down.sent, shared[i].down.sent, "the payloads for %v", alone[i])
+		}
+	}
+	t.Run("a few players", func(t *testing.T) { forScripts(t, 25, anyStrategy(), compare) })
+	t.Run("a crowd", func(t *testing.T) {
+		forScripts(t, 6, anyStrategy(), func(t *rapid.T, s script) { compare(t, s.crowded()) })
+	})
+}
