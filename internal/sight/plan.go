@@ -13,6 +13,10 @@ import (
 // maxClauses bounds what an All of many Anys multiplies out to.
 const maxClauses = 1024
 
+// A tracker's links are mostly between neighbours. Grouping objects by cells of this side,
+// which no clause watches, puts a viewer's links on a few pages. Any side gives the same answers.
+const neighbourhood = 100
+
 type composite = shape.Composite[interest.Manager]
 
 // A leaf is a manager that is not a combinator, with the routes that this index uses.
@@ -81,6 +85,9 @@ func (c *compiler) compile(m interest.Manager) (plan, error) {
 	c.spreadKeys, c.spreadTests = true, true
 	for _, leaves := range products {
 		c.addClause(leaves)
+	}
+	if len(c.trackers) > 0 {
+		c.addKeyed(c.leaf(cells{neighbourhood}))
 	}
 	return c.plan, err
 }

@@ -94,23 +94,6 @@ type grid struct {
 	cells
 }
 
-type cells struct{ side float64 }
-
-func (c cells) key(scene string, a, b float64) interest.Key {
-	return interest.Key{X: int64(math.Floor(a / c.side)), Y: int64(math.Floor(b / c.side)), Name: scene}
-}
-
-func (c cells) AppendKeys(keys []interest.Key, o *identity.Identity) []interest.Key {
-	a, b := o.Plane().Ground(o.Position())
-	return append(keys, c.key(o.Scene(), a, b))
-}
-
-func (cells) AppendWatched(keys []interest.Key, _ *identity.Identity) ([]interest.Key, bool) {
-	return keys, false
-}
-
-func (cells) Sees(_, _ *identity.Identity) bool { return false }
-
 // gridFor returns a grid whose side is a power of eight, from a third to three times radius,
 // so that a game's radii share a few grids.
 func (w *World) gridFor(radius float64) grid {
