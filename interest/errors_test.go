@@ -31,8 +31,13 @@ func TestSpatialStrategiesRefuseBadNumbers(t *testing.T) {
 		}
 		assert.ErrorContains(t, refusal(t, strategy(0)), "interest."+name+"(0): the size")
 		assert.ErrorContains(t, refusal(t, strategy(0.0009)), "at least 0.001")
-		assert.NoError(t, refusal(t, strategy(0.001, interest.Margin(0))))
+		assert.NoError(t, refusal(t, strategy(0.001, interest.Margin(0), nil)))
 	}
+}
+
+type trackerByValue struct {
+	interest.Tracker
+	_ []int
 }
 
 func TestABadStrategyIsRefusedWithItsCause(t *testing.T) {
@@ -56,6 +61,7 @@ func TestABadStrategyIsRefusedWithItsCause(t *testing.T) {
 		{interest.All(interest.Scene(), nil), "a strategy is nil"},
 		{interest.Any(nil), "a strategy is nil"},
 		{interest.SharedVision(nil), "a strategy is nil"},
+		{trackerByValue{}, "pass a pointer to it"},
 		{(*candidates)(nil), "a strategy is nil"},
 		{interest.Any(interest.All(interest.SharedVision(interest.Distance(-3)))), "Distance(-3)"},
 		{interest.All(slices.Repeat([]interest.Manager{either}, 11)...), "over 1024 alternatives"},

@@ -15,6 +15,7 @@ type audit struct {
 	world   *world
 	traits  interest.Traits
 	keyed   interest.Keyed
+	steady  interest.Steady
 	sphere  interest.Spherical
 	tracker interest.Tracker
 
@@ -28,6 +29,13 @@ type reading struct {
 	point, centre   identity.Vec3
 	radius          float64
 	hasPoint, exact bool
+	slack           float64
+	slackFrom       identity.Vec3
+}
+
+func (r *reading) hasSlackAt(p identity.Vec3) bool {
+	const rounding = 1e-6 // less than a server takes off the slack
+	return p.Sub(r.slackFrom).Len() < r.slack-rounding
 }
 
 func newAudit(m interest.Manager, w *world) *audit {
@@ -36,6 +44,7 @@ func newAudit(m interest.Manager, w *world) *audit {
 		a.traits = described.Traits()
 	}
 	a.keyed, _ = m.(interest.Keyed)
+	a.steady, _ = m.(interest.Steady)
 	a.sphere, _ = m.(interest.Spherical)
 	a.tracker, _ = m.(interest.Tracker)
 	return a
@@ -60,8 +69,11 @@ func (a *audit) run() error {
 	w := a.world
 	var changed [population]bool
 	for slot, o := range w.objects {
-		if changed[slot] = w.changed[o]; changed[slot] && !a.read(&a.readings[slot], o) {
-			return fmt.Errorf("%s: Keyed: the keys were not appended to the slice that was passed in\n\tobject %s", a.name(), describe(o))
+		if changed[slot] = w.log.changed[o]; !changed[slot] {
+			continue
+		}
+		if fault := a.reread(&a.readings[slot], o); fault != "" {
+			return fmt.Errorf("%s: %s\n\tobject %s", a.name(), fault, describe(o))
 		}
 	}
 	if a.tracker != nil {
@@ -77,6 +89,28 @@ func (a *audit) run() error {
 		}
 	}
 	return nil
+}
+
+// reread reads a changed object, and returns what is wrong with its keys, or else "".
+func (a *audit) reread(r *reading, o *identity.Identity) string {
+	old := *r
+	switch {
+	case !a.read(r, o):
+		return "Keyed: the keys were not appended to the slice that was passed in"
+	case a.steady == nil:
+	case a.world.log.reset[o] || !r.hasSlackAt(o.Position()):
+		r.slack, r.slackFrom = a.steady.Slack(o), o.Position()
+	case !sameKeys(old.keys, r.keys) || old.listed != r.listed || r.listed && !sameKeys(old.watched, r.watched):
+		return fmt.Sprintf("Steady: its keys, or those that it watches, changed within the slack of %v that it had at %v", r.slack, r.slackFrom)
+	}
+	return ""
+}
+
+func sameKeys(a, b []interest.Key) bool {
+	within := func(some, all []interest.Key) bool {
+		return !slices.ContainsFunc(some, func(k interest.Key) bool { return !slices.Contains(all, k) })
+	}
+	return slices.Equal(a, b) || within(a, b) && within(b, a)
 }
 
 // earlierKey stands for the keys of other managers, which a server has in the same slice.

@@ -39,11 +39,11 @@ const ticks = 20
 // Objects spawn, despawn, walk and jump, and change their scene, team, facing and ranges.
 //
 // After each tick it compares Sees, for every pair, with what the manager's [interest.Keyed],
-// [interest.Spherical] and [interest.Tracker] routes and its Exact and Pure traits have told
-// the server. It does so for each manager inside an All, an Any or a SharedVision.
-// It does not check the Concurrent trait.
+// [interest.Steady], [interest.Spherical] and [interest.Tracker] routes and its Exact and Pure
+// traits have told the server. It does so for each manager inside an All, an Any or a
+// SharedVision. It does not check the Concurrent trait.
 //
-// The error names the first disagreement's manager, route, two objects and seed.
+// The error names the first disagreement's manager, route, objects and seed.
 func Check(newManager func() interest.Manager, config Config) error {
 	if err := config.prepare(newManager); err != nil {
 		return fmt.Errorf("interesttest: %w", err)

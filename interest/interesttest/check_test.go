@@ -159,6 +159,25 @@ func TestKeysMustBeAppended(t *testing.T) {
 	assert.ErrorContains(t, err, "Keyed: the keys were not appended")
 }
 
+// overconfident claims the same slack for every object.
+type overconfident struct {
+	interest.Keyed
+	slack float64
+}
+
+func (c overconfident) Slack(id) float64 { return c.slack }
+
+func TestKeysMayNotChangeWithinTheirSlack(t *testing.T) {
+	config := guests(t, func(random *rand.Rand, g *guest) { g.Party.Set(random.Int64N(4)) })
+	byFacing := func(o id) interest.Key { return interest.Key{X: int64(o.Yaw())} }
+	for name, keyed := range map[string]manager{
+		"position": grid(5), "a synced field": interest.Groups(partyOf, nil), "rotation": interest.Groups(byFacing, nil),
+	} {
+		err := interesttest.Check(func() manager { return overconfident{keyed.(interest.Keyed), 1} }, config)
+		assert.ErrorContains(t, err, ": Steady: ", name)
+	}
+}
+
 func TestBroadRoutesPassWhenTheyDoNotClaimToBeExact(t *testing.T) {
 	config := guests(t, func(random *rand.Rand, g *guest) {
 		g.room = random.Int64N(3)

@@ -23,7 +23,7 @@ type world struct {
 	tick    int
 
 	server  *netserver.Server
-	changed changeLog
+	log     *changeLog
 	objects [population]*identity.Identity
 	viewing [population]bool // the trackers have it as a viewer
 
@@ -31,20 +31,13 @@ type world struct {
 	audits   []*audit
 }
 
-// A changeLog is a manager that only notes which objects the server reads again.
-type changeLog map[*identity.Identity]bool
-
-func (l changeLog) Update(o *identity.Identity)     { l[o] = true }
-func (changeLog) Remove(*identity.Identity)         {}
-func (changeLog) Sees(_, _ *identity.Identity) bool { return false }
-
 func (w *world) play(m interest.Manager, plane identity.Plane) (err error) {
 	if err := validate(w.Schema, m); err != nil {
 		return err
 	}
 	w.adopt(m)
-	w.changed = changeLog{}
-	if w.server, err = netserver.New(w.Schema, netserver.Config{Interest: &w.changed, Plane: plane}); err != nil {
+	w.log = &changeLog{changed: map[*identity.Identity]bool{}, reset: map[*identity.Identity]bool{}}
+	if w.server, err = netserver.New(w.Schema, netserver.Config{Interest: w.log, Plane: plane}); err != nil {
 		return err
 	}
 	defer w.server.Close()
@@ -84,7 +77,8 @@ func each[M interest.Manager](w *world, f func(M)) {
 }
 
 func (w *world) step() error {
-	clear(w.changed)
+	clear(w.log.changed)
+	clear(w.log.reset)
 	for slot := range w.objects {
 		if err := w.change(slot); err != nil {
 			return err
@@ -95,7 +89,7 @@ func (w *world) step() error {
 	}
 	each(w, func(m interest.Stateful) {
 		for _, o := range w.objects {
-			if w.changed[o] {
+			if w.log.changed[o] {
 				m.Update(o)
 			}
 		}
