@@ -25,10 +25,12 @@ func Register[T any, _ interface {
 	w := walker{Type: &state.Type{Name: name, Go: reflect.TypeFor[T]()}, names: map[string]bool{}}
 	err := w.nested(w.Go, 0, tag{})
 	if err == nil && w.identities != 1 {
-		err = errors.New("an object is a struct that embeds identity.Identity once, by value")
+		err = errEmbedding
 	}
 	return (*registry.Registry)(s).AddType(w.Type, err)
 }
+
+var errEmbedding = errors.New("an object is a struct that embeds identity.Identity once, by value")
 
 type description struct {
 	layout wire.Layout
@@ -50,10 +52,12 @@ type tag struct {
 	name        string
 	audience    wire.Access
 	ownerWrites bool
+	named       bool // it is not embedded all the way
 }
 
 func (outer tag) refine(f reflect.StructField) (tag, error) {
 	t, name := outer, f.Name
+	t.named = t.named || !f.Anonymous
 	if f.Anonymous && !isSynced(f.Type) {
 		name = ""
 	}
@@ -105,6 +109,8 @@ func (w *walker) field(f reflect.StructField, offset uintptr, outer tag) error {
 	switch {
 	case err != nil:
 		return err
+	case f.Anonymous && f.Type.Implements(reflect.TypeFor[Object]()) && !t.named, t.named && f.Type == reflect.TypeFor[Identity]():
+		return errEmbedding
 	case f.Type == reflect.TypeFor[Identity]():
 		if t.audience != 0 {
 			return errors.New(`an Identity takes only the sync option "client"`)
@@ -116,7 +122,10 @@ func (w *walker) field(f reflect.StructField, offset uintptr, outer tag) error {
 		return w.add(f.Type, offset, t)
 	case !holdsSynced(f.Type, map[reflect.Type]bool{}):
 		if f.Tag.Get("sync") != "" {
-			return fmt.Errorf("a %v has a sync tag but is not synced: use identity.Var, List, Map or Set", f.Type)
+			return fmt.Errorf("it has a sync tag, but %v is not synced: use identity.Var, List, Map or Set", f.Type)
+		}
+		if f.Type.Kind() == reflect.Struct {
+			return w.nested(f.Type, offset, t)
 		}
 		return nil
 	case f.Type.Kind() == reflect.Struct:

@@ -7,6 +7,7 @@ import (
 	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/transport"
 )
 
 func init() {
@@ -18,6 +19,15 @@ type inside struct{ s *Server }
 func (in inside) AwaitLogins()              { in.s.loginsDone.Wait() }
 func (in inside) Manager() interest.Manager { return in.s.sight.Manager() }
 func (in inside) Plane() identity.Plane     { return in.s.config.Plane }
+
+func (in inside) ConnOf(link transport.Conn) any {
+	for _, c := range slices.Backward(in.s.conns) {
+		if link == c.link || link == transport.Conn(c.host) {
+			return c
+		}
+	}
+	return nil
+}
 
 func (in inside) Pinned(conn uint64, o identity.Object) bool {
 	h, ok := in.s.lookUp(o)

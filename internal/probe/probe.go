@@ -4,6 +4,7 @@ package probe
 import (
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/transport"
 )
 
 // Open returns the inside of a *netserver.Server. Package netserver sets it, once.
@@ -13,6 +14,8 @@ var Open func(server any) Server
 type Server interface {
 	// AwaitLogins waits until no authentication is running.
 	AwaitLogins()
+	// ConnOf returns the *netserver.Conn that has link as its own end, or as its host's, or nil.
+	ConnOf(link transport.Conn) any
 	// Manager returns the interest manager; with none configured, an empty All.
 	Manager() interest.Manager
 	// Plane returns the ground plane.

@@ -100,8 +100,13 @@ func (t *table[T]) find(goType reflect.Type, register string) (T, error) {
 	return entry, fmt.Errorf("kagami: %v is not registered: pass it to %s", goType, register)
 }
 
+var errNilSchema = errors.New("kagami: the schema is nil: make one with message.NewSchema")
+
 // AddType registers t, unless describing it failed with err.
 func (r *Registry) AddType(t *state.Type, err error) error {
+	if r == nil {
+		return errNilSchema
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := &r.catalog
@@ -113,6 +118,9 @@ func (r *Registry) AddType(t *state.Type, err error) error {
 
 // AddMessage registers m.
 func (r *Registry) AddMessage(m *Message) error {
+	if r == nil {
+		return errNilSchema
+	}
 	err := pack.Check(m.Go)
 	if kind := m.Go.Kind(); kind == reflect.Pointer || kind == reflect.Interface {
 		err = errors.New("a message is a value type, such as a struct")
@@ -129,7 +137,7 @@ func (r *Registry) AddMessage(m *Message) error {
 // Freeze ends registration.
 func (r *Registry) Freeze() (*Catalog, error) {
 	if r == nil {
-		return nil, errors.New("kagami: the schema is nil: make one with message.NewSchema")
+		return nil, errNilSchema
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

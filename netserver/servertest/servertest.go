@@ -41,7 +41,6 @@ type World struct {
 	schema  *message.Schema
 	version string
 	clients []*Client
-	latest  *netserver.Conn
 }
 
 // A Client is a real client with its end on the server.
@@ -74,7 +73,6 @@ func New(t T, schema *message.Schema, config netserver.Config) *World {
 		t.Fatalf("servertest: %v", err)
 	}
 	w := &World{Server: server, t: t, schema: schema, version: config.Version}
-	server.OnConnect(func(c *netserver.Conn) { w.latest = c })
 	t.Cleanup(func() {
 		server.Close()
 		for _, c := range w.clients {
@@ -135,13 +133,15 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 		return nil, err
 	}
 	c, admitted := &Client{Client: client, world: w}, false
-	client.OnConnect(func() { c.Conn, admitted = w.latest, true })
+	dialer := &dialer{server: w.Server, host: o.Host}
+	client.OnConnect(func() {
+		if conn, ok := probe.Open(w.Server).ConnOf(dialer.link).(*netserver.Conn); ok {
+			c.Conn = conn
+		}
+		admitted = true
+	})
 	if o.Setup != nil {
 		o.Setup(client)
-	}
-	var dialer transport.Dialer = pipeDialer{w.Server}
-	if o.Host {
-		dialer = w.Host()
 	}
 	w.clients = append(w.clients, c)
 	for err = client.Connect(dialer); err == nil && !admitted; err = client.Tick() {
@@ -159,10 +159,19 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 	return c, nil
 }
 
-type pipeDialer struct{ server *netserver.Server }
+type dialer struct {
+	server *netserver.Server
+	host   bool
+	link   transport.Conn // by which the server knows the client
+}
 
-func (d pipeDialer) Dial() (transport.Conn, error) {
+func (d *dialer) Dial() (_ transport.Conn, err error) {
+	if d.host {
+		d.link, err = d.server.Host().Dial()
+		return d.link, err
+	}
 	serverEnd, clientEnd := memory.Pipe()
+	d.link = serverEnd
 	d.server.AcceptConn(serverEnd)
 	return clientEnd, nil
 }
