@@ -32,7 +32,10 @@ type clock struct {
 
 	// lateness holds, for each recent second of ticks, the range of arrival time less tick.
 	lateness [jitterSeconds]span
-	second   uint64
+	sampled  uint64 // the tick of the latest frame
+	// resumed says that frames were left out since the last advance. That happens only out of
+	// the world, where nothing is drawn, so drawing may jump.
+	resumed bool
 
 	now    float64 // local time at the last advance
 	server float64 // the estimate of the server's time then
@@ -50,8 +53,7 @@ func (c *clock) start(rate int, tick uint64) {
 func (c *clock) local(t time.Time) float64 { return float64(t.Sub(c.origin)) / float64(c.dt) }
 
 func (c *clock) sample(tick uint64, arrived time.Time) {
-	second := tick / c.rate
-	passed := min(second-c.second, jitterSeconds)
+	passed := min(tick/c.rate-c.sampled/c.rate, jitterSeconds)
 	if c.origin.IsZero() {
 		c.origin, c.drawn, passed = arrived, float64(tick)-bufferTicks, jitterSeconds
 	}
@@ -60,29 +62,40 @@ func (c *clock) sample(tick uint64, arrived time.Time) {
 		c.lateness[i] = emptySpan
 	}
 	late, s := c.local(arrived)-float64(tick), &c.lateness[0]
-	s.least, s.most, c.second, c.arrived = min(s.least, late), max(s.most, late), second, arrived
+	s.least, s.most = min(s.least, late), max(s.most, late)
+	c.resumed, c.sampled, c.arrived = c.resumed || tick != c.sampled+1, tick, arrived
 }
 
 // promptest returns the lateness of a frame that met no delay. It looks back only a second or
 // two, because a server that has been overloaded stays that much later for good.
 func (c *clock) promptest() float64 { return min(c.lateness[0].least, c.lateness[1].least) }
 
+// patience returns the lateness that drawing waits for.
+func (c *clock) patience() float64 {
+	tardiest := math.Inf(-1)
+	for _, s := range c.lateness {
+		tardiest = max(tardiest, s.most)
+	}
+	bounded := min(tardiest, c.promptest()+maxJitter*float64(c.rate))
+	// The latest frame counts in full: after a stall of the server's, none will be more prompt.
+	return max(bounded, c.local(c.arrived)-float64(c.sampled))
+}
+
 func (c *clock) advance(at time.Time, latest uint64) {
 	if c.origin.IsZero() {
 		return
 	}
 	now, rate := max(c.now, c.local(at)), float64(c.rate)
-	elapsed, promptest, tardiest := now-c.now, c.promptest(), c.lateness[0].most
-	for _, s := range c.lateness {
-		tardiest = max(tardiest, s.most)
+	elapsed, wanted := now-c.now, now-c.patience()-bufferTicks
+	if c.resumed {
+		c.drawn, c.resumed = max(c.drawn, wanted-elapsed), false
 	}
-	wanted := now - min(tardiest, promptest+maxJitter*rate) - bufferTicks
 	gap := wanted - (c.drawn + elapsed)
 	speed := min(max(1+gap/max(easeSeconds*rate, elapsed), minSpeed), maxSpeed)
 	c.drawn = min(max(c.drawn+elapsed*speed, float64(c.oldest(latest))), float64(latest))
 
 	oneWay := float64(c.rtt) / 2 / float64(c.dt)
-	c.now, c.server = now, max(c.server, min(now-promptest+oneWay, float64(latest)+maxLag*rate), float64(latest))
+	c.now, c.server = now, max(c.server, min(now-c.promptest()+oneWay, float64(latest)+maxLag*rate), float64(latest))
 }
 
 // oldest returns the earliest tick that can still be drawn.
@@ -99,6 +112,14 @@ func (c *Client) TickNumber() uint64 {
 		return 0
 	}
 	return c.session.tick
+}
+
+// TickRate returns the number of the server's ticks in a second, or 0 until the client is admitted.
+func (c *Client) TickRate() int {
+	if c.session == nil {
+		return 0
+	}
+	return int(c.session.clock.rate)
 }
 
 // ServerTime returns an estimate, as of the last Tick, of what the server's Time is. It runs

@@ -38,7 +38,14 @@ func (t track) index(tick uint64) (i int) {
 func (t track) at(tick uint64, w *state.World) (identity.Vec3, state.Quat, *keyframe) {
 	k := &t[t.index(tick)]
 	rotation := state.RotationOf(k.turn)
-	return identity.Vec3(state.PositionAt(&k.motion, uint32(max(tick, k.tick)), w.Quantum)), rotation.Quat(w.Plane), k
+	return glide(&k.motion, uint32(max(tick, k.tick)), w.Quantum), rotation.Quat(w.Plane), k
+}
+
+// glide is state.PositionAt without the rounding to whole quanta, which would make a slow object judder.
+func glide(m *wire.Motion, tick uint32, quantum float64) identity.Vec3 {
+	ticks, perUnit := float64(tick-m.Since), 1/quantum
+	axis := func(i int) float64 { return (float64(m.Q[i]) + float64(m.V[i])*ticks/256) / perUnit }
+	return identity.Vec3{X: axis(0), Y: axis(1), Z: axis(2)}
 }
 
 // Interpolated returns where to draw o, as of the last Tick: between two of the server's
