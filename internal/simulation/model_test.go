@@ -50,6 +50,7 @@ type thing struct {
 	started, stopped bool
 	toldOwner        *peer
 	hooked           []contents
+	inHook           bool
 }
 
 func (t *thing) String() string { return fmt.Sprintf("%T %d", t.object, t.id)[len("*simulation."):] }

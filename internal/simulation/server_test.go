@@ -121,7 +121,9 @@ func (g *game) hookFields(t *thing) {
 			t.hooked[i], fits = t.fields[i].replay(t.hooked[i], c)
 			g.check(fits, "the server's hook on field %d of %v hears %v", i, t, c)
 			if slices.Equal(t.hooked[i], t.values[i]) { // not halfway through a Clear
+				t.inHook = true
 				g.fireAbout(t, onHook)
+				t.inHook = false
 			}
 		})
 	}
@@ -130,7 +132,7 @@ func (g *game) hookFields(t *thing) {
 func (g *game) checkFields(t *thing) {
 	for i, want := range t.values {
 		sameList(g, want, t.fields[i].read(), "field %d of %v on the server", i, t)
-		if t.hooked != nil {
+		if t.hooked != nil && !t.inHook { // what a hook writes is heard after it returns
 			sameList(g, want, t.hooked[i], "field %d of %v by the server's hooks", i, t)
 		}
 	}

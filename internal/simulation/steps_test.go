@@ -92,7 +92,7 @@ func init() {
 	}{
 		{14, (*game).spawn}, {10, toThing((*game).despawn)}, {1, (*game).stampede},
 		{24, toThing((*game).move)}, {8, toThing((*game).setPace)}, {6, toThing((*game).rotate)},
-		{28, toThing((*game).writeFields)}, {28, toThing((*game).configure)}, {2, (*game).swingDoor},
+		{28, toThing((*game).writeFields)}, {28, toThing((*game).configure)}, {2, (*game).swingDoor}, {1, toThing((*game).flood)},
 		{10, toBoth((*game).changeOwner)}, {5, toBoth((*game).togglePin)}, {5, toBoth((*game).toggleViewpoint)},
 		{7, toSeat((*game).changePlayer)}, {6, toSeat((*game).changeReadiness)},
 		{4, (*game).join}, {1, toSeat((*game).kick)}, {1, byClient((*peer).leave)},

@@ -147,6 +147,20 @@ func (g *game) writeFields(d dice, t *thing) {
 	}
 }
 
+// flood edits a collection so often that the server sends its contents in place of the edits.
+func (g *game) flood(d dice, t *thing) {
+	i := slices.IndexFunc(t.fields, func(f field) bool { return f.shape == keyed })
+	if i < 0 || !d.oneIn(4) {
+		return
+	}
+	g.log("flood field %d of %v with edits", i, t)
+	for n := 0; n < 10_000 && !t.gone(); n++ {
+		after, write := t.fields[i].edit(d, t.values[i])
+		t.setValue(i, after)
+		write()
+	}
+}
+
 func (g *game) writeField(d dice, t *thing, i int) {
 	after, write := t.fields[i].edit(d, t.values[i])
 	if t.id != 0 {
