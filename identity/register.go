@@ -122,7 +122,7 @@ func (w *walker) field(f reflect.StructField, offset uintptr, outer tag) error {
 		return w.add(f.Type, offset, t)
 	case !holdsSynced(f.Type, map[reflect.Type]bool{}):
 		if f.Tag.Get("sync") != "" {
-			return fmt.Errorf("it has a sync tag, but %v is not synced: use identity.Var, List, Map or Set", f.Type)
+			return fmt.Errorf("this %v has a sync tag but is not synced: use identity.Var, List, Map or Set", f.Type)
 		}
 		if f.Type.Kind() == reflect.Struct {
 			return w.nested(f.Type, offset, t)

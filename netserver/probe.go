@@ -71,10 +71,7 @@ func (s *Server) meterTick() {
 		return
 	}
 	s.meter.ticks++
-	for h := range s.sight.Recorded {
-		total, size := &s.meter.types[s.nodes[h].typ.Index], uint64(s.sight.RecordSize(h))
-		s.eachObserver(h, func(*Conn) { *total += size })
-	}
+	s.sight.Tally(func(h int32, bytes int) { s.meter.types[s.nodes[h].typ.Index] += uint64(bytes) })
 }
 
 func (s *Server) meterCall(m *registry.Message, size int) {

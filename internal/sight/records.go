@@ -43,8 +43,23 @@ func (ix *Index) longRecord(r *record) []byte {
 	return w.longRecords[binary.LittleEndian.Uint32(r[4:]):binary.LittleEndian.Uint32(r[8:])]
 }
 
-// RecordSize returns the length of this tick's record of h.
-func (ix *Index) RecordSize(h int32) int {
+// Tally calls add with the bytes that this tick's records come to for their observers, in
+// pieces, and at no more cost than AppendRecords. It counts watchers as if they were sent them.
+func (ix *Index) Tally(add func(h int32, bytes int)) {
+	for h := range ix.recordedObjects {
+		add(h, ix.recordSize(h)*len(ix.items[h].group.subs))
+	}
+	for _, o := range ix.observers {
+		for _, p := range o.parts {
+			for slots := p.kept & p.page.recorded; slots != 0; slots &= slots - 1 {
+				h := p.page.members[bits.TrailingZeros64(slots)]
+				add(h, ix.recordSize(h))
+			}
+		}
+	}
+}
+
+func (ix *Index) recordSize(h int32) int {
 	r := &ix.records[h]
 	if r[recordRoom-1] == long {
 		return len(ix.longRecord(r))
@@ -52,8 +67,7 @@ func (ix *Index) RecordSize(h int32) int {
 	return int(r[recordRoom-1])
 }
 
-// Recorded yields the objects that have a record in this tick.
-func (ix *Index) Recorded(yield func(h int32) bool) {
+func (ix *Index) recordedObjects(yield func(h int32) bool) {
 	for i := range ix.workers {
 		for _, h := range ix.workers[i].recorded {
 			if !yield(h) {
@@ -66,7 +80,7 @@ func (ix *Index) Recorded(yield func(h int32) bool) {
 // layBlocks joins the records of each group's members that stayed, in one arena.
 // pages says that some observer has parts to be served too.
 func (ix *Index) layBlocks(pages bool) {
-	for h := range ix.Recorded {
+	for h := range ix.recordedObjects {
 		it := &ix.items[h]
 		if it.arrived {
 			continue
@@ -79,7 +93,7 @@ func (ix *Index) layBlocks(pages bool) {
 		if block.end == 0 {
 			ix.blocked = append(ix.blocked, it.groupID)
 		}
-		block.end += uint32(ix.RecordSize(h))
+		block.end += uint32(ix.recordSize(h))
 	}
 	var size uint32
 	for _, id := range ix.blocked {
@@ -87,7 +101,7 @@ func (ix *Index) layBlocks(pages bool) {
 		*block, size = span{size, size}, size+block.end+recordRoom
 	}
 	ix.blockBytes = slices.Grow(ix.blockBytes[:0], int(size)+blockRoom)[:size+blockRoom]
-	for h := range ix.Recorded {
+	for h := range ix.recordedObjects {
 		if it := &ix.items[h]; !it.arrived {
 			block := &ix.blocks[it.groupID]
 			block.end = uint32(len(ix.appendRecord(ix.blockBytes[:block.end], h)))
