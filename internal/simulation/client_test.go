@@ -19,7 +19,8 @@ func (p *peer) tick() {
 		through = p.leftAfter
 	}
 	mustEnd := p.left || p.endedIn != 0 && p.endedIn <= through
-	p.check(p.ended == mustEnd && p.ended == (err != nil), "the client of %v has ended: %v, with %v", p, p.ended, err)
+	same(p.game, mustEnd, p.ended, "whether the client of %v has had OnDisconnect", p)
+	same(p.game, mustEnd, err != nil, "whether Tick fails for %v, with %v", p, err)
 
 	want := p.applied.events
 	for ; len(p.due) > 0 && p.due[0].tick <= through; p.due = p.due[1:] {

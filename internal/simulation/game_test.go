@@ -23,11 +23,12 @@ const (
 type game struct {
 	script
 	variant
-	t        *rapid.T
-	schema   *message.Schema
-	server   *netserver.Server
-	warnings strings.Builder
-	rule     rule
+	t          *rapid.T
+	schema     *message.Schema
+	server     *netserver.Server
+	warnings   strings.Builder
+	rule       rule
+	firstBuilt map[kind]built
 
 	things, history []*thing // spawned, and ever spawned, by netId
 	thingOf         map[identity.Object]*thing
@@ -56,7 +57,7 @@ type game struct {
 func play(t *rapid.T, s script, v variant) []*peer {
 	t.Logf("playing with %+v", v)
 	g := &game{
-		script: s, variant: v, t: t,
+		script: s, variant: v, t: t, firstBuilt: map[kind]built{},
 		thingOf: map[identity.Object]*thing{}, peerOf: map[*netserver.Conn]*peer{}, writes: map[any]write{}, armed: map[trigger][]dice{},
 	}
 	// The bubble's clock moves only between ticks, so round-trip times are the same in each playing.

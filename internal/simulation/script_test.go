@@ -3,6 +3,7 @@ package simulation
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"pgregory.net/rapid"
 
@@ -46,13 +47,20 @@ func drawScript(t *rapid.T, strategies *rapid.Generator[strategy]) script {
 			s.ticks = append(s.ticks, steps)
 		}
 	}
+	// In a lull things walk on, and the server lets go of what it no longer needs.
+	lull := make([][]uint64, rapid.SampledFrom([]int{0, 0, 5, 20}).Draw(t, "lull"))
+	s.ticks = slices.Insert(s.ticks, len(s.ticks)/2, lull...)
 	return s
 }
 
 // crowded starts the game with more objects in one cell, and more changes and observers in a
-// tick, than fit one page of the index or one worker's share.
+// tick, than fit one page of the index or two workers' shares. Its ticks are few and busy.
 func (s script) crowded() script {
-	s.crowd, s.peers, s.things, s.ticks = true, 70, 80, s.ticks[:min(len(s.ticks), 12)]
+	const ticks, stepsInTick = 6, 12
+	s.crowd, s.peers, s.things, s.ticks = true, 104, 20, make([][]uint64, ticks)
+	for i := range ticks * stepsInTick {
+		s.ticks[i%ticks] = append(s.ticks[i%ticks], uint64(i))
+	}
 	return s
 }
 

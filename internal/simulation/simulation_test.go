@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"log"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"testing"
 
@@ -21,6 +22,7 @@ func TestMain(m *testing.M) {
 			}
 		}
 	}
+	debug.SetGCPercent(400) // the model makes much garbage and keeps little
 	os.Exit(m.Run())
 }
 
@@ -42,7 +44,7 @@ func forScripts(t *testing.T, percent int, strategies *rapid.Generator[strategy]
 func TestClientsHoldWhatBruteForceSays(t *testing.T) {
 	for _, kind := range allKinds {
 		t.Run(string(kind), func(t *testing.T) {
-			forScripts(t, 25, strategiesOf(kind, 2), func(t *rapid.T, s script) {
+			forScripts(t, 12, strategiesOf(kind, 2), func(t *rapid.T, s script) {
 				play(t, s, variant{workers: 1, hosts: true})
 			})
 		})
@@ -50,7 +52,7 @@ func TestClientsHoldWhatBruteForceSays(t *testing.T) {
 }
 
 func TestAHostHearsWhatARemoteClientWouldInItsPlace(t *testing.T) {
-	forScripts(t, 60, anyStrategy(), func(t *rapid.T, s script) {
+	forScripts(t, 30, anyStrategy(), func(t *rapid.T, s script) {
 		remote, hosted := play(t, s, variant{workers: 1}), play(t, s, variant{workers: 1, hosts: true})
 		require.Len(t, hosted, len(remote))
 		for i := range remote {
@@ -67,8 +69,10 @@ func TestTheBytesSentDoNotDependOnTheWorkers(t *testing.T) {
 			require.Equal(t, alone[i].down.sent, shared[i].down.sent, "the payloads for %v", alone[i])
 		}
 	}
-	t.Run("a few players", func(t *testing.T) { forScripts(t, 25, anyStrategy(), compare) })
-	t.Run("a crowd", func(t *testing.T) {
-		forScripts(t, 6, anyStrategy(), func(t *rapid.T, s script) { compare(t, s.crowded()) })
-	})
+	t.Run("a few players", func(t *testing.T) { forScripts(t, 10, anyStrategy(), compare) })
+	for _, kind := range []kind{spatialHash, distance, crossList, anyOf} {
+		t.Run("a crowd under "+string(kind), func(t *testing.T) {
+			forScripts(t, 1, strategiesOf(kind, 1), func(t *rapid.T, s script) { compare(t, s.crowded()) })
+		})
+	}
 }

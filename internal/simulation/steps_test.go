@@ -110,6 +110,9 @@ func (g *game) step(d dice, where string) {
 		defer func() { g.depth-- }()
 	}
 	g.noteAbsences()
+	if g.crowd && g.depth == 0 && d.oneIn(10) {
+		g.stampede(d)
+	}
 	pick(d, actions...)(g, d)
 	g.noteAbsences()
 }

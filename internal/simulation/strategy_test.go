@@ -40,6 +40,7 @@ type strategy struct {
 	size, margin float64
 	cone         float64
 	option       bool // cubic cells, a second group to watch, or a predicate's other traits
+	interval     int  // if set, a pure predicate does not say that it is, and is polled
 	parts        []strategy
 }
 
@@ -67,6 +68,8 @@ func strategiesOf(k kind, depth int) *rapid.Generator[strategy] {
 		case spatialHash, crossList:
 			s.size = rapid.SampledFrom(sizes).Draw(t, "size")
 			s.margin = rapid.SampledFrom([]float64{0, 0, 1, 3}).Draw(t, "margin")
+		case pureFunc:
+			s.interval = rapid.SampledFrom([]int{0, 0, 3}).Draw(t, "interval")
 		case allOf, anyOf:
 			s.parts = rapid.SliceOfN(strategiesAmong(partKinds, depth-1), 1, 3).Draw(t, "parts")
 		case sharedVision:
@@ -79,8 +82,25 @@ func strategiesOf(k kind, depth int) *rapid.Generator[strategy] {
 // A rule is a strategy as the manual states it, on the model's own data.
 type rule func(viewer, object *thing) bool
 
-// build returns a new manager, and the rule that it must follow.
+type built struct {
+	manager interest.Manager
+	rule    rule
+}
+
+// build returns a manager, and the rule that it must follow. A game may use one manager in
+// several places, so the first of a kind is used again wherever that kind has its option set.
 func (g *game) build(s strategy) (interest.Manager, rule) {
+	if first, ok := g.firstBuilt[s.kind]; ok && s.option {
+		return first.manager, first.rule
+	}
+	manager, rule := g.buildAnew(s)
+	if _, ok := g.firstBuilt[s.kind]; !ok {
+		g.firstBuilt[s.kind] = built{manager, rule}
+	}
+	return manager, rule
+}
+
+func (g *game) buildAnew(s strategy) (interest.Manager, rule) {
 	switch s.kind {
 	case noManager:
 		return nil, func(_, _ *thing) bool { return true }
@@ -138,7 +158,7 @@ func (g *game) buildFunc(s strategy) (interest.Manager, rule) {
 			return open(v.Position(), o.Position())
 		}), func(v, o *thing) bool { return open(v.position, o.position) }
 	}
-	return interest.FuncWith(interest.Traits{Pure: true, Concurrent: s.option}, func(v, o *identity.Identity) bool {
+	return interest.FuncWith(interest.Traits{Pure: s.interval == 0, Interval: s.interval, Concurrent: s.option}, func(v, o *identity.Identity) bool {
 			return basicsOf(v).stealth >= basicsOf(o).stealth || basicsOf(v).Room.Get() == 2 && o.Position().X > 0
 		}), func(v, o *thing) bool {
 			return v.stealth >= o.stealth || v.room() == 2 && o.position.X > 0
