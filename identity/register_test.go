@@ -46,7 +46,7 @@ func TestBadTagIsRefusedByName(t *testing.T) {
 				Inner number `sync:"owner"`
 			} `sync:"team"`
 		}]](),
-		`field Gold: it has a sync tag, but int is not synced`: register[Holder[struct {
+		`field Gold: this int has a sync tag but is not synced`: register[Holder[struct {
 			Gold int `sync:"owner"`
 		}]](),
 		`use identity.Var, List, Map or Set`: register[struct {

@@ -78,20 +78,20 @@ func (m *meddler) watch(eye actor) {
 		func(a actor) { m.count(false, "watcher %d of %d", watcher, a.unit().NetID()) })
 }
 
-func (m *meddler) listenToServer() {
-	m.OnConnect(func(c *netserver.Conn) { m.count(true, "connection %d", c.ID()) })
-	m.OnDisconnect(func(c *netserver.Conn, _ error) { m.count(false, "connection %d", c.ID()) })
-	m.OnJoin(func(c *netserver.Conn) error { return m.AddPlayerForConnection(c, m.newHero("hero", 0)) })
+func (m *meddler) listenToServer(listener string) {
+	count := func(started bool, format string, args ...any) { m.count(started, listener+": "+format, args...) }
+	m.OnConnect(func(c *netserver.Conn) { count(true, "connection %d", c.ID()) })
+	m.OnDisconnect(func(c *netserver.Conn, _ error) { count(false, "connection %d", c.ID()) })
 	m.OnReady(func(*netserver.Conn) { m.meddle() })
-	netserver.OnSpawn(m.Server, func(a actor) { m.count(true, "object %d", a.unit().NetID()) })
-	netserver.OnDespawn(m.Server, func(a actor) { m.count(false, "object %d", a.unit().NetID()) })
+	netserver.OnSpawn(m.Server, func(a actor) { count(true, "object %d", a.unit().NetID()) })
+	netserver.OnDespawn(m.Server, func(a actor) { count(false, "object %d", a.unit().NetID()) })
 	netserver.OnOwnerChange(m.Server, func(a actor, old, now *netserver.Conn) {
 		if (old == nil) != (now == nil) {
-			m.count(now != nil, "owner of %d", a.unit().NetID())
+			count(now != nil, "owner of %d", a.unit().NetID())
 		}
 	})
-	netserver.OnEnter(m.Server, func(c *netserver.Conn, a actor) { m.count(true, "%d sees %d", c.ID(), a.unit().NetID()) })
-	netserver.OnLeave(m.Server, func(c *netserver.Conn, a actor) { m.count(false, "%d sees %d", c.ID(), a.unit().NetID()) })
+	netserver.OnEnter(m.Server, func(c *netserver.Conn, a actor) { count(true, "%d sees %d", c.ID(), a.unit().NetID()) })
+	netserver.OnLeave(m.Server, func(c *netserver.Conn, a actor) { count(false, "%d sees %d", c.ID(), a.unit().NetID()) })
 }
 
 func (m *meddler) listenToClient(c *netclient.Client) {
@@ -108,7 +108,9 @@ func TestEveryStartGetsOneStopWhateverCallbacksDo(t *testing.T) {
 	for seed := range uint64(4) {
 		eachClient(t, func(t *testing.T, g *game) {
 			m := &meddler{game: g, random: rand.New(rand.NewPCG(seed, 1)), open: map[string]int{}}
-			m.listenToServer()
+			m.listenToServer("first")
+			m.listenToServer("second") // hears of what the first one does from inside a callback
+			m.OnJoin(func(c *netserver.Conn) error { return m.AddPlayerForConnection(c, m.newHero("hero", 0)) })
 			var clients []*servertest.Client
 			for range 30 {
 				m.budget = 20
