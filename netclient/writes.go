@@ -97,7 +97,11 @@ func (s *session) sendWritesIfDue(now time.Time) {
 
 // sendWrites ends the session if a value cannot be sent, rather than let the two sides differ.
 func (s *session) sendWrites() {
-	batch := append(s.out[:0], wire.InWrites)
+	if len(s.writes.waiting) == 0 {
+		return
+	}
+	batch := s.out[:0]
+	batch = append(batch, wire.InWrites)
 	for _, w := range s.writes.waiting {
 		claim := &w.replica.claims[w.slot]
 		if !claim.unsent || w.replica.gone {

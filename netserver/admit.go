@@ -165,7 +165,7 @@ func (s *Server) welcomeIn(c *Conn) {
 	c.endHandshake()
 	c.at, s.conns = len(s.conns), append(s.conns, c)
 	c.scene, c.firstCall, c.endCall = s.scene, s.callCount, math.MaxUint64
-	c.input.limit(s.config.Limits)
+	c.limit(s.config.Limits)
 	c.sight.Owner = c
 	s.sight.AddObserver(&c.sight)
 	s.stats.Admitted++

@@ -187,7 +187,7 @@ func (s *Server) tearDown(c *Conn) {
 		c.run(func() { s.dispose(h, how) })
 	}
 	s.sight.RemoveObserver(&c.sight)
-	c.mailbox, c.input.requests = mailbox{}, nil
+	c.mailbox, c.requests = mailbox{}, nil
 }
 
 func (c *Conn) run(gameCode func()) {

@@ -29,9 +29,11 @@ func (w *worker) assemble(c *Conn) {
 	if !news && c.lastFrame != 0 && s.tick-c.lastFrame < uint64(s.config.TickRate) && !c.sight.Active() {
 		return
 	}
-	b := append(w.frame[:0], wire.OutFrame)
-	if c.lastFrame == 0 || c.lastFrame != s.tick-1 {
-		b = binary.AppendUvarint(append(b[:0], wire.OutFrameAt), s.tick)
+	b := w.frame[:0]
+	if c.lastFrame != 0 && c.lastFrame == s.tick-1 {
+		b = append(b, wire.OutFrame)
+	} else {
+		b = binary.AppendUvarint(append(b, wire.OutFrameAt), s.tick)
 	}
 	if c.lastFrame = s.tick; !c.reset {
 		b = s.sight.AppendRecords(b, &c.sight)
@@ -209,7 +211,8 @@ func (w *worker) sendUnreliable(c *Conn) {
 	if len(c.unreliable) == 0 {
 		return
 	}
-	batch := append(w.payload[:0], wire.OutCalls)
+	batch := w.payload[:0]
+	batch = append(batch, wire.OutCalls)
 	for r := wire.NewReader(c.unreliable); r.More(); {
 		call := r.Bytes()
 		if len(batch) > 1 && len(batch)+len(call) > unreliableBatch {

@@ -61,7 +61,13 @@ func (ix *Index) scan(workerIndex, first, end int) {
 		if len(crossers) > 0 {
 			for _, id := range o.groups[:o.steady] {
 				if c := crossings[id]; c.end != 0 {
-					w.cross(crossers[c.start:c.middle], crossers[c.middle:c.end])
+					for i, h := range crossers[c.start:c.end] { // seldom more than one
+						if uint32(i) < c.middle-c.start {
+							w.left = append(w.left, h)
+						} else {
+							w.entered = append(w.entered, h)
+						}
+					}
 				}
 			}
 		}
@@ -76,16 +82,6 @@ func (ix *Index) scan(workerIndex, first, end int) {
 		if flipped || len(w.left)+len(w.entered) > 0 {
 			w.report(o, len(ix.items))
 		}
-	}
-}
-
-// cross loops because there is seldom more than one of either.
-func (w *worker) cross(left, arrived []int32) {
-	for _, h := range left {
-		w.left = append(w.left, h)
-	}
-	for _, h := range arrived {
-		w.entered = append(w.entered, h)
 	}
 }
 

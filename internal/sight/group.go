@@ -10,8 +10,6 @@ import (
 	"github.com/kagami/kagami/internal/state"
 )
 
-const pageSize = 64
-
 // A group is the objects that share a visibility and a signature.
 type group struct {
 	visibility identity.Visibility

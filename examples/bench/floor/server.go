@@ -194,7 +194,7 @@ func (s *server) assembleGrid(v *object) {
 				}
 			}
 			for _, id := range c.arrivals {
-				if o := &s.objects[id]; sees && !(o.was != absent && adjacent(v.was, o.was.cx, o.was.cz)) {
+				if o := &s.objects[id]; sees && (o.was == absent || !adjacent(v.was, o.was.cx, o.was.cz)) {
 					s.emit(id, false, true)
 				}
 			}
