@@ -7,17 +7,20 @@ import (
 	"os"
 	"runtime/debug"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
 
-// TestMain changes rapid's defaults. Its flags are parsed later, and so still apply.
+// rapidDefaults make the games repeatable. rapid's flags and variables still override them.
+var rapidDefaults = map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"}
+
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name).Value; f.String() == "0" || f.String() == "false" {
-			if err := f.Set(value); err != nil {
+	for name, value := range rapidDefaults {
+		if _, set := os.LookupEnv(strings.ToUpper(strings.ReplaceAll(name, ".", "_"))); !set {
+			if err := flag.Set(name, value); err != nil {
 				log.Fatal(err)
 			}
 		}
