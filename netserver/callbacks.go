@@ -58,7 +58,8 @@ func OnOwnerChange[T identity.Object](s *Server, callback func(o T, old, now *Co
 }
 
 // OnChange adds a hook to a field of a spawned object, until that is despawned. It runs right
-// after each write that changes the value, be it the game's or an owner's.
+// after each write that changes the value, be it the game's or an owner's. What a hook
+// writes to its own object is heard once that hook returns, unless the object is despawned by then.
 // It panics if the object is not spawned on s: add hooks in [OnSpawn].
 func OnChange[V any](s *Server, field *identity.Var[V], hook func(old, now V)) {
 	s.hook(&bridge.Var(field).Slot, hook)

@@ -25,13 +25,14 @@ type Conn struct {
 	reset     bool // its next frame starts by despawning everything
 	sight     sight.Observer
 
-	server    *Server
-	id        uint64
-	at        int // in server.conns
-	session   any
-	host      *bridge.HostConn
-	joined    bool
-	finalTick uint64 // once it is closing, the tick of its last frame
+	server      *Server
+	id          uint64
+	at          int // in server.conns
+	session     any
+	host        *bridge.HostConn
+	readyUntold bool // OnReady has yet to hear that it is ready
+	joined      bool
+	finalTick   uint64 // once it is closing, the tick of its last frame
 
 	player         int32
 	sentPlayer     uint64

@@ -58,7 +58,7 @@ func (s *Server) setReady(c *Conn, ready bool) bool {
 	if c.ready == ready {
 		return false
 	}
-	c.ready = ready
+	c.ready, c.readyUntold = ready, ready
 	change := s.sight.RemoveViewpoint
 	if ready {
 		change = s.sight.AddViewpoint
@@ -73,7 +73,7 @@ func (s *Server) setReady(c *Conn, ready bool) bool {
 }
 
 func (s *Server) tellReady(c *Conn) {
-	if !c.joined {
+	if c.readyUntold && !c.joined {
 		c.joined = true
 		for _, callback := range s.onJoin {
 			if c.reason != nil {
@@ -84,6 +84,10 @@ func (s *Server) tellReady(c *Conn) {
 			}
 		}
 	}
+	if !c.readyUntold { // a callback has set c not ready since
+		return
+	}
+	c.readyUntold = false
 	for _, callback := range s.onReady {
 		if c.reason == nil {
 			callback(c)
