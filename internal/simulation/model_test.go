@@ -163,7 +163,9 @@ func (s *seat) noteReady() {
 	}
 }
 
-func (g *game) noteNotReady(p *peer) { p.ready, p.notReadyIn = false, g.server.TickNumber() }
+func (g *game) noteNotReady(p *peer) {
+	p.ready, p.readyOwed, p.notReadyIn = false, 0, g.server.TickNumber()
+}
 
 func (g *game) noteScene(p *peer, scene string) {
 	g.noteNotReady(p)

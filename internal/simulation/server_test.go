@@ -34,6 +34,7 @@ func (g *game) followConnections() {
 	})
 	g.server.OnReady(func(c *netserver.Conn) {
 		g.becameReady(c).readyOwed--
+		g.check(c.IsReady(), "OnReady runs for a connection that is not ready")
 		g.fire(onReady)
 	})
 	g.server.OnDisconnect(g.disconnected)
