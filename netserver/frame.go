@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -68,8 +69,8 @@ func (w *worker) appendNews(b []byte, c *Conn) []byte {
 	} else {
 		b = w.appendDepartures(b, c)
 	}
-	for batch := range slices.Chunk(entered, warmBatch) {
-		w.warm(batch)
+	for batch := range slices.Chunk(entered, arrivalBatch) {
+		w.prefetchArrivals(batch)
 		for _, h := range batch {
 			w.appendArrival(c, h)
 		}
@@ -130,18 +131,20 @@ func (w *worker) appendDepartures(b []byte, c *Conn) []byte {
 	return b
 }
 
-// warmBatch objects fit the processor's first cache.
-const warmBatch = 32
+// arrivalBatch objects fit the processor's first cache.
+const arrivalBatch = 32
 
-// warm reads a little of each object that is about to be encoded. In a large world they are
-// all far out in memory, and a tight loop waits for them together, not one after another.
-func (w *worker) warm(handles []int32) {
-	if s := w.server; len(handles) > 4 && len(w.spawns.get(handles[0])) == 0 {
-		sum := w.warmed
-		for _, h := range handles {
-			sum += s.nodes[h].id + s.entities[h].Warm()
-		}
-		w.warmed = sum
+func (w *worker) prefetchArrivals(handles []int32) {
+	s := w.server
+	if len(w.spawns.get(handles[0])) > 0 {
+		return
+	}
+	for _, h := range handles {
+		prefetch.Line(&s.nodes[h])
+		s.entities[h].PrefetchAll()
+	}
+	for _, h := range handles {
+		s.entities[h].PrefetchStrings()
 	}
 }
 

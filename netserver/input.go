@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -36,7 +37,10 @@ func (in *input) limit(l Limits) {
 func (s *Server) receive(now time.Time) {
 	perSecond := s.config.Limits.InputRate
 	share := 1 + max(perSecond/4, 2*perSecond/s.config.TickRate)
-	for _, c := range s.conns {
+	for i, c := range s.conns {
+		if ahead := i + prefetch.Ahead; ahead < len(s.conns) {
+			prefetch.Line(s.conns[ahead])
+		}
 		for handled := 0; handled < share && c.reason == nil; handled++ {
 			packet, ok, err := c.link.Receive()
 			if err != nil {

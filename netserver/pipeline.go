@@ -2,8 +2,10 @@ package netserver
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/kagami/kagami/internal/crew"
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
@@ -40,7 +42,6 @@ type worker struct {
 	held           []int32
 	entered        sight.Marks
 	spawns         spawnCache
-	warmed         uint64 // kept only so that warm's reads are not optimised away
 	bytesSent      uint64
 	spawnBytes     []uint64 // by type, while the meter runs
 	failed         []failure
@@ -60,7 +61,11 @@ func (s *Server) startPipeline() {
 	}
 	s.encodeJob = func(i, first, end int) { s.workers[i].encode(s.due[first:end]) }
 	s.assembleJob = func(i, first, end int) {
-		for _, c := range s.conns[first:end] {
+		conns := s.conns[first:end]
+		for k, c := range conns {
+			if ahead := k + prefetch.Ahead; ahead < len(conns) {
+				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+unsafe.Offsetof(c.sight.Owner))
+			}
 			s.workers[i].assemble(c)
 		}
 	}
@@ -104,7 +109,10 @@ func (s *Server) encode() (unsettled []int32) {
 func (w *worker) encode(handles []int32) {
 	s := w.server
 	entities, tick, coasting := s.entities, s.tick, w.coasting
-	for _, h := range handles {
+	for i, h := range handles {
+		if ahead := i + prefetch.Ahead; ahead < len(handles) {
+			entities[handles[ahead]].PrefetchMotion()
+		}
 		e := entities[h]
 		if e == nil {
 			continue

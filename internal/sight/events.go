@@ -1,6 +1,11 @@
 package sight
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/prefetch"
+)
 
 // A crossing is who left a group in this tick, and who arrived: Index.crossers from start to
 // middle, and from there to end.
@@ -57,7 +62,14 @@ func (ix *Index) recycleSubscriptions() {
 // scan works out the gains and losses of a share of the observers.
 func (ix *Index) scan(workerIndex, first, end int) {
 	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
-	for _, o := range ix.observers[first:end] {
+	observers := ix.observers[first:end]
+	for i, o := range observers {
+		if ahead := i + prefetch.Ahead; ahead < len(observers) {
+			observers[ahead].Prefetch()
+		}
+		if ix.tests && i+2 < len(observers) {
+			prefetchParts(observers[i+1], observers[i+2])
+		}
 		if len(crossers) > 0 {
 			for _, id := range o.groups[:o.steady] {
 				if c := crossings[id]; c.end != 0 {
@@ -85,6 +97,16 @@ func (ix *Index) scan(workerIndex, first, end int) {
 	}
 }
 
+// prefetchParts walks the way to a page a step at a time, two observers ahead.
+func prefetchParts(next, afterNext *Observer) {
+	for _, p := range afterNext.parts {
+		prefetch.Bytes(p, unsafe.Offsetof(p.observer))
+	}
+	for _, p := range next.parts {
+		prefetch.Bytes(p.page, unsafe.Offsetof(p.page.id))
+	}
+}
+
 func (w *worker) takeFlips(o *Observer) {
 	for sub := o.flips; sub != nil; sub = sub.nextFlip {
 		for _, pg := range sub.flipped.pages {
@@ -93,7 +115,7 @@ func (w *worker) takeFlips(o *Observer) {
 			} else {
 				w.left = pg.appendMembers(w.left, pg.before)
 			}
-			if p := o.partOf[pg]; p != nil {
+			if p := o.partOf.get(pg.id); p != nil {
 				p.covered, p.stale, o.awake = sub.held, true, true
 			}
 		}

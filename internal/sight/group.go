@@ -18,14 +18,15 @@ type group struct {
 	fewKeys    [2]interest.Key // where the signature usually is
 	fewEnds    [2]int32
 
-	pages      []*page
-	roomy      []*page // those with a free slot
-	busyPages  *page   // chained; if there are any, the group is in Index.busyGroups
-	subs       []*subscription
-	fewSubs    [fewNeighbours]*subscription
-	buckets    []filing
-	name       string
-	emptySince uint64 // the tick, if it lingers
+	pages              []*page
+	fewPages, fewRoomy [2]*page
+	roomy              []*page // those with a free slot
+	busyPages          *page   // chained; if there are any, the group is in Index.busyGroups
+	subs               []*subscription
+	fewSubs            [fewNeighbours]*subscription
+	buckets            []filing
+	name               string
+	emptySince         uint64 // the tick, if it lingers
 }
 
 // fewNeighbours is how many watchers a place in a sparse world rarely exceeds.
@@ -54,7 +55,9 @@ type page struct {
 	members     []int32
 	spheres     []points      // for each spherical leaf
 	touched     atomic.Uint64 // has changed in this tick
+	oneSphere   [1]points     // where spheres usually are
 
+	id          int32 // from 1, and kept when the struct is recycled
 	group       *group
 	at, roomyAt int // in group.pages, and in group.roomy or -1
 	parts       []*part
@@ -112,6 +115,7 @@ func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
 	g := ix.groupPool.get()
 	if g.subs == nil {
 		g.id, g.subs, g.signature = int32(len(ix.blocks)), g.fewSubs[:0], signature{g.fewKeys[:0], g.fewEnds[:0]}
+		g.pages, g.roomy = g.fewPages[:0], g.fewRoomy[:0]
 		ix.blocks, ix.crossings = append(ix.blocks, span{}), append(ix.crossings, crossing{})
 	}
 	g.visibility, g.name = visibility, string(ix.name)
@@ -186,8 +190,11 @@ func (ix *Index) dropGroup(g *group) {
 
 func (ix *Index) addPage(g *group) {
 	p := ix.pagePool.get()
+	if p.id == 0 {
+		ix.pageCount++
+		p.id, p.spheres = ix.pageCount, grown(p.oneSphere[:0], int32(len(ix.spheres)-1))
+	}
 	p.group, p.at, p.roomyAt = g, len(g.pages), len(g.roomy)
-	p.spheres = grown(p.spheres, int32(len(ix.spheres)-1))
 	g.pages, g.roomy = append(g.pages, p), append(g.roomy, p)
 	for _, f := range g.buckets {
 		for _, w := range f.bucket.watches {
@@ -228,9 +235,9 @@ func (ix *Index) place(h int32, g *group) {
 		p.leaveRoomy()
 	}
 	if slot == len(p.members) {
-		p.members = push(p.members, h)
+		p.members = ix.memberShelf.push(p.members, h)
 		for i := range p.spheres {
-			p.spheres[i].at = push(p.spheres[i].at[:slot], state.Vec3{})
+			p.spheres[i].at = ix.pointShelf.push(p.spheres[i].at[:slot], state.Vec3{})
 		}
 	}
 	p.members[slot] = h

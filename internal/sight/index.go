@@ -5,6 +5,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/crew"
+	"github.com/kagami/kagami/internal/state"
 )
 
 // An Index files objects by one plan, and follows what its observers hold.
@@ -48,6 +49,13 @@ type Index struct {
 	bucketPool pool[bucket]
 	subPool    pool[subscription]
 	partPool   pool[part]
+
+	memberShelf shelf[int32]
+	pointShelf  shelf[state.Vec3]
+	partShelf   shelf[*part]
+	subShelf    shelf[*subscription]
+	watchShelf  shelf[*watch]
+	pageCount   int32
 
 	// Scratch space.
 	name   []byte

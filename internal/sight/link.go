@@ -22,7 +22,7 @@ func (ix *Index) linked(w *watch, h int32) bool {
 	if it.page == nil {
 		return it.linked && slices.Contains(ix.links[h], w)
 	}
-	if p := w.observer.partOf[it.page]; p != nil {
+	if p := w.observer.partOf.get(it.page.id); p != nil {
 		return slices.ContainsFunc(p.eyes, func(e eye) bool { return e.watch == w && e.links>>it.slot&1 != 0 })
 	}
 	return false

@@ -1,6 +1,11 @@
 package sight
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/prefetch"
+)
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
 // It holds nothing while it has no viewpoint.
@@ -22,8 +27,8 @@ type Observer struct {
 	Owner any
 
 	subs           []*subscription // beside groups
-	subOf          map[*group]*subscription
-	partOf         map[*page]*part
+	subOf          table[subscription]
+	partOf         table[part]
 	views          []*view
 	own, pin, free watch // owned objects; pinned ones; ForceShown ones
 	at             int   // in Index.observers
@@ -51,7 +56,7 @@ type part struct {
 	covered bool   // a subscription has the page, so mask is empty
 	stale   bool   // every member must be tested again
 	eyes    []eye
-	oneEye  [1]eye // where eyes usually are
+	fewEyes [2]eye // where eyes usually are
 
 	observer   *Observer
 	at, pageAt int // in observer.parts, and in page.parts
@@ -66,8 +71,7 @@ type eye struct {
 
 // AddObserver starts to use o, whose zero value is ready for that.
 func (ix *Index) AddObserver(o *Observer) {
-	o.subOf, o.partOf = map[*group]*subscription{}, map[*page]*part{}
-	o.groups = o.fewGroups[:0]
+	o.groups, o.parts = o.fewGroups[:0], make([]*part, 0, smallList)
 	o.own.observer, o.pin.observer, o.free.observer = o, o, o
 	o.at, ix.observers = len(ix.observers), append(ix.observers, o)
 }
@@ -90,6 +94,9 @@ func (ix *Index) RemoveObserver(o *Observer) {
 	}
 }
 
+// Prefetch asks for the fields that every tick reads.
+func (o *Observer) Prefetch() { prefetch.Bytes(o, unsafe.Offsetof(o.Owner)) }
+
 // Active reports whether o has a viewpoint.
 func (o *Observer) Active() bool { return o.active }
 
@@ -109,10 +116,13 @@ func (o *Observer) AppendHeld(handles []int32) []int32 {
 // Holds reports whether o holds h.
 func (ix *Index) Holds(o *Observer, h int32) bool {
 	it := &ix.items[h]
-	if sub := o.subOf[it.group]; sub != nil && sub.held {
+	if it.page == nil {
+		return false
+	}
+	if sub := o.subOf.get(it.groupID); sub != nil && sub.held {
 		return true
 	}
-	p := o.partOf[it.page]
+	p := o.partOf.get(it.page.id)
 	return p != nil && p.mask>>it.slot&1 != 0
 }
 
@@ -143,11 +153,12 @@ func (ix *Index) follow(w *watch, g *group, by int) {
 		return
 	}
 	o := w.observer
-	sub := o.subOf[g]
+	sub := o.subOf.get(g.id)
 	if sub == nil {
 		sub = ix.subPool.get()
 		*sub = subscription{observer: o, group: g, at: len(g.subs)}
-		o.subOf[g], g.subs = sub, push(g.subs, sub)
+		o.subOf.add(g.id, sub)
+		g.subs = ix.subShelf.push(g.subs, sub)
 	}
 	if sub.count += by; !sub.changed {
 		sub.changed, ix.changedSubs = true, append(ix.changedSubs, sub)
@@ -167,7 +178,7 @@ func (ix *Index) dropSubscription(sub *subscription) {
 	if cut(&g.subs, sub.at) {
 		g.subs[sub.at].at = sub.at
 	}
-	delete(o.subOf, g)
+	o.subOf.remove(g.id)
 	if sub.held, sub.group = false, nil; !sub.changed { // else recycleSubscriptions does
 		ix.subPool.put(sub)
 	}
@@ -176,13 +187,17 @@ func (ix *Index) dropSubscription(sub *subscription) {
 // eyeOn returns w's eye on a page, for the caller to change.
 func (ix *Index) eyeOn(pg *page, w *watch) *eye {
 	o := w.observer
-	p := o.partOf[pg]
+	p := o.partOf.get(pg.id)
 	if p == nil {
 		p = ix.partPool.get()
-		sub := o.subOf[pg.group]
+		sub := o.subOf.get(pg.group.id)
 		*p = part{page: pg, covered: sub != nil && sub.held, observer: o, at: len(o.parts), pageAt: len(pg.parts)}
-		p.eyes = p.oneEye[:0]
-		o.partOf[pg], o.parts, pg.parts = p, push(o.parts, p), push(pg.parts, p)
+		p.eyes = p.fewEyes[:0]
+		o.partOf.add(pg.id, p)
+		if cap(o.parts) == smallList && len(o.parts) == smallList {
+			o.parts = slices.Grow(o.parts, 32)
+		}
+		o.parts, pg.parts = append(o.parts, p), ix.partShelf.push(pg.parts, p)
 	}
 	p.stale, o.awake = true, true
 	i := slices.IndexFunc(p.eyes, func(e eye) bool { return e.watch == w })
@@ -199,7 +214,7 @@ func (ix *Index) dropPart(p *part) {
 	if cut(&p.page.parts, p.pageAt) {
 		p.page.parts[p.pageAt].pageAt = p.pageAt
 	}
-	delete(p.observer.partOf, p.page)
+	p.observer.partOf.remove(p.page.id)
 	*p = part{}
 	ix.partPool.put(p)
 }

@@ -2,9 +2,11 @@ package sight
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/state"
 )
 
@@ -14,7 +16,12 @@ const slackMargin = 1e-5
 // read reads a share of the touched objects again, and notes those that need refiling.
 func (ix *Index) read(workerIndex, first, end int) {
 	w := &ix.workers[workerIndex]
-	for _, h := range ix.touched[first:end] {
+	touched := ix.touched[first:end]
+	for i, h := range touched {
+		if i+2*prefetch.Ahead < len(touched) {
+			prefetch.Line(&ix.items[touched[i+2*prefetch.Ahead]])
+			ix.prefetchItem(&ix.items[touched[i+prefetch.Ahead]])
+		}
 		it := &ix.items[h]
 		if it.id == nil {
 			continue
@@ -36,6 +43,18 @@ func (ix *Index) read(workerIndex, first, end int) {
 				w.turned = append(w.turned, v)
 			}
 		}
+	}
+}
+
+func (ix *Index) prefetchItem(it *item) {
+	prefetch.Line(it.id)
+	if ix.tests {
+		prefetch.Bytes(it.page, unsafe.Offsetof(it.page.id))
+	} else {
+		prefetch.Bytes(it.group, unsafe.Offsetof(it.group.pages))
+	}
+	if it.viewer != nil {
+		prefetch.Bytes(it.viewer, unsafe.Sizeof(*it.viewer))
 	}
 }
 

@@ -34,13 +34,29 @@ func cut[T any](s *[]T, i int) (moved bool) {
 	return i < last
 }
 
-// push is append that skips the smallest sizes, through which a list of neighbours
-// would otherwise keep growing long after the start.
-func push[T any](s []T, value T) []T {
-	if len(s) == cap(s) && len(s) >= 4 {
-		s = append(make([]T, 0, max(48, 2*len(s))), s...)
+// A shelf hands out room for lists of neighbours, in two sizes and many lists to an allocation.
+// Plain append would keep them growing, one size after another, long after the start.
+type shelf[T any] struct {
+	free []T
+	used int
+}
+
+const smallList, largeList = 4, 64
+
+func (sh *shelf[T]) push(list []T, value T) []T {
+	if len(list) == cap(list) && len(list) < largeList {
+		size := largeList
+		if len(list) < smallList {
+			size = smallList
+		}
+		if len(sh.free) < size {
+			sh.free = make([]T, min(max(sh.used/8, largeList), 64*largeList))
+		}
+		outgrown := list
+		list, sh.free, sh.used = append(sh.free[:0:size], list...), sh.free[size:], sh.used+size
+		clear(outgrown)
 	}
-	return append(s, value)
+	return append(list, value)
 }
 
 // grown returns s with room for index i.

@@ -165,7 +165,7 @@ func (ix *Index) retarget(w *watch, test *test, wanted []*bucket) {
 
 func (ix *Index) watchBucket(w *watch, b *bucket) {
 	w.buckets = append(w.buckets, filing{b, len(b.watches)})
-	b.watches = push(b.watches, w)
+	b.watches = ix.watchShelf.push(b.watches, w)
 	for _, g := range b.groups {
 		ix.follow(w, g, 1)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -114,16 +113,6 @@ func (enc *Encoder) AppendSpawn(b []byte, e *Entity, tick uint64, born bool) []b
 		set |= changedScene
 	}
 	return enc.appendSent(appendLabels(b, maskAt, wire.Turn{}, e, set), maskAt, e, 0)
-}
-
-// Warm reads from each cache line that AppendSpawn will, and returns a meaningless sum.
-func (e *Entity) Warm() uint64 {
-	sum := uint64(e.Team) + uint64(e.Motion.Since) + e.ID + uint64(len(e.Scene))
-	if fields := e.Type.Fields; len(fields) > 0 {
-		base := e.Base()
-		sum += uint64((*Slot)(unsafe.Add(base, fields[0].Offset)).index + (*Slot)(unsafe.Add(base, fields[len(fields)-1].Offset)).index)
-	}
-	return sum
 }
 
 // AppendPrivate appends a record that brings a newcomer to audience up from zero.
