@@ -56,7 +56,7 @@ func TestPlayingInABrowser(t *testing.T) {
 	f.place(t, name, identity.Vec3{X: -28})
 	const listed = `$("seen").textContent === "Bot"`
 	const painted = `(() => {
-		const at = toScreen({X: -22, Y: 0.6}), box = canvas.getBoundingClientRect();
+		const at = toScreen({X: -22, Y: 0.5}), box = canvas.getBoundingClientRect();
 		const [red, green] = screen2d.getImageData(at.x - box.x, at.y - box.y, 1, 1).data;
 		return red > 200 && green < 150;
 	})()`

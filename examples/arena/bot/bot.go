@@ -93,7 +93,12 @@ func (b *bot) goal(me *game.Player) (goal identity.Vec3, carrying bool) {
 			return crown.Position(), false
 		}
 	}
-	useful := func(p *game.Pickup) bool { return !p.Heals.Get() || me.Health.Get() < game.MaxHealth }
+	useful := func(p *game.Pickup) bool {
+		if p.Heals.Get() {
+			return me.Health.Get() <= game.MaxHealth/2
+		}
+		return me.Rapid.Get() == 0
+	}
 	if pickup, ok := nearest(b.cl, me, useful); ok {
 		goal = pickup
 	} else if me.Position().Within(goal, 1) {

@@ -18,7 +18,7 @@ const (
 // The figures that clients need too.
 const (
 	MaxHealth   = 100
-	CrownsToWin = 3
+	CrownsToWin = 5
 	MaxName     = 16  // characters
 	MaxChat     = 120 // characters
 )

@@ -17,14 +17,14 @@ import (
 const (
 	maxPlayers  = 128
 	walkSpeed   = 9.0
-	carrySpeed  = 6.0
+	carrySpeed  = 5.0
 	shotSpeed   = 28.0
 	shotDamage  = 25
 	shotLife    = 450 * time.Millisecond
 	reload      = 360 * time.Millisecond
 	rapidShots  = 24
 	respawnTime = 3 * time.Second
-	pickupTime  = 10 * time.Second
+	pickupTime  = 6 * time.Second
 	reach       = 1.5 // from how far a player picks things up
 )
 

@@ -101,7 +101,7 @@ func TestShotPlayerIsHiddenUntilItReturnsAtHome(t *testing.T) {
 func TestCrownShowsThroughTheFogAndScoresAtHome(t *testing.T) {
 	m := newMatch(t)
 	crown := all[*game.Crown](m)[0]
-	for _, want := range []int{1, 2, 0} {
+	for _, want := range []int{1, 2, 3, 4, 0} {
 		m.place(m.blue, 0, 0)
 		m.place(m.blue, -10, 0)
 		assert.False(t, m.red.Sees(m.blue.body))
@@ -114,7 +114,7 @@ func TestCrownShowsThroughTheFogAndScoresAtHome(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, "Blue wins the round!", m.red.heard[2].Text)
+	assert.Equal(t, "Blue wins the round!", m.red.heard[4].Text)
 }
 
 func TestCarrierWhoLeavesDropsTheCrown(t *testing.T) {
@@ -139,7 +139,7 @@ func TestPickupsWorkOnceAndComeBack(t *testing.T) {
 	assert.Positive(t, m.blue.body.Rapid.Get())
 	assert.Empty(t, all[*game.Pickup](m))
 	m.place(m.blue, -20, 0)
-	m.Step(10 * second)
+	m.Step(6 * second)
 	assert.ElementsMatch(t, pickups, all[*game.Pickup](m))
 }
 
