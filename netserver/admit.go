@@ -41,7 +41,7 @@ func (s *Server) admit(now time.Time) {
 		c := &Conn{link: link, server: s, id: s.lastConnID, player: noPlayer}
 		c.handshake = &handshake{deadline: now.Add(s.config.Limits.HandshakeTimeout)}
 		if host, ok := link.(hostLink); ok {
-			c.link, c.host = host.Conn, host.client
+			c.link, c.host, c.isHost = host.Conn, host.client, true
 		}
 		switch {
 		case s.advance(c, now):

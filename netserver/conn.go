@@ -16,6 +16,7 @@ import (
 
 // A Conn is one client, as its server sees it. It belongs to the server's goroutine.
 type Conn struct {
+	// What every tick reads comes first, to share cache lines.
 	link      transport.Conn
 	reason    *transport.CloseError // set once it is closing
 	lastFrame uint64
@@ -23,6 +24,7 @@ type Conn struct {
 	news      bool // its next frame has a section that the observer index knows nothing of
 	ready     bool
 	reset     bool // its next frame starts by despawning everything
+	isHost    bool
 	sight     sight.Observer
 
 	server      *Server
@@ -59,7 +61,7 @@ func (c *Conn) RemoteAddr() net.Addr { return c.link.RemoteAddr() }
 func (c *Conn) Session() any { return c.session }
 
 // IsHost reports whether the client came through [Server.Host].
-func (c *Conn) IsHost() bool { return c.host != nil }
+func (c *Conn) IsHost() bool { return c.isHost }
 
 // IsReady reports whether the client is ready to receive objects.
 func (c *Conn) IsReady() bool { return c.ready }

@@ -43,7 +43,8 @@ func (w *worker) assemble(c *Conn) {
 		b = w.appendNews(b, c)
 	}
 	w.send(c, b)
-	if news {
+	if c.news {
+		c.news = false
 		w.sendUnreliable(c)
 	}
 	c.link.Flush()
@@ -60,10 +61,9 @@ func (c *Conn) followTeam() {
 
 // appendNews ends the shared records, and appends the sections that have anything in them.
 func (w *worker) appendNews(b []byte, c *Conn) []byte {
-	s, sections := w.server, &w.sections
-	entered := c.sight.Entered
+	entered := c.sight.Entered()
 	if c.reset {
-		sections[wire.SectionNotReady] = c.appendNotReady(sections[wire.SectionNotReady])
+		w.sections[wire.SectionNotReady] = c.appendNotReady(w.sections[wire.SectionNotReady])
 		w.held = c.sight.AppendHeld(w.held[:0])
 		entered, c.sentPlayer = w.held, 0
 	} else {
@@ -75,12 +75,31 @@ func (w *worker) appendNews(b []byte, c *Conn) []byte {
 			w.appendArrival(c, h)
 		}
 	}
+	if c.news {
+		w.appendOwnNews(c)
+	}
+	records := len(b)
+	b = append(b, 0)
+	for tag := range w.sections {
+		if section := &w.sections[tag]; len(*section) > 0 {
+			b, *section = wire.AppendBytes(append(b, byte(tag)), *section), (*section)[:0]
+		}
+	}
+	if len(b) == records+1 {
+		return b[:records]
+	}
+	return b
+}
+
+// appendOwnNews fills the sections that the observer index knows nothing of.
+func (w *worker) appendOwnNews(c *Conn) {
+	sections := &w.sections
 	if !c.reset {
 		w.appendNotices(c)
 	}
 	var player uint64
 	if c.ready && c.player != noPlayer {
-		player = s.nodes[c.player].id
+		player = w.server.nodes[c.player].id
 	}
 	if player != c.sentPlayer {
 		sections[wire.SectionPlayer], c.sentPlayer = binary.AppendUvarint(sections[wire.SectionPlayer], player), player
@@ -91,19 +110,7 @@ func (w *worker) appendNews(b []byte, c *Conn) []byte {
 	if c.rttChanged {
 		sections[wire.SectionRTT] = binary.AppendUvarint(sections[wire.SectionRTT], uint64(c.rtt.Microseconds()))
 	}
-	c.news, c.reset, c.sceneChanged, c.rttChanged, c.notices = false, false, false, false, c.notices[:0]
-
-	records := len(b)
-	b = append(b, 0)
-	for tag, section := range sections {
-		if len(section) > 0 {
-			b, sections[tag] = wire.AppendBytes(append(b, byte(tag)), section), section[:0]
-		}
-	}
-	if len(b) == records+1 {
-		return b[:records]
-	}
-	return b
+	c.reset, c.sceneChanged, c.rttChanged, c.notices = false, false, false, c.notices[:0]
 }
 
 func (c *Conn) appendNotReady(b []byte) []byte {
@@ -116,7 +123,7 @@ func (c *Conn) appendNotReady(b []byte) []byte {
 // appendDepartures lists what c has lost. The last shared records of despawned objects go to b.
 func (w *worker) appendDepartures(b []byte, c *Conn) []byte {
 	despawns := w.sections[wire.SectionDespawns]
-	for _, h := range c.sight.Left {
+	for _, h := range c.sight.Left() {
 		n := &w.server.nodes[h]
 		departure := n.departure
 		if t := n.ties; n.gone && t != nil && t.mayMourn(c) {
@@ -160,7 +167,7 @@ func (w *worker) appendArrival(c *Conn, h int32) {
 	if n.ties != nil && n.ties.owner == c || s.teamFields {
 		w.appendPrivate(c, h, true)
 	}
-	if c.host != nil {
+	if c.isHost {
 		c.host.Objects = append(c.host.Objects, n.object)
 	}
 	if s.meter.until >= s.tick {
@@ -179,7 +186,7 @@ func (w *worker) appendNotices(c *Conn) {
 		return
 	}
 	w.entered.Reset(len(w.server.nodes))
-	for _, h := range c.sight.Entered {
+	for _, h := range c.sight.Entered() {
 		w.entered.Add(h)
 	}
 	for _, h := range notices {

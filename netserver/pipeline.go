@@ -64,7 +64,7 @@ func (s *Server) startPipeline() {
 		conns := s.conns[first:end]
 		for k, c := range conns {
 			if ahead := k + prefetch.Ahead; ahead < len(conns) {
-				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+unsafe.Offsetof(c.sight.Owner))
+				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+sight.HotBytes)
 			}
 			s.workers[i].assemble(c)
 		}
@@ -117,7 +117,7 @@ func (w *worker) encode(handles []int32) {
 		if e == nil {
 			continue
 		}
-		if e.HasPrivate {
+		if e.HasPrivate() {
 			w.commitPrivate(h, e)
 		}
 		if record := w.Commit(e, tick); record != nil {
@@ -126,8 +126,10 @@ func (w *worker) encode(handles []int32) {
 		if e.Motion.Moving() {
 			coasting = append(coasting, h)
 		}
-		if e.Slack <= 0 {
+		if !e.HasSlack() {
 			w.unsettled = append(w.unsettled, h)
+		} else if w.RunsLow(e) {
+			s.sight.Renew(e, len(s.workers) > 1)
 		}
 	}
 	w.coasting = coasting

@@ -58,7 +58,7 @@ func (s *Server) setReady(c *Conn, ready bool) bool {
 	if c.ready == ready {
 		return false
 	}
-	c.ready, c.readyUntold = ready, ready
+	c.ready, c.readyUntold, c.news = ready, ready, true
 	change := s.sight.RemoveViewpoint
 	if ready {
 		change = s.sight.AddViewpoint

@@ -77,8 +77,8 @@ func (s *Server) collectSightings() {
 		return
 	}
 	for o := range s.sight.Eventful {
-		s.collect(o, o.Left, false)
-		s.collect(o, o.Entered, true)
+		s.collect(o, o.Left(), false)
+		s.collect(o, o.Entered(), true)
 	}
 }
 

@@ -173,7 +173,7 @@ func (s *Server) despawn(h int32, departure byte) {
 
 // capture keeps an object's last changes for those who held it.
 func (s *Server) capture(h int32, e *state.Entity) {
-	if e.HasPrivate {
+	if e.HasPrivate() {
 		s.tiesOf(h).records = s.farewells.CommitPrivate(e)
 	}
 	if record := s.farewells.Commit(e, s.tick); record != nil {

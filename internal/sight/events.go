@@ -1,6 +1,8 @@
 package sight
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -48,6 +50,7 @@ func (ix *Index) settleSubscriptions() {
 
 func (sub *subscription) flip() {
 	sub.flipped, sub.nextFlip, sub.observer.flips = sub.group, sub.observer.flips, sub
+	sub.observer.flipped = true
 }
 
 func (ix *Index) recycleSubscriptions() {
@@ -59,13 +62,44 @@ func (ix *Index) recycleSubscriptions() {
 	ix.changedSubs = ix.changedSubs[:0]
 }
 
+// Observers are sorted every sortTicks, if there are enough of them to outgrow the processor's cache.
+const sortTicks, sortObservers = 256, 500
+
+// sortByPlace has neighbours scanned one after another, while their pages are still in cache.
+func (ix *Index) sortByPlace() {
+	n := len(ix.observers)
+	if len(ix.spheres) == 0 || n < sortObservers || ix.tick < ix.sortedAt+sortTicks && n < ix.sortedCount*3/2 {
+		return
+	}
+	ix.sortedAt, ix.sortedCount, ix.places = ix.tick, n, ix.places[:0]
+	for _, o := range ix.observers {
+		place := place{observer: o}
+		if o.active {
+			v := o.views[0].viewer
+			a, b := v.id.Plane().Ground(v.id.Position())
+			place.row, place.along = math.Floor(b/v.spheres[0].radius), a
+		}
+		ix.places = append(ix.places, place)
+	}
+	slices.SortFunc(ix.places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.along, b.along)) })
+	for i, place := range ix.places {
+		ix.observers[i], place.observer.at = place.observer, i
+	}
+	clear(ix.places)
+}
+
+type place struct {
+	row, along float64
+	observer   *Observer
+}
+
 // scan works out the gains and losses of a share of the observers.
 func (ix *Index) scan(workerIndex, first, end int) {
 	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
 	observers := ix.observers[first:end]
 	for i, o := range observers {
 		if ahead := i + prefetch.Ahead; ahead < len(observers) {
-			observers[ahead].Prefetch()
+			prefetch.Bytes(observers[ahead], HotBytes)
 		}
 		if ix.tests && i+2 < len(observers) {
 			prefetchParts(observers[i+1], observers[i+2])
@@ -83,15 +117,14 @@ func (ix *Index) scan(workerIndex, first, end int) {
 				}
 			}
 		}
-		flipped := o.flips != nil
+		flipped := o.flipped
 		if flipped {
 			w.takeFlips(o)
 		}
 		if o.awake {
 			ix.scanParts(o, w)
-			w.servesParts = w.servesParts || o.awake
 		}
-		if flipped || len(w.left)+len(w.entered) > 0 {
+		if flipped || len(w.left)+len(w.entered)+len(w.kept) > 0 {
 			w.report(o, len(ix.items))
 		}
 	}
@@ -120,45 +153,44 @@ func (w *worker) takeFlips(o *Observer) {
 			}
 		}
 	}
-	o.flips = nil
+	o.flips, o.flipped = nil, false
 }
 
 // report gives o what the worker has gathered for it. What it both lost and gained, it keeps.
 func (w *worker) report(o *Observer, handles int) {
-	if need := len(w.left) + len(w.entered); need > cap(w.events)-len(w.events) {
-		w.events = make([]int32, 0, max(need, min(2*cap(w.events), maxEvents), minEvents))
-	}
-	events, entered, left := w.events, w.entered, w.left
-	start := len(events)
+	entered, left := w.entered, w.left
 	if len(left) > 0 && len(entered) > 0 {
 		lost := &w.marks
 		lost.Reset(handles)
 		for _, h := range left {
 			lost.Add(h)
 		}
-		gained := entered[:0]
-		for _, h := range entered {
+		entered = entered[:0]
+		for _, h := range w.entered {
 			if lost.Has(h) {
 				lost.remove(h)
-				events = append(events, h)
+				w.kept = append(w.kept, h)
 			} else {
-				gained = append(gained, h)
+				entered = append(entered, h)
 			}
 		}
-		if entered = gained; len(events) > start {
+		if len(entered) < len(w.entered) {
 			left = slices.DeleteFunc(left, func(h int32) bool { return !lost.Has(h) })
 		}
 	}
-	kept := len(events)
-	events = append(append(events, entered...), left...)
-	o.kept, o.Entered, o.Left = events[start:kept], events[kept:kept+len(entered)], events[kept+len(entered):]
+	size := len(w.kept) + len(entered) + len(left)
+	if size > cap(w.events)-len(w.events) {
+		w.events = make([]int32, 0, max(size, min(2*cap(w.events), maxEvents), minEvents))
+	}
+	w.events = append(append(append(w.events, w.kept...), entered...), left...)
+	o.events, o.entered, o.left = w.events[len(w.events)-size:], int32(len(w.kept)), int32(size-len(left))
 	o.eventful, w.eventful = true, append(w.eventful, o)
-	w.events, w.entered, w.left = events, w.entered[:0], w.left[:0]
+	w.kept, w.entered, w.left = w.kept[:0], w.entered[:0], w.left[:0]
 }
 
 // A worker's arena of events grows between these sizes. A tick that needs more takes further
 // arenas, which are let go afterwards.
-const minEvents, maxEvents = 1 << 10, 1 << 18
+const minEvents, maxEvents = 1 << 10, 1 << 20
 
 // Eventful yields, in a repeatable order, the observers that may have gained or lost something.
 func (ix *Index) Eventful(yield func(*Observer) bool) {
@@ -172,13 +204,13 @@ func (ix *Index) Eventful(yield func(*Observer) bool) {
 }
 
 // Changed reports whether o has gained or lost anything in this tick.
-func (o *Observer) Changed() bool { return o.eventful && len(o.Entered)+len(o.Left) > 0 }
+func (o *Observer) Changed() bool { return o.eventful && int(o.entered) < len(o.events) }
 
 func (ix *Index) forgetEvents() {
 	for i := range ix.workers {
 		w := &ix.workers[i]
 		for _, o := range w.eventful {
-			o.Entered, o.Left, o.kept, o.eventful, o.steady = nil, nil, nil, false, int32(len(o.groups))
+			o.events, o.entered, o.left, o.eventful, o.steady = nil, 0, 0, false, int32(len(o.groups))
 		}
 		clear(w.eventful)
 		w.eventful, w.events = w.eventful[:0], w.events[:0]

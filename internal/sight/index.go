@@ -57,7 +57,11 @@ type Index struct {
 	watchShelf  shelf[*watch]
 	pageCount   int32
 
+	sortedAt    uint64
+	sortedCount int
+
 	// Scratch space.
+	places []place
 	name   []byte
 	wanted []*bucket
 	stamp  uint64
@@ -76,19 +80,18 @@ type item struct {
 
 // A worker is what one goroutine gathers for the serial steps that follow.
 type worker struct {
-	signature     signature
-	marks         Marks
-	moved         []int32
-	turned        []*viewer
-	entered, left []int32 // of the observer at hand
-	events        []int32
-	eventful      []*Observer
-	servesParts   bool
-	recorded      []int32
-	longRecords   []byte
-	blind         []*part
-	touchedPages  []*page
-	_             [64]byte // keeps workers off each other's cache lines
+	signature           signature
+	marks               Marks
+	moved               []int32
+	turned              []*viewer
+	kept, entered, left []int32 // of the observer at hand
+	events              []int32
+	eventful            []*Observer
+	recorded            []int32
+	longRecords         []byte
+	blind               []*part
+	touchedPages        []*page
+	_                   [64]byte // keeps workers off each other's cache lines
 }
 
 func newIndex(c *crew.Crew) *Index {
@@ -133,9 +136,10 @@ func (ix *Index) settle(touched []int32) {
 	}
 	ix.settleSubscriptions()
 	ix.layCrossings()
+	ix.layBlocks()
+	ix.sortByPlace()
 	ix.crew.Run(len(ix.observers), ix.spreadTests, ix.scanJob)
 	ix.recycleSubscriptions()
-	servesParts := false
 	for i := range ix.workers {
 		w := &ix.workers[i]
 		for _, p := range w.blind {
@@ -144,10 +148,8 @@ func (ix *Index) settle(touched []int32) {
 		for _, p := range w.touchedPages {
 			p.touched.Store(0)
 		}
-		servesParts = servesParts || w.servesParts
-		w.blind, w.touchedPages, w.servesParts = w.blind[:0], w.touchedPages[:0], false
+		w.blind, w.touchedPages = w.blind[:0], w.touchedPages[:0]
 	}
-	ix.layBlocks(servesParts)
 }
 
 // Commit ends the tick.

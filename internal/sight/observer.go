@@ -3,8 +3,6 @@ package sight
 import (
 	"slices"
 	"unsafe"
-
-	"github.com/kagami/kagami/internal/prefetch"
 )
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
@@ -13,15 +11,18 @@ type Observer struct {
 	groups    []int32 // held whole; the first steady of them since before this tick
 	steady    int32
 	active    bool
-	awake     bool          // some part of it needs a scan
-	eventful  bool          // the lists below are set
-	flips     *subscription // chained: those that Settle has started or ended
-	fewGroups [12]int32     // where groups usually are
+	awake     bool      // some part of it needs a scan
+	eventful  bool      // events is set
+	flipped   bool      // flips is set
+	fewGroups [12]int32 // where groups usually are
 
-	// Between Settle and Commit: what it has gained, what it has lost, and what it
-	// keeps although the reason has changed.
-	Entered, Left, kept []int32
-	parts               []*part
+	// Between Settle and Commit, events is what it keeps other than through a steady group,
+	// then from entered on what it has gained, and from left on what it has lost.
+	events        []int32
+	entered, left int32
+	parts         []*part
+
+	flips *subscription // chained: those that Settle has started or ended
 
 	// Owner is whatever the observer stands for.
 	Owner any
@@ -52,7 +53,6 @@ type subscription struct {
 type part struct {
 	page    *page
 	mask    uint64 // as of the last Settle
-	kept    uint64 // the bits that it also had before that
 	covered bool   // a subscription has the page, so mask is empty
 	stale   bool   // every member must be tested again
 	eyes    []eye
@@ -94,8 +94,14 @@ func (ix *Index) RemoveObserver(o *Observer) {
 	}
 }
 
-// Prefetch asks for the fields that every tick reads.
-func (o *Observer) Prefetch() { prefetch.Bytes(o, unsafe.Offsetof(o.Owner)) }
+// HotBytes is how much of an Observer, from its start, an ordinary tick reads.
+const HotBytes = unsafe.Offsetof(Observer{}.flips)
+
+// Entered returns what o has gained in this tick, between Settle and Commit.
+func (o *Observer) Entered() []int32 { return o.events[o.entered:o.left] }
+
+// Left returns what o has lost in this tick, between Settle and Commit.
+func (o *Observer) Left() []int32 { return o.events[o.left:] }
 
 // Active reports whether o has a viewpoint.
 func (o *Observer) Active() bool { return o.active }

@@ -27,10 +27,10 @@ func (ix *Index) read(workerIndex, first, end int) {
 			continue
 		}
 		leaves, moved := ix.restless, false
-		if e := bridge.Entity(it.id); !ix.keepsSlack || e.Slack <= 0 {
+		if e := bridge.Entity(it.id); !ix.keepsSlack || !e.HasSlack() {
 			leaves, moved = ix.keyed, it.group == nil || it.group.visibility != ix.visibility(it.id)
 			if ix.keepsSlack {
-				e.Slack = ix.slack(it.id)
+				e.SetSlack(ix.slack(it.id))
 			}
 		}
 		if moved || len(leaves) > 0 && it.group.visibility == identity.Default && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
@@ -64,10 +64,15 @@ func (ix *Index) slack(o *identity.Identity) float64 {
 	for _, s := range ix.steady {
 		slack = min(slack, s.Slack(o))
 	}
-	if slack > 0 {
-		return slack - slackMargin
+	return slack - slackMargin
+}
+
+// Renew measures the slack of an entity again while it still has some, which spares reading its
+// keys. concurrent says that other goroutines may be doing the same.
+func (ix *Index) Renew(e *state.Entity, concurrent bool) {
+	if ix.spreadKeys || !concurrent {
+		e.SetSlack(ix.slack(bridge.Identity(e)))
 	}
-	return 0 // for NaN too
 }
 
 func (ix *Index) visibility(o *identity.Identity) identity.Visibility {

@@ -2,7 +2,6 @@ package sight
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 )
 
@@ -47,14 +46,13 @@ func (ix *Index) longRecord(r *record) []byte {
 // pieces, and at no more cost than AppendRecords. It counts watchers as if they were sent them.
 func (ix *Index) Tally(add func(h int32, bytes int)) {
 	for h := range ix.recordedObjects {
-		add(h, ix.recordSize(h)*len(ix.items[h].group.subs))
+		if it := &ix.items[h]; !it.arrived {
+			add(h, ix.recordSize(h)*len(it.group.subs))
+		}
 	}
-	for _, o := range ix.observers {
-		for _, p := range o.parts {
-			for slots := p.kept & p.page.recorded; slots != 0; slots &= slots - 1 {
-				h := p.page.members[bits.TrailingZeros64(slots)]
-				add(h, ix.recordSize(h))
-			}
+	for o := range ix.Eventful {
+		for _, h := range o.events[:o.entered] {
+			add(h, ix.recordSize(h))
 		}
 	}
 }
@@ -77,9 +75,13 @@ func (ix *Index) recordedObjects(yield func(h int32) bool) {
 	}
 }
 
+// notesPages reports whether pages say which members have records. Without tests or trackers
+// that is not worth it, since parts then hold only the odd owned or pinned object.
+func (ix *Index) notesPages() bool { return ix.tests || len(ix.trackers) > 0 }
+
 // layBlocks joins the records of each group's members that stayed, in one arena.
-// pages says that some observer has parts to be served too.
-func (ix *Index) layBlocks(pages bool) {
+func (ix *Index) layBlocks() {
+	pages := ix.notesPages()
 	for h := range ix.recordedObjects {
 		it := &ix.items[h]
 		if it.arrived {
@@ -131,23 +133,11 @@ func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
 			b = append(b, arena[block.start:block.end]...)
 		}
 	}
-	if o.eventful {
-		for _, h := range o.kept {
-			b = ix.appendRecord(slices.Grow(b, recordRoom), h)
-		}
+	if !o.eventful {
+		return b
 	}
-	if o.awake {
-		for _, p := range o.parts {
-			b = ix.appendPart(b, p.page, p.kept&p.page.recorded)
-		}
-	}
-	return b
-}
-
-func (ix *Index) appendPart(b []byte, p *page, slots uint64) []byte {
-	records, members := ix.records, p.members
-	for ; slots != 0; slots &= slots - 1 {
-		h := members[bits.TrailingZeros64(slots)]
+	records := ix.records
+	for _, h := range o.events[:o.entered] {
 		if r, n := &records[h], len(b); r[recordRoom-1] != long && n+recordRoom <= cap(b) {
 			*(*record)(b[n : n+recordRoom]) = *r
 			b = b[:n+int(r[recordRoom-1])]

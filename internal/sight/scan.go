@@ -24,7 +24,12 @@ func (ix *Index) scanParts(o *Observer, w *worker) {
 			w.entered = p.page.appendMembers(w.entered, now&^p.mask)
 			w.left = p.page.appendMembers(w.left, p.mask&^now)
 		}
-		p.mask, p.kept, p.stale = now, now&p.mask, false
+		if kept := now & p.mask; kept != 0 && ix.notesPages() {
+			w.kept = p.page.appendMembers(w.kept, kept&p.page.recorded)
+		} else if kept != 0 {
+			w.kept = p.page.appendMembers(w.kept, kept)
+		}
+		p.mask, p.stale = now, false
 	}
 }
 

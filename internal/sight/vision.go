@@ -65,8 +65,8 @@ func (v *vision) settle(touched []int32) []int32 {
 	v.inner.settle(touched)
 	v.touched = append(v.touched[:0], touched...)
 	for o := range v.inner.Eventful {
-		v.reveal(o.Left, o.Owner.(identity.Team), false)
-		v.reveal(o.Entered, o.Owner.(identity.Team), true)
+		v.reveal(o.Left(), o.Owner.(identity.Team), false)
+		v.reveal(o.Entered(), o.Owner.(identity.Team), true)
 	}
 	v.inner.Commit()
 	for _, team := range v.idle {

@@ -15,6 +15,7 @@ type Encoder struct {
 	Errors []error
 
 	quantum, perUnit float64
+	stride           float32 // how far the entity last committed had moved
 	mask             wire.Mask
 	record           []byte // Commit's
 	arena            []byte // CommitPrivate's
@@ -50,7 +51,7 @@ func (enc *Encoder) commitAudience(e *Entity, audience wire.Access) []byte {
 // those who hold it already, if there is one, in a buffer that the next Commit reuses.
 func (enc *Encoder) Commit(e *Entity, tick uint64) (record []byte) {
 	delta, corrected := enc.reckon(e, uint32(tick))
-	if changed := e.changed &^ changedPosition; corrected || changed != 0 || e.dirty != 0 {
+	if changed := e.changed &^ (changedPosition | listed); corrected || changed != 0 || e.dirty != 0 {
 		b := binary.AppendUvarint(enc.record[:0], e.ID)
 		maskAt := len(b)
 		if b = append(b, 0); corrected {
@@ -70,7 +71,7 @@ func (enc *Encoder) Commit(e *Entity, tick uint64) (record []byte) {
 			record = b
 		}
 	}
-	e.changed, e.dirty, e.queued, e.listed = 0, 0, false, false
+	e.changed, e.dirty, e.queued = 0, 0, false
 	return record
 }
 
@@ -78,9 +79,9 @@ func (enc *Encoder) Commit(e *Entity, tick uint64) (record []byte) {
 func (enc *Encoder) commitFields(b []byte, maskAt int, e *Entity, audience wire.Access) []byte {
 	enc.mask = append(enc.mask[:0], b[maskAt])
 	fields := e.Type.Fields
-	for first := 0; first < len(fields); first += 64 {
+	for first := 0; first < len(fields); first += 32 {
 		for dirty := e.dirty; dirty != 0; dirty &= dirty - 1 {
-			i := first + bits.TrailingZeros64(dirty)
+			i := first + bits.TrailingZeros32(dirty)
 			if i >= len(fields) || fields[i].Audience != audience {
 				continue
 			}

@@ -49,42 +49,63 @@ const (
 	changedPosition changes = 1 << 4
 	changedRotation changes = 1 << 5
 	newborn         changes = 1 << 6
+	listed          changes = 1 << 7 // it is in World.Touched
 )
 
-// An Entity is the state behind an identity.Identity. What a moving object needs in
-// every tick comes first, to share cache lines.
+// marks are facts about an entity that are needed when it moves.
+type marks uint8
+
+const (
+	guarded      marks = 1 << iota // a move needs a check or a report
+	private                        // its type has private fields
+	visibleRange                   // one is set
+)
+
+// An Entity is the state behind an identity.Identity. All that a tick needs of an object that
+// has only moved is in its first 128 bytes: two cache lines.
 type Entity struct {
 	Position Vec3
-	World    *World // nil unless spawned
-	dirty    uint64 // bit i%64 for field i
-	// Slack is how far it may yet move before the observer index reads its steady keys again.
-	Slack      float64
-	Handle     int32 // the world's dense number for it, reused after a despawn
-	changed    changes
-	queued     bool // no list needs to hear of the next change
-	listed     bool // it is in World.Touched
-	guarded    bool // a move needs a check or a report
-	HasPrivate bool
-	Plane      Plane
-	Visibility Visibility
-	Lookout    bool
-	Team       int32
-
+	World    *World  // nil unless spawned
+	dirty    uint32  // bit i%32 for field i
+	Handle   int32   // the world's dense number for it, reused after a despawn
+	slack    float32 // how far it may yet move before its steady keys must be read again
+	changed  changes
+	queued   bool // no list needs to hear of the next change
+	marks    marks
+	Plane    Plane
 	Motion   wire.Motion
 	trail    trail
-	ID       uint64
-	Turn     wire.Turn // the rotation last sent
-	Rotation Rotation
 
-	ViewRange, VisibleRange float64
+	ID         uint64
+	Turn       wire.Turn // the rotation last sent
+	Rotation   Rotation
+	Team       int32
+	Visibility Visibility
+	Lookout    bool
+	Stays      bool // it outlives its owner
+	Destroyed  bool
+
+	ViewRange, visibleRange float64
 	Scene                   string
 	Type                    *Type
 	Self                    any // the user's struct, by pointer
 	extras                  *extras
-	Stays                   bool // it outlives its owner
-	Destroyed               bool
 	Steered                 bool // a client's copy whose transform is the client's to write
 }
+
+// HasPrivate reports whether the type of a spawned entity has private fields.
+func (e *Entity) HasPrivate() bool { return e.marks&private != 0 }
+
+// VisibleRange returns the visible range, or 0.
+func (e *Entity) VisibleRange() float64 {
+	if e.marks&visibleRange == 0 {
+		return 0
+	}
+	return e.visibleRange
+}
+
+// SetVisibleRange sets the visible range.
+func (e *Entity) SetVisibleRange(r float64) { e.visibleRange, e.marks = r, e.marks|visibleRange }
 
 // extras is what few entities need. Its first two lists go by field index.
 type extras struct {
@@ -119,8 +140,13 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 		}
 	}
 	e.World, e.Plane, e.Self, e.ID, e.Handle = w, w.Plane, self, id, handle
-	e.dirty, e.changed, e.queued, e.listed = 0, 0, w.Remote, false
-	e.guarded, e.HasPrivate, e.Slack = w.Remote || t.OwnerMoves, t.Audiences != 0, 0
+	e.dirty, e.changed, e.queued, e.slack = 0, 0, w.Remote, 0
+	if w.Remote || t.OwnerMoves {
+		e.marks |= guarded
+	}
+	if t.Audiences != 0 {
+		e.marks |= private
+	}
 	for _, f := range t.Fields {
 		*e.Field(f).slot() = Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites}
 	}
@@ -133,7 +159,7 @@ func (e *Entity) Detach() {
 	for _, f := range e.Type.Fields {
 		*e.Field(f).slot() = Slot{}
 	}
-	e.World, e.extras, e.guarded, e.Steered = nil, nil, false, false
+	e.World, e.extras, e.marks, e.Steered = nil, nil, e.marks&visibleRange, false
 }
 
 func (e *Entity) touch(c changes) {
@@ -146,8 +172,8 @@ func (e *Entity) touch(c changes) {
 func (e *Entity) enqueue() {
 	w := e.World
 	e.queued = true
-	if !e.listed {
-		e.listed = true
+	if e.changed&listed == 0 {
+		e.changed |= listed
 		w.Touched = append(w.Touched, e.Handle)
 	}
 	if w.Querying {
@@ -160,7 +186,7 @@ func (e *Entity) Rearm() { e.queued = false }
 
 // Invalidate makes interest read the entity again.
 func (e *Entity) Invalidate() {
-	e.Slack = 0
+	e.slack = 0
 	e.touch(0)
 }
 
@@ -191,7 +217,7 @@ func (e *Entity) SetPosition(p Vec3) error {
 	if !p.Valid() {
 		return positionError(p)
 	}
-	if e.guarded {
+	if e.marks&guarded != 0 {
 		e.guardMove(p != e.Position)
 	}
 	if p != e.Position {
@@ -206,7 +232,7 @@ func (e *Entity) Teleport(p Vec3) error {
 	if !p.Valid() {
 		return positionError(p)
 	}
-	if e.guarded {
+	if e.marks&guarded != 0 {
 		e.guardMove(true)
 	}
 	e.Position = p
@@ -243,7 +269,7 @@ func (e *Entity) SetQuat(q Quat) error {
 
 // turning precedes a write of the rotation, and returns differs.
 func (e *Entity) turning(differs bool) bool {
-	if e.guarded {
+	if e.marks&guarded != 0 {
 		e.guardMove(differs)
 	}
 	if differs {

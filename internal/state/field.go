@@ -92,7 +92,7 @@ func (s *Slot) Entity() *Entity { return s.entity }
 func (s *Slot) info() *FieldInfo { return s.entity.Type.Fields[s.index] }
 
 func (s *Slot) mark() {
-	s.entity.dirty |= 1 << (s.index % 64)
+	s.entity.dirty |= 1 << (s.index % 32)
 	s.entity.touch(0)
 }
 

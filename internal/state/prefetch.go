@@ -8,7 +8,7 @@ import (
 )
 
 // PrefetchMotion asks for what Commit reads of an entity that has only moved. e may be nil.
-func (e *Entity) PrefetchMotion() { prefetch.Bytes(e, unsafe.Offsetof(e.Rotation)) }
+func (e *Entity) PrefetchMotion() { prefetch.Bytes(e, unsafe.Offsetof(e.ID)) }
 
 // PrefetchAll asks for the entity, and for the first fields after it.
 func (e *Entity) PrefetchAll() { prefetch.Bytes(e, unsafe.Sizeof(*e)+128) }
