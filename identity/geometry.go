@@ -48,3 +48,8 @@ const (
 
 // Ground returns the two coordinates of v that lie in the plane.
 func (p Plane) Ground(v Vec3) (a, b float64) { return state.Plane(p).Ground(state.Vec3(v)) }
+
+// Yaw returns the angle about the up axis that q faces, such as for a sprite.
+func (p Plane) Yaw(q Quat) float64 {
+	return (&state.Rotation{Tilted: true, Tilt: state.Quat(q)}).Heading(state.Plane(p))
+}

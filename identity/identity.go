@@ -116,21 +116,23 @@ func (i *Identity) SetVisibility(v Visibility) {
 func (i *Identity) ViewRange() float64 { return i.e.ViewRange }
 
 // SetViewRange sets how far the object sees; 0 unsets it.
-func (i *Identity) SetViewRange(r float64) error { return i.setRange("view range", &i.e.ViewRange, r) }
+func (i *Identity) SetViewRange(r float64) error {
+	return i.setRange("view range", r, func(r float64) { i.e.ViewRange = r })
+}
 
 // VisibleRange returns from how far the object is seen under interest.Distance,
 // or 0 if that is not set.
-func (i *Identity) VisibleRange() float64 { return i.e.VisibleRange }
+func (i *Identity) VisibleRange() float64 { return i.e.VisibleRange() }
 
 // SetVisibleRange sets from how far the object is seen; 0 unsets it.
 func (i *Identity) SetVisibleRange(r float64) error {
-	return i.setRange("visible range", &i.e.VisibleRange, r)
+	return i.setRange("visible range", r, i.e.SetVisibleRange)
 }
 
-func (i *Identity) setRange(name string, field *float64, r float64) error {
+func (i *Identity) setRange(name string, r float64, set func(float64)) error {
 	if r >= 0 {
 		i.e.Configure(name)
-		*field = r
+		set(r)
 		return nil
 	}
 	return fmt.Errorf("kagami: %s %v: it must be a number that is not negative", name, r)

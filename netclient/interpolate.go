@@ -52,6 +52,8 @@ func glide(m *wire.Motion, tick uint32, quantum float64) identity.Vec3 {
 // ticks, a little in the past, so that it moves smoothly at any frame rate. The delay adapts
 // to the link; see [Client.InterpolationDelay]. A teleport does not slide. An object that the
 // client itself moves, or no longer has, is drawn where it is.
+//
+// Only the transform is delayed: spawns, despawns, fields and calls take effect as they arrive.
 func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) {
 	r := c.find(o)
 	if r == nil || r.owned() && r.bound.local.OwnerMoves {

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"math"
 
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/identity"
@@ -45,7 +44,7 @@ func newView(cl *netclient.Client) view {
 		// The server's ticks and the screen's frames do not line up; Interpolated hides that.
 		at, turn := cl.Interpolated(o)
 		id := identity.Of(o)
-		s := sprite{ID: id.NetID(), Team: id.Team(), X: at.X, Y: at.Y, Yaw: 2 * math.Atan2(turn.Z, turn.W)}
+		s := sprite{ID: id.NetID(), Team: id.Team(), X: at.X, Y: at.Y, Yaw: id.Plane().Yaw(turn)}
 		switch o := o.(type) {
 		case *game.Player:
 			s.Kind, s.Name, s.Health = "player", o.Name.Get(), o.Health.Get()
