@@ -65,6 +65,7 @@ func (s *Server) startPipeline() {
 		for k, c := range conns {
 			if ahead := k + prefetch.Ahead; ahead < len(conns) {
 				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+sight.HotBytes)
+				conns[ahead-prefetch.Ahead/2].sight.PrefetchGroups()
 			}
 			s.workers[i].assemble(c)
 		}

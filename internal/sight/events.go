@@ -100,6 +100,7 @@ func (ix *Index) scan(workerIndex, first, end int) {
 	for i, o := range observers {
 		if ahead := i + prefetch.Ahead; ahead < len(observers) {
 			prefetch.Bytes(observers[ahead], HotBytes)
+			observers[ahead-prefetch.Ahead/2].PrefetchGroups()
 		}
 		if ix.tests && i+2 < len(observers) {
 			prefetchParts(observers[i+1], observers[i+2])

@@ -3,6 +3,8 @@ package sight
 import (
 	"slices"
 	"unsafe"
+
+	"github.com/kagami/kagami/internal/prefetch"
 )
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
@@ -96,6 +98,13 @@ func (ix *Index) RemoveObserver(o *Observer) {
 
 // HotBytes is how much of an Observer, from its start, an ordinary tick reads.
 const HotBytes = unsafe.Offsetof(Observer{}.flips)
+
+// PrefetchGroups asks for a list of groups that has outgrown the HotBytes, once those have come.
+func (o *Observer) PrefetchGroups() {
+	if cap(o.groups) > len(o.fewGroups) {
+		prefetch.Bytes(unsafe.SliceData(o.groups), 4*uintptr(len(o.groups)))
+	}
+}
 
 // Entered returns what o has gained in this tick, between Settle and Commit.
 func (o *Observer) Entered() []int32 { return o.events[o.entered:o.left] }

@@ -13,12 +13,15 @@ import (
 // slackMargin is taken off an object's slack, for the rounding of the largest coordinates.
 const slackMargin = 1e-5
 
+// cachedItems is about how many objects are still in cache from being encoded when they are read.
+const cachedItems = 1 << 15
+
 // read reads a share of the touched objects again, and notes those that need refiling.
 func (ix *Index) read(workerIndex, first, end int) {
 	w := &ix.workers[workerIndex]
 	touched := ix.touched[first:end]
 	for i, h := range touched {
-		if i+2*prefetch.Ahead < len(touched) {
+		if i+2*prefetch.Ahead < len(touched) && len(ix.items) > cachedItems {
 			prefetch.Line(&ix.items[touched[i+2*prefetch.Ahead]])
 			ix.prefetchItem(&ix.items[touched[i+prefetch.Ahead]])
 		}

@@ -123,15 +123,8 @@ func (ix *Index) appendRecord(b []byte, h int32) []byte {
 
 // AppendRecords appends this tick's record of each object that o held before and still holds.
 func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
-	blocks, arena := ix.blocks, ix.blockBytes
-	for _, id := range o.groups[:o.steady] {
-		block := blocks[id]
-		if n := len(b); block.end-block.start <= blockRoom && n+blockRoom <= cap(b) {
-			*(*[blockRoom]byte)(b[n : n+blockRoom]) = [blockRoom]byte(arena[block.start:])
-			b = b[:n+int(block.end-block.start)]
-		} else {
-			b = append(b, arena[block.start:block.end]...)
-		}
+	for groups := o.groups[:o.steady]; len(groups) > 0; groups = groups[min(len(groups), blockBatch):] {
+		b = ix.appendBlocks(b, groups[:min(len(groups), blockBatch)])
 	}
 	if !o.eventful {
 		return b
@@ -143,6 +136,29 @@ func (ix *Index) AppendRecords(b []byte, o *Observer) []byte {
 			b = b[:n+int(r[recordRoom-1])]
 		} else {
 			b = ix.appendRecord(slices.Grow(b, recordRoom), h)
+		}
+	}
+	return b
+}
+
+const blockBatch = 64
+
+// appendBlocks first sifts out the empty blocks, without a branch, since any of them may be.
+func (ix *Index) appendBlocks(b []byte, groups []int32) []byte {
+	var filled [blockBatch]span
+	var count uint32
+	blocks, arena := ix.blocks, ix.blockBytes
+	for _, id := range groups {
+		block := blocks[id]
+		filled[count%blockBatch] = block
+		count += (block.start - block.end) >> 31
+	}
+	for _, block := range filled[:count] {
+		if n := len(b); block.end-block.start <= blockRoom && n+blockRoom <= cap(b) {
+			*(*[blockRoom]byte)(b[n : n+blockRoom]) = [blockRoom]byte(arena[block.start:])
+			b = b[:n+int(block.end-block.start)]
+		} else {
+			b = append(b, arena[block.start:block.end]...)
 		}
 	}
 	return b
