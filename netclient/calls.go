@@ -25,7 +25,7 @@ func Handle[M any](c *Client, handler func(m M)) {
 		panic(fmt.Sprintf("kagami: %s has a handler already", m.Name))
 	}
 	c.byMessage[m.Index].plain = func(body []byte) error {
-		value, err := registry.Decode[M](m, body, pack.MaxDepth)
+		value, err := registry.Decode[M](m, body, pack.FromServer)
 		if err == nil {
 			handler(value)
 		}
@@ -38,7 +38,7 @@ func Handle[M any](c *Client, handler func(m M)) {
 func HandleRPC[T identity.Object, M any](c *Client, handler func(o T, m M)) {
 	m := registry.Handled[M](c.catalog)
 	c.byMessage[m.Index].rpc.Add(c.catalog, registry.Match[T](c.catalog), m, func(o identity.Object, body []byte) error {
-		value, err := registry.Decode[M](m, body, pack.MaxDepth)
+		value, err := registry.Decode[M](m, body, pack.FromServer)
 		if err == nil {
 			handler(o.(T), value)
 		}

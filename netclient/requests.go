@@ -38,7 +38,7 @@ func Request[R any](c *Client, m any, done func(reply R, err error)) error {
 	q.waiting = append(q.waiting, request{time.Now().Add(c.config.RequestTimeout), reply, func(body []byte, err error) {
 		var value R
 		if err == nil {
-			value, err = registry.Decode[R](reply, body, pack.MaxDepth)
+			value, err = registry.Decode[R](reply, body, pack.FromServer)
 		}
 		done(value, err)
 	}})

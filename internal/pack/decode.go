@@ -42,6 +42,9 @@ func Decode(b []byte, into any, maxDepth int) (err error) {
 		}
 	}()
 	d := decoder{reader: reader{b: b}, budget: baseMemory + memoryPerByte*budget(len(b))}
+	if maxDepth == FromServer {
+		d.budget += relayedMemory
+	}
 	return d.value(p, v.Elem())
 }
 

@@ -37,3 +37,9 @@ var (
 func malformed(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", ErrMalformed, fmt.Errorf(format, args...))
 }
+
+// FromServer is the maxDepth that a client decodes with. It stands for MaxDepth, and for as much
+// memory as any input to a server could take: a server may pass a value on in fewer bytes than it came in.
+const FromServer = MaxDepth + 1
+
+const relayedMemory = memoryPerByte << 20

@@ -134,7 +134,7 @@ func (l *List[T]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
 		i := r.Below(places, "a list index")
 		var item T
 		if op != wire.EditRemove {
-			item = readValue[T](&r, f.Value, 0, pack.MaxDepth)
+			item = readValue[T](&r, f.Value, 0, pack.FromServer)
 		}
 		switch {
 		case r.Err() != nil:

@@ -202,11 +202,11 @@ func (m *Map[K, V]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
 		case wire.EditClear:
 			m.Forget(f)
 		case wire.EditRemove:
-			if key := readValue[K](&r, f.Key, 0, pack.MaxDepth); r.Err() == nil {
+			if key := readValue[K](&r, f.Key, 0, pack.FromServer); r.Err() == nil {
 				m.remove(key)
 			}
 		case wire.EditSet:
-			key, value := readValue[K](&r, f.Key, 0, pack.MaxDepth), readValue[V](&r, f.Value, 0, pack.MaxDepth)
+			key, value := readValue[K](&r, f.Key, 0, pack.FromServer), readValue[V](&r, f.Value, 0, pack.MaxDepth)
 			if m.Len() >= wire.MaxItems && m.entries[key] == nil {
 				r.Fail(errTooManyItems)
 			}

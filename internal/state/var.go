@@ -106,7 +106,7 @@ func (v *Var[T]) appendSent(b []byte, f *FieldInfo) []byte {
 
 // Apply implements Field.
 func (v *Var[T]) Apply(f *FieldInfo, r wire.Reader) wire.Reader {
-	if now := readValue[T](&r, f.Kind, v.base(f.Kind), pack.MaxDepth); r.Err() == nil {
+	if now := readValue[T](&r, f.Kind, v.base(f.Kind), pack.FromServer); r.Err() == nil {
 		v.receive(f, now)
 	}
 	return r
