@@ -74,7 +74,7 @@ func TestEveryKindOfFaultFailsTheRun(t *testing.T) {
 	require.NoError(t, p.Connect(g.server.Host()))
 	for range 3 {
 		require.NoError(t, g.tick())
-		require.True(t, p.play())
+		require.NoError(t, p.Tick())
 	}
 
 	for want, spoil := range map[string]func(o *outcome){

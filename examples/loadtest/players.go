@@ -5,12 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"time"
 
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 )
+
+// leastTurns is how many clients apply their frames in a tick, however late it is.
+const leastTurns = 10
 
 type (
 	// steer is the command: a stick's position, as a game would send it.
@@ -67,13 +72,19 @@ func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 			return nil, fmt.Errorf("client %d: %w", i+1, err)
 		}
 	}
-	reported := false
+	next, reported := 0, false
 	return func() error {
-		playing := false
+		start := time.Now()
 		for i := range players {
-			playing = players[i].play() || playing
+			players[i].command()
 		}
-		if playing || reported {
+		// Applying frames is what costs. On a machine too small for it the clients take turns
+		// and fall behind, so that the server still gets its commands on time.
+		for turn := 0; turn < len(players) && (turn < leastTurns || time.Since(start) < tickLength*3/4); turn++ {
+			players[next].applyFrames()
+			next = (next + 1) % len(players)
+		}
+		if reported || slices.ContainsFunc(players, player.playing) {
 			return nil
 		}
 		reported = true
@@ -81,16 +92,18 @@ func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 	}, nil
 }
 
-// play is one frame of a client's game. It reports whether the outcome is still open.
-func (p *player) play() bool {
+func (p player) playing() bool { return !p.frozen && p.outcome.Failure == "" }
+
+func (p *player) command() {
 	if avatar := p.LocalPlayer(); avatar != nil && !p.frozen {
 		_ = p.Command(avatar, steer{X: 1, Y: -1}) // it fails only when Tick is about to
 	}
-	err := p.Tick()
-	if err != nil && !p.frozen {
+}
+
+func (p *player) applyFrames() {
+	if err := p.Tick(); err != nil && !p.frozen {
 		p.outcome.Failure = err.Error()
 	}
-	return err == nil && !p.frozen
 }
 
 func (p *player) freeze(freeze) {
