@@ -224,7 +224,7 @@ func TestClosingEndsTheLoginsAndLeavesNoGoroutine(t *testing.T) {
 }
 
 func TestTenThousandVisitsLeaveNothingBehind(t *testing.T) {
-	const together, visits = 100, 10_000
+	const together, visits = 200, 10_000
 	r := newGame(t, time.Millisecond, netserver.Config{Interest: ownObjectsOnly})
 	var dialers []transport.Dialer
 	for _, n := range append([]network{inMemory}, plain...) {

@@ -53,6 +53,11 @@ type (
 	score   int32  // a command that adds to the avatar's Score
 	tree    []tree
 	trap    struct{} // its handlers panic
+	// A roster can be far larger in memory than on the wire.
+	roster struct{ Rows []row }
+	row    struct {
+		A, B, C, D, E string `msgpack:",omitempty"`
+	}
 )
 
 // The numbers that the server gives the messages and the avatar's slots.
@@ -63,6 +68,7 @@ const (
 	scoreNumber
 	treeNumber
 	trapNumber
+	rosterNumber
 )
 
 const (
@@ -86,6 +92,7 @@ var schema = sync.OnceValue(func() *message.Schema {
 		message.Register[score](s, "score"),
 		message.Register[tree](s, "tree"),
 		message.Register[trap](s, "trap"),
+		message.Register[roster](s, "roster"),
 	))
 	return s
 })

@@ -137,6 +137,21 @@ func TestOwnerThatWritesNaNToAFieldIsSetBack(t *testing.T) {
 	})
 }
 
+func TestInputThatTheServerAcceptsIsSafeToPassOn(t *testing.T) {
+	limited(t, netserver.Config{}, func(t *testing.T, r *rig) {
+		netserver.Handle(r.Server, func(_ *netserver.Conn, m roster) error { return r.Broadcast(m) })
+		bystander, g, rows := r.join(), r.joinRogue(), 0
+		netclient.Handle(bystander.Client, func(m roster) { rows = len(m.Rows) })
+		padded := struct { // the padding buys memory on the server, and is not passed on
+			Rows    []row
+			Padding []byte
+		}{make([]row, 30_000), make([]byte, 30_000)}
+		g.send(call(wire.FormMessage, rosterNumber, 0, packed(padded)))
+		r.play(bystander)
+		assert.True(t, g.err != nil || rows == len(padded.Rows), "it was neither refused nor delivered")
+	})
+}
+
 func TestOwnerThatRoamsTheWholeRangeLeavesMemoryFlat(t *testing.T) {
 	for name, manager := range map[string]interest.Manager{"hash": interest.SpatialHash(0.5), "distance": interest.Distance(0.5)} {
 		r := newRig(t, network{}, netserver.Config{Interest: manager})
