@@ -69,7 +69,7 @@ func describeFields(e *state.Entity) []field {
 	fields, room := make([]field, len(e.Type.Fields)), maxFieldText
 	for i, info := range e.Type.Fields {
 		f := &fields[i]
-		*f = field{Name: info.Name, Kind: info.Layout.String(), Audience: audiences[info.Audience], OwnerWrites: info.OwnerWrites}
+		*f = field{Name: info.Name, Kind: info.String(), Audience: audiences[info.Audience], OwnerWrites: info.OwnerWrites}
 		contents := reflect.ValueOf(e.Field(info).Contents(maxItems))
 		switch info.Kind {
 		case wire.KindList:

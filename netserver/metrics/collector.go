@@ -1,0 +1,90 @@
+package metrics
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/kagami/kagami/netserver"
+)
+
+// NewCollector returns a collector of the figures of srv. Their names begin with "kagami_",
+// and their "server" label is name, so servers with different names can share a registry.
+func NewCollector(srv *netserver.Server, name string) prometheus.Collector {
+	return newCollector(srv.Stats, name)
+}
+
+func newCollector(stats func() netserver.Stats, name string) *collector {
+	c := &collector{stats: stats}
+	for _, s := range samplesOf(netserver.Stats{}) {
+		labels := prometheus.Labels{"server": name}
+		if s.phase != "" {
+			labels["phase"] = s.phase
+		}
+		c.descs = append(c.descs, prometheus.NewDesc("kagami_"+s.name, s.help, nil, labels))
+	}
+	return c
+}
+
+type collector struct {
+	stats func() netserver.Stats
+	descs []*prometheus.Desc // in the order of samplesOf
+}
+
+func (c *collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range c.descs {
+		out <- desc
+	}
+}
+
+func (c *collector) Collect(out chan<- prometheus.Metric) {
+	for i, s := range samplesOf(c.stats()) {
+		out <- prometheus.MustNewConstMetric(c.descs[i], s.kind, s.value)
+	}
+}
+
+type sample struct {
+	name, help, phase string
+	kind              prometheus.ValueType
+	value             float64
+}
+
+func samplesOf(s netserver.Stats) []sample {
+	return []sample{
+		gauge("connections", "Connections that are admitted and open.", float64(s.Connections)),
+		gauge("handshakes", "Connections that are waiting to be admitted.", float64(s.Handshakes)),
+		gauge("objects", "Spawned objects.", float64(s.Objects)),
+		gauge("last_tick_duration_seconds", "How long the last tick took.", s.LastTick.Total().Seconds()),
+		counter("ticks_total", "Ticks played.", s.Ticks),
+		counter("connections_admitted_total", "Connections admitted.", s.Admitted),
+		counter("connections_refused_total", "Connections that ended before they were admitted.", s.Refused),
+		counter("disconnects_total", "Admitted connections that have ended.", s.Disconnects),
+		counter("sent_bytes_total", "Payload sent, without the transports' headers.", s.BytesSent),
+		counter("received_bytes_total", "Payload received, without the transports' headers.", s.BytesReceived),
+		counter("inputs_total", "Inputs received from admitted connections.", s.Inputs),
+		counter("inputs_dropped_total", "Calls and writes that lost a race, or had no handler.", s.DroppedInputs),
+		counter("writes_rejected_total", "Owners' writes that a validator refused.", s.RejectedWrites),
+		counter("handler_errors_total", "Errors from handlers.", s.HandlerErrors),
+		counter("handler_panics_total", "Panics in handlers, each of which closed a connection.", s.Panics),
+		phase("receive", s.AllTicks.Receive),
+		phase("game", s.AllTicks.Game),
+		phase("interest", s.AllTicks.Interest),
+		phase("encode", s.AllTicks.Encode),
+		phase("assemble", s.AllTicks.Assemble),
+	}
+}
+
+func gauge(name, help string, value float64) sample {
+	return sample{name: name, help: help, kind: prometheus.GaugeValue, value: value}
+}
+
+func counter(name, help string, value uint64) sample {
+	return sample{name: name, help: help, kind: prometheus.CounterValue, value: float64(value)}
+}
+
+func phase(name string, spent time.Duration) sample {
+	return sample{
+		name: "tick_phase_seconds_total", help: "Time spent in each phase of the tick.", phase: name,
+		kind: prometheus.CounterValue, value: spent.Seconds(),
+	}
+}

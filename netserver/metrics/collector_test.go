@@ -1,0 +1,126 @@
+package metrics_test
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/netserver/metrics"
+	"github.com/kagami/kagami/netserver/servertest"
+)
+
+func newWorld(t *testing.T) *servertest.World {
+	return servertest.New(t, message.NewSchema(), netserver.Config{})
+}
+
+// scrape returns each value by its metric's name, which a phase follows after a slash.
+func scrape(t *testing.T, stats netserver.Stats) map[string]float64 {
+	registry := prometheus.NewPedanticRegistry()
+	require.NoError(t, registry.Register(metrics.CollectorOf(func() netserver.Stats { return stats }, "lobby")))
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	values := map[string]float64{}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			name := family.GetName()
+			if label := m.GetLabel()[0]; label.GetName() == "phase" {
+				name += "/" + label.GetValue()
+			}
+			values[name] = m.GetGauge().GetValue() + m.GetCounter().GetValue()
+		}
+	}
+	return values
+}
+
+func TestEveryFigureHasItsOwnMetric(t *testing.T) {
+	const s = time.Second
+	stats := netserver.Stats{
+		Connections: 1, Handshakes: 2, Objects: 3, Ticks: 4, Admitted: 5, Refused: 6, Disconnects: 7, BytesSent: 8,
+		BytesReceived: 9, Inputs: 10, DroppedInputs: 11, RejectedWrites: 12, HandlerErrors: 13, Panics: 14,
+		LastTick: netserver.Phases{Receive: s / 4, Assemble: s / 4},
+		AllTicks: netserver.Phases{Receive: 15 * s, Game: 16 * s, Interest: 17 * s, Encode: 18 * s, Assemble: 19 * s},
+	}
+	for field, value := range reflect.ValueOf(stats).Fields() {
+		assert.False(t, value.IsZero(), "Stats.%s needs a metric", field.Name)
+	}
+	assert.Equal(t, map[string]float64{
+		"kagami_connections":                       1,
+		"kagami_handshakes":                        2,
+		"kagami_objects":                           3,
+		"kagami_ticks_total":                       4,
+		"kagami_connections_admitted_total":        5,
+		"kagami_connections_refused_total":         6,
+		"kagami_disconnects_total":                 7,
+		"kagami_sent_bytes_total":                  8,
+		"kagami_received_bytes_total":              9,
+		"kagami_inputs_total":                      10,
+		"kagami_inputs_dropped_total":              11,
+		"kagami_writes_rejected_total":             12,
+		"kagami_handler_errors_total":              13,
+		"kagami_handler_panics_total":              14,
+		"kagami_last_tick_duration_seconds":        0.5,
+		"kagami_tick_phase_seconds_total/receive":  15,
+		"kagami_tick_phase_seconds_total/game":     16,
+		"kagami_tick_phase_seconds_total/interest": 17,
+		"kagami_tick_phase_seconds_total/encode":   18,
+		"kagami_tick_phase_seconds_total/assemble": 19,
+	}, scrape(t, stats))
+}
+
+func TestTheManualListsEveryMetric(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/observability.md")
+	require.NoError(t, err)
+	for key := range scrape(t, netserver.Stats{}) {
+		name, _, _ := strings.Cut(key, "/")
+		assert.True(t, strings.Contains(string(manual), "`"+name+"`"), name)
+	}
+}
+
+func TestTheMetricsPassPrometheusLint(t *testing.T) {
+	problems, err := testutil.CollectAndLint(metrics.NewCollector(newWorld(t).Server, "lobby"))
+	require.NoError(t, err)
+	assert.Empty(t, problems)
+}
+
+func TestServersShareARegistryByName(t *testing.T) {
+	lobby, match, registry := newWorld(t), newWorld(t), prometheus.NewPedanticRegistry()
+	ofMatch := metrics.NewCollector(match.Server, "match")
+	registry.MustRegister(metrics.NewCollector(lobby.Server, "lobby"), ofMatch)
+	assert.ErrorAs(t, registry.Register(metrics.NewCollector(match.Server, "lobby")), new(prometheus.AlreadyRegisteredError))
+	assert.ErrorContains(t, registry.Register(metrics.NewCollector(match.Server, "\xff")), "UTF-8")
+
+	lobby.Join()
+	const withoutMatch = `
+# HELP kagami_connections Connections that are admitted and open.
+# TYPE kagami_connections gauge
+kagami_connections{server="lobby"} 1
+`
+	compare := func(want string) error {
+		return testutil.GatherAndCompare(registry, strings.NewReader(want), "kagami_connections")
+	}
+	match.Close()
+	assert.NoError(t, compare(withoutMatch+`kagami_connections{server="match"} 0`+"\n"))
+	registry.Unregister(ofMatch)
+	assert.NoError(t, compare(withoutMatch))
+}
+
+func TestAScrapeDoesNotWaitForTheTick(t *testing.T) {
+	world := newWorld(t)
+	collector := metrics.NewCollector(world.Server, "lobby")
+	var scraping sync.WaitGroup
+	world.Update = func(time.Duration) {
+		scraping.Go(func() { assert.Equal(t, 1, testutil.CollectAndCount(collector, "kagami_ticks_total")) })
+		scraping.Wait()
+	}
+	world.Step(2)
+}

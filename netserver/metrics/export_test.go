@@ -1,0 +1,4 @@
+package metrics
+
+// CollectorOf lets a test choose the figures.
+var CollectorOf = newCollector
