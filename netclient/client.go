@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/registry"
-	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/transport"
 )
@@ -149,6 +149,6 @@ func (c *Client) Scene() string {
 
 func (s *session) end(err error) {
 	if s.reason == nil && err != nil {
-		s.reason = wire.Closure(err)
+		s.reason = closure.Of(err)
 	}
 }

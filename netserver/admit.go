@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -61,7 +62,7 @@ func (s *Server) advance(c *Conn, now time.Time) bool {
 	}
 	switch {
 	case err != nil:
-		s.turnAway(c, wire.Closure(err))
+		s.turnAway(c, closure.Of(err))
 	case admitted:
 		s.welcomeIn(c)
 	}

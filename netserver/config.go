@@ -109,7 +109,7 @@ func (c *Config) settle() error {
 		settle("Limits.HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second, time.Millisecond, long),
 		settle("Limits.Logins", &l.Logins, 256, 1, many),
 		settle("Limits.LoginTimeout", &l.LoginTimeout, 20*time.Second, time.Millisecond, long),
-		settle("Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, transport.MaxPayload),
+		settle("Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, min(wire.MaxInputBytes, transport.MaxPayload)),
 		settle("Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
 		settle("Limits.InputRate", &l.InputRate, 1000, 1, many),
 		settle("Limits.InputBytes", &l.InputBytes, 256<<10, 1, many),

@@ -9,8 +9,8 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/sight"
-	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -111,7 +111,7 @@ func (c *Conn) end(reason *transport.CloseError, abrupt bool) {
 // fault closes a connection for something that its peer did.
 func (c *Conn) fault(err error) {
 	c.server.config.Logger.Warn("kagami: closing a connection", "conn", c.id, "addr", c.RemoteAddr(), "err", err)
-	c.end(wire.Closure(err), true)
+	c.end(closure.Of(err), true)
 }
 
 // contain, when deferred, turns a panic in game code that c set off into the end of c.

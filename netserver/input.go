@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -44,7 +45,7 @@ func (s *Server) receive(now time.Time) {
 		for handled := 0; handled < share && c.reason == nil; handled++ {
 			packet, ok, err := c.link.Receive()
 			if err != nil {
-				c.end(wire.Closure(err), true)
+				c.end(closure.Of(err), true)
 			}
 			if !ok {
 				break

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -106,7 +107,7 @@ func (r *router) dispatch(link *routed) bool {
 		err = errNoHello
 	}
 	if err != nil {
-		link.Close(wire.Closure(err))
+		link.Close(closure.Of(err))
 	}
 	return true
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/kagami/kagami/internal/wire"
-	"github.com/kagami/kagami/transport"
 )
 
 // Op converts to identity.Op.
@@ -105,7 +104,7 @@ func appendReplacement[T any](j *journal, b, before []byte, now *T) ([]byte, boo
 	return longer, !bytes.Equal(before, longer[len(b):])
 }
 
-var errTooManyItems = fmt.Errorf("%w: a collection holds at most %d items", transport.ErrTooLarge, wire.MaxItems)
+var errTooManyItems = fmt.Errorf("%w: a collection holds at most %d items", wire.ErrTooLarge, wire.MaxItems)
 
 func checkRoom(items int) {
 	if items >= wire.MaxItems {

@@ -2,11 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/kagami/kagami/transport"
 )
 
 // Hello is a client's first payload.
@@ -26,7 +22,7 @@ func (r *Reader) greeting(kind byte) {
 		r.Failf("the first payload has kind %d, not %d", got, kind)
 	}
 	if v := r.Uvarint(); v != Version {
-		r.Fail(fmt.Errorf("%w: protocol %d meets protocol %d", transport.ErrVersion, v, Version))
+		r.Fail(fmt.Errorf("%w: protocol %d meets protocol %d", ErrVersion, v, Version))
 	}
 	r.Uvarint()
 }
@@ -40,7 +36,7 @@ func (h Hello) Append(b []byte) []byte {
 // ParseHello reads a payload. Credentials alias it. What later versions append is ignored.
 func ParseHello(payload []byte) (Hello, error) {
 	if len(payload) > MaxHelloBytes {
-		return Hello{}, fmt.Errorf("%w: a hello of %d bytes, past %d", transport.ErrTooLarge, len(payload), MaxHelloBytes)
+		return Hello{}, fmt.Errorf("%w: a hello of %d bytes, past %d", ErrTooLarge, len(payload), MaxHelloBytes)
 	}
 	r := NewReader(payload)
 	r.greeting(InHello)
@@ -112,7 +108,7 @@ func ParseWelcome(payload []byte) (*Welcome, error) {
 		TickRate:   r.Below(MaxTickRate+1, "the tick rate"),
 		Plane:      uint8(r.Below(2, "the plane")),
 		Quantum:    r.Float64(),
-		InputBytes: r.Below(transport.MaxPayload+1, "the input limit"),
+		InputBytes: r.Below(MaxInputBytes+1, "the input limit"),
 		Tick:       r.Uvarint(),
 		Scene:      r.Text(),
 	}
@@ -141,15 +137,3 @@ func (r *Reader) typeSpec() TypeSpec {
 
 // ValidQuantum reports whether q may be a server's quantum.
 func ValidQuantum(q float64) bool { return q >= MinQuantum && q <= MaxQuantum }
-
-// Closure returns the reason for which err closes a connection: the one that err
-// wraps, or else ErrProtocol.
-func Closure(err error) *transport.CloseError {
-	if closed, ok := errors.AsType[*transport.CloseError](err); ok {
-		return closed
-	}
-	if reason, ok := errors.AsType[transport.Reason](err); ok {
-		return &transport.CloseError{Reason: reason, Text: strings.TrimPrefix(err.Error(), reason.Error()+": ")}
-	}
-	return &transport.CloseError{Reason: transport.ErrProtocol, Text: err.Error()}
-}

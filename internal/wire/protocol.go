@@ -103,6 +103,7 @@ const (
 const (
 	PartBytes      = 256 << 10 // a larger payload from the server is cut into parts
 	MaxFrameBytes  = 256 << 20 // over ten million ordinary spawns
+	MaxInputBytes  = 1 << 20   // the most that a server may accept in one payload
 	MaxHelloBytes  = 32 << 10  // room for a fat signed token
 	MaxNameBytes   = 255       // of a type, field or message
 	MaxFields      = 4096      // of one type

@@ -7,6 +7,12 @@ import (
 	"math"
 )
 
+// A parser wraps one of these when a peer's bytes are well formed, but not acceptable.
+var (
+	ErrVersion  = errors.New("wrong version")
+	ErrTooLarge = errors.New("too large")
+)
+
 var errShort = errors.New("the input ends too soon or holds an overlong number")
 
 // A Reader consumes a peer's bytes. After its first failure it is empty and yields
