@@ -92,8 +92,8 @@ func (i *Identity) SetTeam(t Team) { i.e.SetTeam(int32(t)) }
 type Visibility uint8
 
 const (
-	// Default leaves it to the interest manager.
-	Default = Visibility(state.Default)
+	// DefaultVisibility leaves it to the interest manager.
+	DefaultVisibility = Visibility(state.Default)
 	// ForceHidden hides the object from all but its owner.
 	ForceHidden = Visibility(state.ForceHidden)
 	// ForceShown shows the object to every connection in the world.
@@ -106,7 +106,7 @@ func (i *Identity) Visibility() Visibility { return Visibility(i.e.Visibility) }
 // SetVisibility sets the override. It panics on a value that is none of the three.
 func (i *Identity) SetVisibility(v Visibility) {
 	if v > ForceShown {
-		panic(fmt.Sprintf("kagami: visibility %d is not Default, ForceHidden or ForceShown", v))
+		panic(fmt.Sprintf("kagami: visibility %d is not DefaultVisibility, ForceHidden or ForceShown", v))
 	}
 	i.e.Configure("visibility")
 	i.e.Visibility = state.Visibility(v)
@@ -157,7 +157,6 @@ func (i *Identity) SetOutlivesOwner(on bool) {
 	i.e.Stays = on
 }
 
-// Invalidate makes interest management read the object again in this tick. Setters and
-// synced fields do that themselves; call it after changing anything else that a key or a
-// pure predicate depends on.
+// Invalidate makes interest management read the object again in this tick. Call it after changing
+// something that a key or a pure predicate depends on, other than through a setter or a synced field.
 func (i *Identity) Invalidate() { i.e.Invalidate() }

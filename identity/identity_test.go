@@ -52,13 +52,13 @@ func TestBadNumberIsNamedAndChangesNothing(t *testing.T) {
 		assert.ErrorContains(t, o.SetViewRange(bad), fmt.Sprint("view range ", bad))
 		assert.ErrorContains(t, o.SetVisibleRange(bad), fmt.Sprint("visible range ", bad))
 	}
-	assert.PanicsWithValue(t, "kagami: visibility 3 is not Default, ForceHidden or ForceShown", func() { o.SetVisibility(3) })
+	assert.PanicsWithValue(t, "kagami: visibility 3 is not DefaultVisibility, ForceHidden or ForceShown", func() { o.SetVisibility(3) })
 
 	s.Step(1)
 	assert.Equal(t, at, o.Position())
 	assert.Equal(t, at, servertest.Copy(c, o).Position())
 	assert.Equal(t, []float64{1, 2, 3}, []float64{o.Yaw(), o.ViewRange(), o.VisibleRange()})
-	assert.Equal(t, identity.Default, o.Visibility())
+	assert.Equal(t, identity.DefaultVisibility, o.Visibility())
 }
 
 func TestServerSettingsStayOnTheServer(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 // A Var is a synced value. Its zero value holds the zero T, and it works before spawn too.
 //
 // Booleans, numbers, strings, [Vec3], [Quat] and [Ref] have compact codecs and compare by
-// their bits. Any other T travels as msgpack and compares by its encoding; do not mutate
-// what such a value refers to after Set or Get.
+// their bits. Any other T travels as msgpack, and is sent when its encoding changes; its hooks
+// compare with reflect.DeepEqual. Do not mutate what such a value refers to after Set or Get.
 type Var[T any] struct {
 	v state.Var[T]
 }

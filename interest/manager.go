@@ -14,7 +14,7 @@ type Manager interface {
 // that of a manager that is not [Described], it asks about each candidate pair every tick.
 //
 // Whatever the traits, an object is read again in a tick in which it changes: it moves, has
-// a setter called or a synced field written, or is invalidated.
+// a setter called or a synced field written, or is invalidated. [Steady] keys are read less often.
 type Traits struct {
 	// Pure says that Sees depends on the two objects alone, so that it need be asked only when one of them changes.
 	Pure bool
@@ -23,8 +23,8 @@ type Traits struct {
 	Interval int
 	// Exact says that a [Keyed] manager's keys, or a [Tracker]'s links, are the whole answer.
 	Exact bool
-	// Concurrent says that Sees, and the methods of [Keyed] and [Spherical], may run on
-	// several goroutines at once. The world stands still meanwhile.
+	// Concurrent says that Sees, and the methods of [Keyed], [Steady] and [Spherical], may
+	// run on several goroutines at once. The world stands still meanwhile.
 	Concurrent bool
 }
 

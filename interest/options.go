@@ -13,8 +13,8 @@ type Option func(*spatial)
 
 // Margin stops an object at the edge of sight from flickering: the position that the strategy
 // files for it changes only once it is more than distance from there, or its cell once it is
-// more than distance outside that cell. Positions are filed at the end of each tick, and before
-// a query. A strategy with a margin serves one server at a time.
+// more than distance outside that cell. Positions are filed at the end of each tick, and for
+// SeenBy. A strategy with a margin serves one server at a time.
 func Margin(distance float64) Option { return func(s *spatial) { s.margin = distance } }
 
 // Cone limits [Distance] to a cone about the viewer's facing.

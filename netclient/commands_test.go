@@ -72,7 +72,7 @@ func TestACommandThatLosesARaceIsDroppedAndCounted(t *testing.T) {
 		"disowned":  {note{}, func(g *game, _ *member, c *chest) error { return g.RemoveClientAuthority(c) }},
 		"not ready": {note{}, func(g *game, m *member, _ *chest) error { return g.SetClientNotReady(m.Conn) }},
 		"no player": {note{}, func(g *game, m *member, _ *chest) error {
-			return g.RemovePlayerForConnection(m.Conn, netserver.DestroyOld)
+			return g.RemovePlayerForConnection(m.Conn, netserver.DestroyPlayer)
 		}},
 		"out of view": {knock{}, func(g *game, _ *member, c *chest) error {
 			return errors.Join(g.RemoveClientAuthority(c), c.SetPosition(far), g.Tick(nil))

@@ -84,7 +84,7 @@ func TestTheTickThatHidesAnObjectRevealsNothingElse(t *testing.T) {
 				spy := g.show("spy")
 				spy.SetVisibility(identity.ForceHidden)
 				bareLoss := g.frame(link)
-				spy.SetVisibility(identity.Default)
+				spy.SetVisibility(identity.DefaultVisibility)
 				require.Contains(t, string(g.frame(link)), "spy")
 
 				spy.Mood.Set("secret")
@@ -113,7 +113,7 @@ func TestWritesThatChangeNothingSendNothing(t *testing.T) {
 		"away and back":        func() { g.move(wolf, far); g.move(wolf, near) },
 		"under a quantum":      func() { g.move(wolf, near+0.004) },
 		"the same labels":      func() { wolf.SetScene(""); wolf.SetTeam(identity.NoTeam) },
-		"hidden and shown":     func() { wolf.SetVisibility(identity.ForceHidden); wolf.SetVisibility(identity.Default) },
+		"hidden and shown":     func() { wolf.SetVisibility(identity.ForceHidden); wolf.SetVisibility(identity.DefaultVisibility) },
 		"owned and disowned":   func() { g.must(g.AssignClientAuthority(wolf, link.conn), g.RemoveClientAuthority(wolf)) },
 		"server-only settings": func() { wolf.SetLookout(true); wolf.SetOutlivesOwner(true); wolf.Invalidate() },
 		"a life within a tick": func() {

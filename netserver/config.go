@@ -36,7 +36,8 @@ type Config struct {
 	// may still leave or find the server full, so take what must be given back in OnConnect.
 	Authenticate func(ctx context.Context, login Login) (session any, err error)
 	// Workers is how many goroutines share the library's own work at the end of a tick.
-	// The bytes sent do not depend on it. The default is 1.
+	// The bytes sent do not depend on it. With more than one, a synced value's own marshalling
+	// methods must be safe for concurrent use. The default is 1.
 	Workers int
 	// Logger gets handlers' errors and peers' faults. The default is slog.Default().
 	Logger *slog.Logger
@@ -72,8 +73,8 @@ type Limits struct {
 	// five seconds' worth allowed in a burst. One tick handles about a quarter of a second's
 	// worth, and leaves the rest for the next. The default is 1,000.
 	InputRate int
-	// InputBytes is the same for their bytes. The default is 256 KiB.
-	InputBytes int
+	// InputByteRate is the same for their bytes. The default is 256 KiB.
+	InputByteRate int
 	// Requests is how many of a client's requests may await their replies. More fail at once.
 	// One that has waited a minute no longer counts. The default is 256.
 	Requests int
@@ -112,7 +113,7 @@ func (c *Config) settle() error {
 		settle("Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, min(wire.MaxInputBytes, transport.MaxPayload)),
 		settle("Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
 		settle("Limits.InputRate", &l.InputRate, 1000, 1, many),
-		settle("Limits.InputBytes", &l.InputBytes, 256<<10, 1, many),
+		settle("Limits.InputByteRate", &l.InputByteRate, 256<<10, 1, many),
 		settle("Limits.Requests", &l.Requests, 256, 1, many),
 		settle("Limits.SendQueueBytes", &l.SendQueueBytes, 8<<20, 1, 1<<30),
 	)

@@ -183,7 +183,7 @@ func (s *Server) tearDown(c *Conn) {
 	s.setPlayer(c, noPlayer)
 	c.ready = false
 	for len(c.owned) > 0 {
-		h, how := c.owned[len(c.owned)-1], DestroyOld
+		h, how := c.owned[len(c.owned)-1], DestroyPlayer
 		if s.entities[h].Stays {
 			how = KeepUnowned
 		}

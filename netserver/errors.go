@@ -19,7 +19,7 @@ var (
 
 var errStandingStill = errors.New("kagami: an interest manager must not change the world")
 
-// Refuse returns the error with which Config.Authenticate or an [Server.OnJoin] callback
+// Refuse returns the error with which Config.Authenticate or a [Server.OnJoin] callback
 // turns a client away, and tells it the game's own code and text.
 func Refuse(code int32, text string) error {
 	return &transport.CloseError{Reason: transport.ErrRefused, Code: code, Text: text}

@@ -30,7 +30,7 @@ type input struct {
 func (in *input) limit(l Limits) {
 	in.complaints = rate.NewLimiter(1, complaintBurst)
 	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
-	in.bytes = rate.NewLimiter(rate.Limit(l.InputBytes), max(burstSeconds*l.InputBytes, l.MessageBytes))
+	in.bytes = rate.NewLimiter(rate.Limit(l.InputByteRate), max(burstSeconds*l.InputByteRate, l.MessageBytes))
 }
 
 // receive handles what had arrived by now, up to a share for each connection, so that no
@@ -79,7 +79,7 @@ func (s *Server) allow(c *Conn, packet transport.Packet) error {
 	case !c.count.AllowN(at, 1):
 		return fmt.Errorf("%w: over %d inputs a second", transport.ErrTooFrequent, l.InputRate)
 	case !c.bytes.AllowN(at, size):
-		return fmt.Errorf("%w: over %d bytes a second", transport.ErrTooFrequent, l.InputBytes)
+		return fmt.Errorf("%w: over %d bytes a second", transport.ErrTooFrequent, l.InputByteRate)
 	}
 	return nil
 }

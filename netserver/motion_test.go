@@ -46,13 +46,13 @@ func TestPositionStaysWithinAQuantum(t *testing.T) {
 					case 7:
 						g.must(u.SetYaw(random.Float64()))
 					case 8, 9, 10, 11, 12, 13:
-						u.SetVisibility(identity.Default)
+						u.SetVisibility(identity.DefaultVisibility)
 					}
 					g.must(u.SetPosition(u.Position().Add(velocities[i])))
 				}
 				g.Step(1)
 				for i, u := range walkers {
-					if u.Visibility() == identity.Default {
+					if u.Visibility() == identity.DefaultVisibility {
 						require.LessOrEqual(t, farthestAxis(u.Position(), servertest.Copy(alice.Client, u).Position()), quantum, "walker %d in tick %d", i, tick)
 					}
 				}

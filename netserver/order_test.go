@@ -23,7 +23,7 @@ func TestCallbacksOfAFrameComeInOrder(t *testing.T) {
 		elder.Health.Set(2)
 		g.must(g.AssignClientAuthority(younger, alice.Conn), g.AssignClientAuthority(elder, alice.Conn), g.RPC(alice.hero, Say{"farewell"}))
 		alice.hero.Health.Set(-1)
-		g.must(g.ReplacePlayerForConnection(alice.Conn, g.newHero("heir", 0), netserver.DestroyOld))
+		g.must(g.ReplacePlayerForConnection(alice.Conn, g.newHero("heir", 0), netserver.DestroyPlayer))
 		g.must(g.AssignClientAuthority(g.spawn("late", near), alice.Conn))
 		g.move(early, near)
 		g.Step(1)

@@ -17,8 +17,8 @@ type Disposal uint8
 const (
 	KeepOwned Disposal = iota + 1 // for ReplacePlayerForConnection only
 	KeepUnowned
-	UnspawnOld
-	DestroyOld
+	UnspawnPlayer
+	DestroyPlayer
 )
 
 // AddPlayerForConnection makes o the player of c: it spawns o if need be, makes c its owner,
@@ -76,8 +76,8 @@ func (s *Server) RemovePlayerForConnection(c *Conn, old Disposal) error {
 
 func (c *Conn) disposable(how, first Disposal) error {
 	switch {
-	case how < first || how > DestroyOld:
-		return fmt.Errorf("kagami: disposal %d does not apply here: use KeepUnowned, UnspawnOld, DestroyOld or, to replace a player, KeepOwned", how)
+	case how < first || how > DestroyPlayer:
+		return fmt.Errorf("kagami: disposal %d does not apply here: use KeepUnowned, UnspawnPlayer, DestroyPlayer or, to replace a player, KeepOwned", how)
 	case c.player == noPlayer:
 		return ErrNoPlayer
 	}
@@ -119,9 +119,9 @@ func (s *Server) dispose(h int32, how Disposal) {
 	case KeepUnowned:
 		s.setOwner(h, nil)
 		s.tellOwner(h)
-	case UnspawnOld:
+	case UnspawnPlayer:
 		s.despawn(h, wire.Unspawned)
-	case DestroyOld:
+	case DestroyPlayer:
 		s.despawn(h, wire.Destroyed)
 	}
 }

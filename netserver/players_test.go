@@ -55,8 +55,8 @@ func TestReplacingAPlayerLeavesExactlyOne(t *testing.T) {
 	}{
 		"kept owned":   {netserver.KeepOwned, []string{"-player alice"}, nil, nil},
 		"kept unowned": {netserver.KeepUnowned, []string{"-player alice"}, []string{"-own alice"}, nil},
-		"unspawned":    {netserver.UnspawnOld, []string{"-player alice", "-own alice", "alice unspawned"}, nil, []string{"alice unspawned"}},
-		"destroyed":    {netserver.DestroyOld, []string{"-player alice", "-own alice", "alice destroyed"}, nil, []string{"alice destroyed"}},
+		"unspawned":    {netserver.UnspawnPlayer, []string{"-player alice", "-own alice", "alice unspawned"}, nil, []string{"alice unspawned"}},
+		"destroyed":    {netserver.DestroyPlayer, []string{"-player alice", "-own alice", "alice destroyed"}, nil, []string{"alice destroyed"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachClient(t, func(t *testing.T, g *game) {
@@ -87,7 +87,7 @@ func TestReplacingWithAHeldObjectMovesThePlayerAndTheSight(t *testing.T) {
 
 		g.must(g.ReplacePlayerForConnection(alice.Conn, alice.hero, netserver.KeepOwned))
 		g.must(g.ReplacePlayerForConnection(alice.Conn, mount, netserver.KeepOwned))
-		g.must(g.ReplacePlayerForConnection(alice.Conn, mount, netserver.DestroyOld))
+		g.must(g.ReplacePlayerForConnection(alice.Conn, mount, netserver.DestroyPlayer))
 		g.Step(1)
 		alice.heard()
 	})
@@ -102,8 +102,8 @@ func TestLosingTheLastViewpointLeavesTheWorld(t *testing.T) {
 		fate   string
 	}{
 		"kept unowned":       {removal(netserver.KeepUnowned), "alice left view"},
-		"unspawned":          {removal(netserver.UnspawnOld), "alice unspawned"},
-		"destroyed":          {removal(netserver.DestroyOld), "alice destroyed"},
+		"unspawned":          {removal(netserver.UnspawnPlayer), "alice unspawned"},
+		"destroyed":          {removal(netserver.DestroyPlayer), "alice destroyed"},
 		"destroyed directly": {func(g *game, p *peer) error { return g.Destroy(p.hero) }, "alice destroyed"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -284,7 +284,7 @@ func TestNetIDsCountFromOneAndAreNotReused(t *testing.T) {
 	first.SetVisibility(identity.ForceHidden)
 	g.must(g.Unspawn(pooled))
 	g.Step(2)
-	first.SetVisibility(identity.Default)
+	first.SetVisibility(identity.DefaultVisibility)
 	g.must(g.Spawn(pooled))
 	g.Step(1)
 	assert.Equal(t, identity.NetID(1), servertest.Copy(alice.Client, first).NetID())

@@ -79,7 +79,7 @@ func TestWithinAndSeenByMatchBruteForceInMidTick(t *testing.T) {
 				require.Equal(t, sortedIDs(all, func(o *identity.Identity) bool { return o.Scene() == scene && o.Position().Within(centre, radius) }),
 					sortedIDs(g.Within(scene, centre, radius), nil), "within %v of %v", radius, centre)
 				require.Equal(t, sortedIDs(all, func(o *identity.Identity) bool {
-					return o.Visibility() == identity.ForceShown || o.Visibility() == identity.Default && config.Interest.Sees(&u.Identity, o)
+					return o.Visibility() == identity.ForceShown || o.Visibility() == identity.DefaultVisibility && config.Interest.Sees(&u.Identity, o)
 				}), sortedIDs(g.SeenBy(u), nil))
 			}
 		})

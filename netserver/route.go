@@ -19,7 +19,7 @@ const routePoll = 5 * time.Millisecond
 // find returns for the client's Config.Route, and refuses it if that is nil. Of limits it
 // uses Handshakes and HandshakeTimeout. find runs on the caller's goroutine, and should be quick.
 //
-// Route returns nil once the listener is closed, which is the caller's to do, after the servers.
+// Route blocks. It returns nil once the listener is closed, which is the caller's to do, after the servers.
 func Route(listener transport.Listener, limits Limits, find func(route string) *Server) error {
 	config := Config{Limits: limits}
 	if err := config.settle(); err != nil {

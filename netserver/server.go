@@ -27,6 +27,7 @@ type Server struct {
 	tick     uint64 // the one in progress, or the next
 	ticking  bool
 	standing bool // the world stands still, while frames are made
+	broken   bool // a panic interrupted that
 	closed   bool
 
 	world state.World
@@ -152,9 +153,13 @@ func (s *Server) shutDown() {
 	}
 	s.ticking = true
 	s.runJobs()
-	s.flush(&stopwatch{})
-	s.closed = true
 	reason := &transport.CloseError{Reason: transport.ErrShutdown}
+	if s.broken {
+		reason.Reason = transport.ErrInternal
+	} else {
+		s.flush(&stopwatch{})
+	}
+	s.closed = true
 	s.turnAwayAll(reason)
 	for _, c := range s.conns {
 		c.end(reason, false)

@@ -1,6 +1,8 @@
 package netserver
 
 import (
+	"slices"
+
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/sight"
@@ -105,7 +107,7 @@ func (s *Server) reportSightings() {
 		s.sight.RemoveObserver(&w.sight)
 		last := s.watchers[len(s.watchers)-1]
 		s.watchers[w.at], last.at = last, w.at
-		s.watchers = s.watchers[:len(s.watchers)-1]
+		s.watchers = slices.Delete(s.watchers, len(s.watchers)-1, len(s.watchers))
 	}
 	clear(s.stoppedWatchers)
 	s.stoppedWatchers = s.stoppedWatchers[:0]

@@ -94,7 +94,7 @@ func TestWatcherWakesWhenAPlayerComesNear(t *testing.T) {
 		}{
 			{func() { g.move(alice.hero, far) }, "enter alice"},
 			{func() { alice.hero.SetVisibility(identity.ForceHidden) }, "leave alice"},
-			{func() { alice.hero.SetVisibility(identity.Default) }, "enter alice"},
+			{func() { alice.hero.SetVisibility(identity.DefaultVisibility) }, "enter alice"},
 			{func() { g.move(dragon, 0) }, "leave alice"},
 		} {
 			step.change()

@@ -3,11 +3,13 @@ package netserver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
 // Run ticks the server at its rate until ctx ends or [Server.Close] is called, then shuts it
-// down and returns nil. update, which may be nil, is the game's part of each tick. Its dt is
+// down and returns nil; or [ErrClosed], if Close came first.
+// update, which may be nil, is the game's part of each tick. Its dt is
 // always the same: an overloaded server slows down, and does not try to catch up.
 func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
 	if err := s.beginRun(); err != nil {
@@ -53,10 +55,14 @@ func (s *Server) endRun() {
 // Tick plays one tick, for a game that has its own loop: it handles what has arrived, calls
 // update unless that is nil, and sends each client its frame. Changes made between ticks go
 // out with the next one. Call it Config.TickRate times a second.
+//
+// It fails with [ErrClosed] after Close, and after a panic in an interest manager.
 func (s *Server) Tick(update func(dt time.Duration)) error {
 	switch {
 	case s.closeWanted():
 		return ErrClosed
+	case s.broken:
+		return fmt.Errorf("%w: an interest manager or a marshaller panicked, so it can only be closed", ErrClosed)
 	case s.ticking:
 		return errors.New("kagami: Tick was called from inside a tick")
 	}
@@ -69,7 +75,7 @@ func (s *Server) Tick(update func(dt time.Duration)) error {
 
 func (s *Server) play(update func(dt time.Duration)) {
 	s.ticking = true
-	defer func() { s.ticking, s.standing = false, false }()
+	defer s.endPlay()
 	clock := stopwatch{lap: time.Now()}
 	s.runJobs()
 	s.receive(clock.lap)
@@ -85,6 +91,12 @@ func (s *Server) play(update func(dt time.Duration)) {
 	clock.add(&clock.Game)
 	s.stats.count(clock.Phases)
 	s.publishStats()
+}
+
+// endPlay also runs on a panic. One that struck while frames were being made has left the
+// clients' baselines unknown, so there must be no other frame.
+func (s *Server) endPlay() {
+	s.ticking, s.standing, s.broken = false, false, s.standing
 }
 
 // flush turns what has changed into frames, and ends the tick.

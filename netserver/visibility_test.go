@@ -25,7 +25,7 @@ func (s standing) seen() bool {
 }
 
 func standings() (all []standing) {
-	for _, visibility := range []identity.Visibility{identity.Default, identity.ForceHidden, identity.ForceShown} {
+	for _, visibility := range []identity.Visibility{identity.DefaultVisibility, identity.ForceHidden, identity.ForceShown} {
 		for bits := range 8 {
 			all = append(all, standing{bits&1 != 0, bits&2 != 0, bits&4 != 0, visibility})
 		}
@@ -161,7 +161,7 @@ func TestSeenForManyReasonsGetsEachChangeOnce(t *testing.T) {
 		alice := g.join("alice", 0)
 		wolf := g.show("wolf", alice)
 		g.must(g.AddObserver(wolf, alice.Conn), g.AssignClientAuthority(wolf, alice.Conn), g.AddViewpoint(alice.Conn, wolf))
-		for i, visibility := range []identity.Visibility{identity.Default, identity.ForceShown, identity.Default} {
+		for i, visibility := range []identity.Visibility{identity.DefaultVisibility, identity.ForceShown, identity.DefaultVisibility} {
 			g.Step(1)
 			alice.take()
 			wolf.SetVisibility(visibility)

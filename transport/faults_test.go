@@ -73,7 +73,7 @@ func TestSilentConnectionHoldsItsPlaceOnlyUntilTheTimeOut(t *testing.T) {
 		if n.kind == "kcp" {
 			t.Skip("not a stream")
 		}
-		n.serverLimits = transport.Limits{HandshakeTimeout: 1500 * time.Millisecond, MaxPending: 1}
+		n.serverLimits = transport.Limits{HandshakeTimeout: 1500 * time.Millisecond, Handshakes: 1}
 		ln, d := n.start(t)
 		silent, err := net.Dial("tcp", ln.Addr().String())
 		require.NoError(t, err)

@@ -12,9 +12,9 @@ type Limits struct {
 	// transport's handshake. Default 10 s.
 	HandshakeTimeout time.Duration
 
-	// MaxPending caps a listener's connections that are in their handshake or
+	// Handshakes caps a listener's connections that are in their handshake or
 	// waiting for Accept. Default 16,384.
-	MaxPending int
+	Handshakes int
 
 	// IdleTimeout ends a connection with ErrTimeout when nothing at all arrives. Keep-alives
 	// go out every second, or every quarter of this or StallTimeout if that is sooner, whatever
@@ -28,8 +28,8 @@ type Limits struct {
 	// CloseTimeout is how long a closed connection goes on delivering its queue. Default 5 s.
 	CloseTimeout time.Duration
 
-	// ReceiveQueue caps the bytes that wait for Receive, each packet counting 32 more than
+	// ReceiveQueueBytes caps the bytes that wait for Receive, each packet counting 32 more than
 	// its payload. Past it the connection ends with ErrTooSlow.
 	// Default 4 MiB on a listener, 64 MiB on a dialler.
-	ReceiveQueue int
+	ReceiveQueueBytes int
 }

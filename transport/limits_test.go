@@ -16,7 +16,7 @@ import (
 func TestReceiveQueueLimit(t *testing.T) {
 	const limit, overhead = 10_000, 32
 	eachNetwork(t, func(t *testing.T, n network) {
-		n.serverLimits.ReceiveQueue, n.clientLimits.ReceiveQueue = limit, limit
+		n.serverLimits.ReceiveQueueBytes, n.clientLimits.ReceiveQueueBytes = limit, limit
 		ln, d := n.start(t)
 
 		client, server := await.Pair(t, ln, d)
@@ -40,7 +40,7 @@ func TestReceiveQueueLimit(t *testing.T) {
 
 func TestUnacceptedConnectionsCountAsPending(t *testing.T) {
 	eachNetwork(t, func(t *testing.T, n network) {
-		n.serverLimits.MaxPending = 2
+		n.serverLimits.Handshakes = 2
 		ln, d := n.start(t)
 		for range 2 {
 			c := await.Dial(t, d)
@@ -125,9 +125,9 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		_, err = n.listen("127.0.0.1:0")
 		assert.ErrorContains(t, err, "no certificate")
 
-		n.serverLimits.MaxPending, n.clientLimits.IdleTimeout = -1, -time.Second
+		n.serverLimits.Handshakes, n.clientLimits.IdleTimeout = -1, -time.Second
 		_, err = n.listen("127.0.0.1:0")
-		assert.ErrorContains(t, err, "MaxPending")
+		assert.ErrorContains(t, err, "Handshakes")
 		_, err = n.dialer("127.0.0.1:77").Dial()
 		assert.ErrorContains(t, err, "IdleTimeout")
 	})

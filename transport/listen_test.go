@@ -13,14 +13,14 @@ import (
 )
 
 func TestSocketGivenWithABadConfigIsClosed(t *testing.T) {
-	bad := transport.Limits{MaxPending: -1}
+	bad := transport.Limits{Handshakes: -1}
 	for name, listenOn := range map[string]func(net.Listener) error{
 		"tcp": func(socket net.Listener) error { _, err := tcp.Config{Limits: bad}.ListenOn(socket); return err },
 		"ws":  func(socket net.Listener) error { _, err := ws.Config{Limits: bad}.ListenOn(socket); return err },
 	} {
 		socket, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
-		assert.ErrorContains(t, listenOn(socket), "MaxPending", name)
+		assert.ErrorContains(t, listenOn(socket), "Handshakes", name)
 		assert.ErrorIs(t, socket.Close(), net.ErrClosed, name)
 	}
 }

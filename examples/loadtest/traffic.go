@@ -30,7 +30,7 @@ func (t traffic) since(old traffic) traffic {
 }
 
 func datagramTraffic(s kcp.Stats) traffic {
-	return traffic{flow{s.DatagramsIn, s.BytesIn}, flow{s.DatagramsOut, s.BytesOut}, udpHeaders}
+	return traffic{flow{s.DatagramsReceived, s.BytesReceived}, flow{s.DatagramsSent, s.BytesSent}, udpHeaders}
 }
 
 // A streamMeter counts the traffic of a TCP listener, below TLS. It takes each read or write

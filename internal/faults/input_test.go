@@ -242,7 +242,7 @@ func TestJunkDatagramsCostNoMemoryAndPlayersNoticeNothing(t *testing.T) {
 	}
 	buffer, counts := make([]byte, 1400), ln.(*kcp.Listener).Stats
 	growth := heapGrowth(func() {
-		for sent := 0; counts().DatagramsIn < total; sent++ {
+		for sent := 0; counts().DatagramsReceived < total; sent++ {
 			junk := buffer[:1+random.Uint64()%uint64(len(buffer))>>(sent%4)]
 			_, _ = random.Read(junk)
 			if junk[0] %= 7; sent%3 == 0 { // mostly a known type, and often a hello but for its cookie

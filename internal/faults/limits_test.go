@@ -110,7 +110,7 @@ func TestInputRateLimits(t *testing.T) {
 		"inputs by default": {netserver.Limits{}, 8, 1000},
 		"inputs":            {netserver.Limits{InputRate: 10}, 8, 10},
 		"bytes by default":  {netserver.Limits{}, 8 << 10, 32},
-		"bytes":             {netserver.Limits{InputBytes: 1000, MessageBytes: 256}, 100, 10},
+		"bytes":             {netserver.Limits{InputByteRate: 1000, MessageBytes: 256}, 100, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			limited(t, netserver.Config{Limits: c.limits}, func(t *testing.T, r *rig) {

@@ -49,7 +49,7 @@ func TestClientThatNeverReadsIsDroppedWhileOthersPlay(t *testing.T) {
 
 func TestClientThatStallsForGoodIsDroppedAndLearnsWhy(t *testing.T) {
 	on(t, all, func(t *testing.T, n network) {
-		n.client.ReceiveQueue = 256 << 10
+		n.client.ReceiveQueueBytes = 256 << 10
 		r := newRig(t, n, netserver.Config{})
 		p := r.join()
 		p.stalled = true

@@ -15,9 +15,13 @@ func (c cells) key(scene string, a, b float64) interest.Key {
 	return interest.Key{X: int64(math.Floor(a / c.side)), Y: int64(math.Floor(b / c.side)), Name: scene}
 }
 
-func (c cells) AppendKeys(keys []interest.Key, o *identity.Identity) []interest.Key {
+func (c cells) keyOf(o *identity.Identity) interest.Key {
 	a, b := o.Plane().Ground(o.Position())
-	return append(keys, c.key(o.Scene(), a, b))
+	return c.key(o.Scene(), a, b)
+}
+
+func (c cells) AppendKeys(keys []interest.Key, o *identity.Identity) []interest.Key {
+	return append(keys, c.keyOf(o))
 }
 
 func (cells) AppendWatched(keys []interest.Key, _ *identity.Identity) ([]interest.Key, bool) {

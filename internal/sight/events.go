@@ -75,7 +75,7 @@ func (ix *Index) sortByPlace() {
 	for _, o := range ix.observers {
 		place := place{observer: o}
 		if o.active {
-			v := o.views[0].viewer
+			v := o.lead
 			a, b := v.id.Plane().Ground(v.id.Position())
 			place.row, place.along = math.Floor(b/v.spheres[0].radius), a
 		}
@@ -102,8 +102,8 @@ func (ix *Index) scan(workerIndex, first, end int) {
 			prefetch.Bytes(observers[ahead], HotBytes)
 			observers[ahead-prefetch.Ahead/2].PrefetchGroups()
 		}
-		if ix.tests && i+2 < len(observers) {
-			prefetchParts(observers[i+1], observers[i+2])
+		if ix.tests && i+3 < len(observers) && len(ix.items) > cachedItems {
+			observers[i+3].prefetchParts(observers[i+2], observers[i+1])
 		}
 		if len(crossers) > 0 {
 			for _, id := range o.groups[:o.steady] {
@@ -131,13 +131,18 @@ func (ix *Index) scan(workerIndex, first, end int) {
 	}
 }
 
-// prefetchParts walks the way to a page a step at a time, two observers ahead.
-func prefetchParts(next, afterNext *Observer) {
-	for _, p := range afterNext.parts {
+// prefetchParts walks the way to what a scan reads, a step for each of the next three observers.
+// The pages are mostly in cache already, from the neighbours.
+func (o *Observer) prefetchParts(second, first *Observer) {
+	prefetch.Bytes(unsafe.SliceData(o.parts), 8*uintptr(len(o.parts)))
+	for _, p := range second.parts {
 		prefetch.Bytes(p, unsafe.Offsetof(p.observer))
 	}
-	for _, p := range next.parts {
-		prefetch.Bytes(p.page, unsafe.Offsetof(p.page.id))
+	if len(second.parts) > 0 && second.lead != nil {
+		prefetch.Bytes(second.lead, unsafe.Offsetof(second.lead.handle))
+	}
+	if n := len(first.parts); n > 0 && len(first.parts[n-1].eyes) > 0 {
+		prefetch.Line(first.parts[n-1].eyes[0].watch)
 	}
 }
 

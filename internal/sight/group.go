@@ -50,12 +50,13 @@ type filing struct {
 // A page holds up to 64 members of a group. Each mask has a bit for each slot.
 // A slot that is vacated stays unused until the tick ends.
 type page struct {
-	before, now uint64 // occupied as of the last tick, and now
-	recorded    uint64 // has a record in this tick
+	_           [0]atomic.Uint64 // aligns touched
+	touched     uint64           // has changed in this tick
+	before, now uint64           // occupied as of the last tick, and now
+	recorded    uint64           // has a record in this tick
 	members     []int32
-	spheres     []points      // for each spherical leaf
-	touched     atomic.Uint64 // has changed in this tick
-	oneSphere   [1]points     // where spheres usually are
+	spheres     []points  // for each spherical leaf
+	oneSphere   [1]points // where spheres usually are
 
 	id          int32 // from 1, and kept when the struct is recycled
 	group       *group
@@ -124,7 +125,7 @@ func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
 	switch visibility {
 	case identity.ForceShown:
 		ix.file(g, &ix.shown)
-	case identity.Default:
+	case identity.DefaultVisibility:
 		ix.file(g, &ix.everything)
 		for _, c := range ix.clauses {
 			if len(c.keyed) > 0 {

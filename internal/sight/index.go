@@ -11,12 +11,11 @@ import (
 // An Index files objects by one plan, and follows what its observers hold.
 type Index struct {
 	plan
-	ignoreVisibility bool // it files ForceShown and ForceHidden objects by their keys too
-	keepsSlack       bool // it is the one index that may use the entities' Slack
-	tick             uint64
-	items            []item
-	records          []record   // this tick's, by handle
-	links            [][]*watch // by handle
+	keepsSlack bool // it is the one index that may use the entities' Slack
+	tick       uint64
+	items      []item
+	records    []record   // this tick's, by handle
+	links      [][]*watch // by handle
 
 	// By group id, and dense, since every observer reads them in every tick.
 	blocks     []span // of blockBytes
@@ -146,7 +145,7 @@ func (ix *Index) settle(touched []int32) {
 			ix.dropPart(p)
 		}
 		for _, p := range w.touchedPages {
-			p.touched.Store(0)
+			p.touched = 0
 		}
 		w.blind, w.touchedPages = w.blind[:0], w.touchedPages[:0]
 	}

@@ -23,6 +23,7 @@ type Observer struct {
 	events        []int32
 	entered, left int32
 	parts         []*part
+	lead          *viewer // its first viewpoint
 
 	flips *subscription // chained: those that Settle has started or ended
 
@@ -194,7 +195,7 @@ func (ix *Index) dropSubscription(sub *subscription) {
 		g.subs[sub.at].at = sub.at
 	}
 	o.subOf.remove(g.id)
-	if sub.held, sub.group = false, nil; !sub.changed { // else recycleSubscriptions does
+	if sub.held, sub.group, sub.observer = false, nil, nil; !sub.changed { // else recycleSubscriptions does
 		ix.subPool.put(sub)
 	}
 }

@@ -2,6 +2,7 @@ package sight
 
 import (
 	"math"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/kagami/kagami/identity"
@@ -24,6 +25,9 @@ func (ix *Index) read(workerIndex, first, end int) {
 		if i+2*prefetch.Ahead < len(touched) && len(ix.items) > cachedItems {
 			prefetch.Line(&ix.items[touched[i+2*prefetch.Ahead]])
 			ix.prefetchItem(&ix.items[touched[i+prefetch.Ahead]])
+			if it := &ix.items[touched[i+prefetch.Ahead/2]]; len(ix.spheres) > 0 && it.page != nil {
+				prefetch.Line(&it.page.spheres[0].at[it.slot])
+			}
 		}
 		it := &ix.items[h]
 		if it.id == nil {
@@ -31,12 +35,12 @@ func (ix *Index) read(workerIndex, first, end int) {
 		}
 		leaves, moved := ix.restless, false
 		if e := bridge.Entity(it.id); !ix.keepsSlack || !e.HasSlack() {
-			leaves, moved = ix.keyed, it.group == nil || it.group.visibility != ix.visibility(it.id)
+			leaves, moved = ix.keyed, it.group == nil || it.group.visibility != it.id.Visibility()
 			if ix.keepsSlack {
 				e.SetSlack(ix.slack(it.id))
 			}
 		}
-		if moved || len(leaves) > 0 && it.group.visibility == identity.Default && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
+		if moved || len(leaves) > 0 && it.group.visibility == identity.DefaultVisibility && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
 			w.moved = append(w.moved, h)
 		} else if ix.tests {
 			ix.mark(it, w)
@@ -72,17 +76,10 @@ func (ix *Index) slack(o *identity.Identity) float64 {
 
 // Renew measures the slack of an entity again while it still has some, which spares reading its
 // keys. concurrent says that other goroutines may be doing the same.
-func (ix *Index) Renew(e *state.Entity, concurrent bool) {
-	if ix.spreadKeys || !concurrent {
-		e.SetSlack(ix.slack(bridge.Identity(e)))
+func (w *World) Renew(e *state.Entity, concurrent bool) {
+	if len(w.stateful) == 0 && (w.spreadKeys || !concurrent) { // a stateful manager has yet to hear of the move
+		e.SetSlack(w.slack(bridge.Identity(e)))
 	}
-}
-
-func (ix *Index) visibility(o *identity.Identity) identity.Visibility {
-	if ix.ignoreVisibility {
-		return identity.Default
-	}
-	return o.Visibility()
 }
 
 func (ix *Index) readSpheres(v *viewer) {
@@ -96,7 +93,13 @@ func (ix *Index) readSpheres(v *viewer) {
 // mark has the parts on an item's page test it again. Workers may share the page.
 func (ix *Index) mark(it *item, w *worker) {
 	p, bit := it.page, uint64(1)<<it.slot
-	if p.touched.Or(bit) == 0 {
+	var before uint64
+	if len(ix.workers) > 1 {
+		before = atomic.OrUint64(&p.touched, bit)
+	} else { // an atomic write would also hold up the prefetches
+		before, p.touched = p.touched, p.touched|bit
+	}
+	if before == 0 {
 		w.touchedPages = append(w.touchedPages, p)
 	}
 	for i, l := range ix.spheres {
@@ -117,8 +120,8 @@ func (ix *Index) refile() {
 		w := &ix.workers[i]
 		for _, h := range w.moved {
 			it := &ix.items[h]
-			visibility := ix.visibility(it.id)
-			if s.clear(); visibility == identity.Default {
+			visibility := it.id.Visibility()
+			if s.clear(); visibility == identity.DefaultVisibility {
 				s.readKeys(ix.keyed, it.id)
 			}
 			ix.displace(h)

@@ -38,7 +38,7 @@ func (ix *Index) look(p *part) uint64 {
 	pg := p.page
 	doubtful := pg.now
 	if !p.stale && !ix.due(p) {
-		doubtful &= pg.touched.Load()
+		doubtful &= pg.touched
 	}
 	seen := p.mask & pg.now &^ doubtful
 	for i := 0; i < len(p.eyes) && doubtful != 0; i++ {

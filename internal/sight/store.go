@@ -56,7 +56,12 @@ func (sh *shelf[T]) push(list []T, value T) []T {
 		list, sh.free, sh.used = append(sh.free[:0:size], list...), sh.free[size:], sh.used+size
 		clear(outgrown)
 	}
-	return append(list, value)
+	longer := list
+	longer = append(longer, value)
+	if cap(longer) != cap(list) {
+		clear(list) // the shelf would keep what it points to alive
+	}
+	return longer
 }
 
 // grown returns s with room for index i.

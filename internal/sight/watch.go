@@ -13,7 +13,8 @@ type viewer struct {
 	touchedAt uint64
 	fresh     bool // it is in Index.freshViewers
 	watched   signature
-	spheres   []sphere // for each spherical leaf
+	spheres   []sphere  // for each spherical leaf
+	oneSphere [1]sphere // where spheres usually are
 
 	handle  int32
 	views   []*view
@@ -46,7 +47,8 @@ type watch struct {
 func (ix *Index) AddViewpoint(o *Observer, h int32) {
 	it := &ix.items[h]
 	if it.viewer == nil {
-		it.viewer = &viewer{id: it.id, handle: h, spheres: make([]sphere, len(ix.spheres))}
+		it.viewer = &viewer{id: it.id, handle: h}
+		it.viewer.spheres = grown(it.viewer.oneSphere[:0], int32(len(ix.spheres)-1))
 	}
 	v := it.viewer
 	if existing := v.viewOf(o); existing != nil {
@@ -61,7 +63,7 @@ func (ix *Index) AddViewpoint(o *Observer, h int32) {
 	if !v.fresh {
 		v.fresh, ix.freshViewers = true, append(ix.freshViewers, v)
 	}
-	if len(o.views) == 1 {
+	if o.lead = o.views[0].viewer; len(o.views) == 1 {
 		ix.watchBucket(&o.free, &ix.shown)
 		o.restart()
 	}
@@ -108,10 +110,13 @@ func (ix *Index) dropView(gone *view) {
 		ix.untrack(v)
 		ix.items[v.handle].viewer = nil
 	}
-	if len(o.views) == 0 {
-		ix.unwatchAll(&o.free)
-		o.restart()
+	if len(o.views) > 0 {
+		o.lead = o.views[0].viewer
+		return
 	}
+	o.lead = nil
+	ix.unwatchAll(&o.free)
+	o.restart()
 }
 
 // rewatch brings the watches through v in line with the keys that it watches.

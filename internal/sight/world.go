@@ -10,7 +10,7 @@ import (
 	"github.com/kagami/kagami/internal/shape"
 )
 
-// A World is a server's main Index, with the manager's upkeep and the indexes that answer queries.
+// A World is a server's main Index, with the manager's upkeep and what answers queries.
 type World struct {
 	*Index
 	manager  interest.Manager
@@ -21,7 +21,7 @@ type World struct {
 	unread []interest.Tracker
 
 	finder *Index
-	grids  []grid
+	grids  []*grid
 	looker viewer // the viewer of the query at hand
 }
 
@@ -108,8 +108,8 @@ func (w *World) Manager() interest.Manager { return w.manager }
 func (w *World) Add(h int32, id *identity.Identity) {
 	w.updated = grown(w.updated, h)
 	w.add(h, id)
-	for ix := range w.queryIndexes {
-		ix.add(h, id)
+	if w.finder != nil {
+		w.finder.add(h, id)
 	}
 }
 
@@ -118,8 +118,11 @@ func (w *World) Add(h int32, id *identity.Identity) {
 func (w *World) Remove(h int32) {
 	id := w.items[h].id
 	w.remove(h)
-	for ix := range w.queryIndexes {
-		ix.remove(h)
+	if w.finder != nil {
+		w.finder.remove(h)
+	}
+	for _, g := range w.grids {
+		g.remove(h)
 	}
 	if w.updated[h] {
 		w.updated[h] = false

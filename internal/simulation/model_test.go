@@ -109,7 +109,7 @@ func (g *game) sees(p *peer, eyes []*thing, t *thing) bool {
 // seenBy is the table for an eye with no connection.
 func (g *game) seenBy(eye *thing) []*thing {
 	return filter(g.things, func(t *thing) bool {
-		return t.visibility == identity.ForceShown || t.visibility == identity.Default && g.rule(eye, t)
+		return t.visibility == identity.ForceShown || t.visibility == identity.DefaultVisibility && g.rule(eye, t)
 	})
 }
 

@@ -56,7 +56,7 @@ func (g *game) toggleViewpoint(d dice, t *thing, p *peer) {
 }
 
 func (g *game) changePlayer(d dice, p *peer) {
-	how, t := pick(d, netserver.KeepOwned, netserver.KeepUnowned, netserver.UnspawnOld, netserver.DestroyOld), g.someThing(d)
+	how, t := pick(d, netserver.KeepOwned, netserver.KeepUnowned, netserver.UnspawnPlayer, netserver.DestroyPlayer), g.someThing(d)
 	switch {
 	case p.player != nil && how != netserver.KeepOwned && d.oneIn(3):
 		g.depose(p, how)
@@ -106,10 +106,10 @@ func (g *game) dispose(old *thing, how netserver.Disposal, call func() error) {
 	case netserver.KeepOwned:
 	case netserver.KeepUnowned:
 		g.noteOwner(old, nil)
-	case netserver.UnspawnOld:
+	case netserver.UnspawnPlayer:
 		g.noteDespawn(old, netclient.Unspawned)
 		defer g.recycle(old)
-	case netserver.DestroyOld:
+	case netserver.DestroyPlayer:
 		g.noteDespawn(old, netclient.Destroyed)
 	}
 	g.must(call())

@@ -59,7 +59,7 @@ func (g *game) disconnected(c *netserver.Conn, reason error) {
 	g.check(p.couldEndWith(reason), "%v is disconnected for no reason of its own: %v", p, reason)
 	g.checkSeat(p)
 	if p.player != nil && !g.closing && p.dice.oneIn(4) {
-		g.depose(p, pick(p.dice, netserver.KeepUnowned, netserver.UnspawnOld))
+		g.depose(p, pick(p.dice, netserver.KeepUnowned, netserver.UnspawnPlayer))
 	}
 	g.fire(onDisconnect)
 	p.endedIn, p.ready, p.player, p.viewpoints, p.latest = p.down.now, false, nil, nil, &view{}

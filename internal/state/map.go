@@ -206,7 +206,7 @@ func (m *Map[K, V]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
 				m.remove(key)
 			}
 		case wire.EditSet:
-			key, value := readValue[K](&r, f.Key, 0, pack.FromServer), readValue[V](&r, f.Value, 0, pack.MaxDepth)
+			key, value := readValue[K](&r, f.Key, 0, pack.FromServer), readValue[V](&r, f.Value, 0, pack.FromServer)
 			if m.Len() >= wire.MaxItems && m.entries[key] == nil {
 				r.Fail(errTooManyItems)
 			}

@@ -40,7 +40,7 @@ func TestTheFirstRuleThatAppliesDecidesAndTheClientAgrees(t *testing.T) {
 		expect("ForceHidden", "no")
 		require.NoError(t, r.AssignClientAuthority(o, conn))
 		expect("owner", "yes")
-		require.NoError(t, r.RemovePlayerForConnection(conn, netserver.DestroyOld))
+		require.NoError(t, r.RemovePlayerForConnection(conn, netserver.DestroyPlayer))
 		expect("no viewpoint", "no")
 		require.NoError(t, r.SetClientNotReady(conn))
 		expect("not ready", "no")

@@ -52,7 +52,7 @@ type conn struct {
 
 func newConn(h host, limits *setup.Limits, remote net.Addr) *conn {
 	c := &conn{host: h, limits: limits, remote: remote}
-	c.in.Limit = limits.ReceiveQueue
+	c.in.Limit = limits.ReceiveQueueBytes
 	return c
 }
 

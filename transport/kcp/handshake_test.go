@@ -25,9 +25,9 @@ func TestAnswersToUnprovedAddressesAreNoBiggerThanTheRequest(t *testing.T) {
 			requests = append(requests, h.append(appendEnvelope(nil, kindHello, p.nonce, nil)))
 		}
 		for _, request := range requests {
-			before := ln.Stats().BytesOut
+			before := ln.Stats().BytesSent
 			assert.NotZero(t, p.ask(request).kind)
-			assert.LessOrEqual(t, int(ln.Stats().BytesOut-before), len(request))
+			assert.LessOrEqual(t, int(ln.Stats().BytesSent-before), len(request))
 			assert.Zero(t, p.ask(request[:len(request)-1]).kind)
 		}
 		assert.ErrorIs(t, parseReset(p.ask(requests[3]).body), transport.ErrVersion)
@@ -54,7 +54,7 @@ func TestCookieHoldsForOneAddressAndNonceAndNotForLong(t *testing.T) {
 
 func TestSilentPeerHoldsItsPlaceOnlyUntilTheTimeOut(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
-		w.server.Limits.MaxPending = 1
+		w.server.Limits.Handshakes = 1
 		ln, d := w.start()
 		w.rawPeer().provedHello() // takes no place
 		silent := w.rawPeer()
@@ -159,7 +159,7 @@ func TestJunkLeavesTheHeapFlatAndAPeerUnaffected(t *testing.T) {
 		}
 		synctest.Wait()
 		await.Exchange(t, client, server)
-		assert.Greater(t, ln.Stats().DatagramsIn, uint64(100_000))
+		assert.Greater(t, ln.Stats().DatagramsReceived, uint64(100_000))
 		assert.Less(t, liveHeap()-before, 1<<20)
 	})
 }

@@ -49,8 +49,8 @@ type Listener struct {
 // Stats counts a listener's traffic since it started. Bytes are UDP payload: the IP and UDP
 // headers add 28 to each datagram, or 48 on IPv6.
 type Stats struct {
-	DatagramsIn, DatagramsOut uint64
-	BytesIn, BytesOut         uint64
+	DatagramsReceived, DatagramsSent uint64
+	BytesReceived, BytesSent         uint64
 }
 
 // Listen listens on a UDP address such as ":7777".
@@ -67,7 +67,7 @@ func (c Config) Listen(addr string) (*Listener, error) {
 		socket:  sock,
 		tls:     c.TLS,
 		limits:  limits,
-		hub:     hub.New(limits.MaxPending),
+		hub:     hub.New(limits.Handshakes),
 		epoch:   time.Now(),
 		cookies: newCookieJar(),
 		reply:   make([]byte, 0, maxDatagram),

@@ -70,9 +70,9 @@ func TestOneDatagramEachWayForATick(t *testing.T) {
 			before := ln.Stats()
 			play(300)
 			after := ln.Stats()
-			assert.InDelta(t, 300, after.DatagramsOut-before.DatagramsOut, 2)
-			assert.InDelta(t, 300, after.DatagramsIn-before.DatagramsIn, 2)
-			assert.Less(t, after.BytesOut-before.BytesOut, uint64(300*720), "segments were resent")
+			assert.InDelta(t, 300, after.DatagramsSent-before.DatagramsSent, 2)
+			assert.InDelta(t, 300, after.DatagramsReceived-before.DatagramsReceived, 2)
+			assert.Less(t, after.BytesSent-before.BytesSent, uint64(300*720), "segments were resent")
 		})
 	}
 }
@@ -90,7 +90,7 @@ func TestNothingIsResentToAClientThatHoldsItsAcknowledgements(t *testing.T) {
 				await.Send(t, client, transport.Reliable, nil)
 			}
 		}
-		assert.Less(t, ln.Stats().BytesOut, uint64(300*1055))
+		assert.Less(t, ln.Stats().BytesSent, uint64(300*1055))
 	})
 }
 
@@ -158,7 +158,7 @@ func TestSenderBacksOffOnANarrowLink(t *testing.T) {
 		for range 3 {
 			await.Packet(t, client)
 		}
-		assert.Less(t, ln.Stats().BytesOut, uint64(4*transport.MaxPayload))
+		assert.Less(t, ln.Stats().BytesSent, uint64(4*transport.MaxPayload))
 	})
 }
 

@@ -109,7 +109,7 @@ func FuzzConn(f *testing.F) {
 	f.Add(ack(2, 0), data{serial: 1, frames: goldenFrames}.append(nil), ack(3, 200))
 	f.Add(push(0, []byte{0xfc, 0xff, 0x03}), push(1, goldenStream), push(0, goldenStream))
 	f.Add(push(0, frame.AppendClose(nil, refuseTLS)), []byte{}, []byte{0, 0})
-	limits, err := setup.ListenerLimits(transport.Limits{ReceiveQueue: 500})
+	limits, err := setup.ListenerLimits(transport.Limits{ReceiveQueueBytes: 500})
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		c := newConn(checkingHost{t}, &limits, nil)
@@ -121,7 +121,7 @@ func FuzzConn(f *testing.F) {
 			}
 			c.service()
 			require.GreaterOrEqual(t, c.Queued(), 0)
-			require.LessOrEqual(t, c.in.Bytes(), limits.ReceiveQueue)
+			require.LessOrEqual(t, c.in.Bytes(), limits.ReceiveQueueBytes)
 		}
 	})
 }

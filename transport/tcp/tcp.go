@@ -60,7 +60,7 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 		_ = socket.Close()
 		return nil, fmt.Errorf("tcp: %w", err)
 	}
-	l := &Listener{socket: socket, hub: hub.New(limits.MaxPending)}
+	l := &Listener{socket: socket, hub: hub.New(limits.Handshakes)}
 	var loop sync.WaitGroup
 	l.close = sync.OnceValue(func() error {
 		err := socket.Close()

@@ -55,7 +55,7 @@ func (c Config) newListener() (*Listener, error) {
 		}
 	}
 	return &Listener{
-		hub:     hub.New(limits.MaxPending),
+		hub:     hub.New(limits.Handshakes),
 		limits:  limits,
 		options: websocket.AcceptOptions{OriginPatterns: slices.Clone(c.OriginPatterns)},
 		addr:    address("handler"),
@@ -91,7 +91,7 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 		ReadTimeout:    l.limits.HandshakeTimeout, // an upgrade clears both deadlines
 		WriteTimeout:   l.limits.HandshakeTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
-		ConnState:      capRequests(l.limits.MaxPending),
+		ConnState:      capRequests(l.limits.Handshakes),
 		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // strangers must not fill the log
 	}
 	var serving sync.WaitGroup

@@ -94,7 +94,7 @@ func (a *Audit) Record(srv *netserver.Server) {
 		switch id.Visibility() {
 		case identity.ForceShown:
 			t.seenBy[game.Blue], t.seenBy[game.Red] = true, true
-		case identity.Default:
+		case identity.DefaultVisibility:
 			t.seenBy[t.Team] = true
 			for _, eye := range lookouts {
 				seen := &t.seenBy[eye.Team()]

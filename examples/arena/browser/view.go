@@ -3,7 +3,6 @@
 package main
 
 import (
-
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netclient"

@@ -122,7 +122,7 @@ func revive(p *game.Player) {
 	p.Rapid.Set(0)
 	p.Respawn.Set(0)
 	p.SetLookout(true)
-	p.SetVisibility(identity.Default)
+	p.SetVisibility(identity.DefaultVisibility)
 	must(p.Teleport(game.Home(p.Team()).Add(identity.Vec3{X: rand.Float64()*4 - 2, Y: rand.Float64()*4 - 2})))
 }
 

@@ -27,11 +27,11 @@ func complete(l transport.Limits, receiveQueue int) (Limits, error) {
 	err := cmp.Or(
 		fill("DialTimeout", &l.DialTimeout, 10*time.Second),
 		fill("HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second),
-		fill("MaxPending", &l.MaxPending, 16384),
+		fill("Handshakes", &l.Handshakes, 16384),
 		fill("IdleTimeout", &l.IdleTimeout, 20*time.Second),
 		fill("StallTimeout", &l.StallTimeout, 30*time.Second),
 		fill("CloseTimeout", &l.CloseTimeout, 5*time.Second),
-		fill("ReceiveQueue", &l.ReceiveQueue, receiveQueue),
+		fill("ReceiveQueueBytes", &l.ReceiveQueueBytes, receiveQueue),
 	)
 	keepAlive := min(time.Second, l.IdleTimeout/4, l.StallTimeout/4)
 	return Limits{l, max(keepAlive, time.Millisecond)}, err

@@ -50,7 +50,7 @@ func newConn(remote net.Addr, limits setup.Limits) *conn {
 		written: make(chan struct{}),
 		ended:   make(chan struct{}),
 	}
-	c.in.Limit = limits.ReceiveQueue
+	c.in.Limit = limits.ReceiveQueueBytes
 	c.end = sync.OnceFunc(func() { close(c.ended) })
 	return c
 }
