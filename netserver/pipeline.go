@@ -101,6 +101,7 @@ func (s *Server) encode() (unsettled []int32) {
 		s.coasting, s.unsettled = append(s.coasting, w.coasting...), append(s.unsettled, w.unsettled...)
 		w.private, w.coasting, w.unsettled = w.private[:0], w.coasting[:0], w.unsettled[:0]
 	}
+	s.world.Expect(s.due[:touched], s.entities)
 	if s.sight.ReadsEveryChange() {
 		return s.due[:touched]
 	}

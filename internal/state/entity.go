@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -26,7 +27,10 @@ type World struct {
 	// Hook is handed a client's change hooks, to run once the frame is applied.
 	Hook func(e *Entity, field int, run func())
 
-	scratch []byte
+	// expected and entities are what Expect was given.
+	expected []int32
+	entities []*Entity
+	scratch  []byte
 }
 
 // Visibility converts to identity.Visibility.
@@ -175,6 +179,9 @@ func (e *Entity) enqueue() {
 	if e.changed&listed == 0 {
 		e.changed |= listed
 		w.Touched = append(w.Touched, e.Handle)
+		if ahead := len(w.Touched) + prefetch.Ahead; ahead < len(w.expected) {
+			w.entities[w.expected[ahead]].PrefetchMotion()
+		}
 	}
 	if w.Querying {
 		w.Stale = append(w.Stale, e.Handle)

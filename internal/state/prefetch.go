@@ -21,3 +21,15 @@ func (e *Entity) PrefetchStrings() {
 		}
 	}
 }
+
+// cachedEntities is about how many entities stay in the processor's caches from one tick to the next.
+const cachedEntities = 1 << 14
+
+// Expect names the entities that were touched in the last tick, by their handles and in order.
+// A game tends to go through its objects in the same order again, so each setter can ask for one
+// that is a few places on.
+func (w *World) Expect(touched []int32, entities []*Entity) {
+	if w.expected, w.entities = nil, nil; len(touched) > cachedEntities {
+		w.expected, w.entities = touched, entities
+	}
+}
