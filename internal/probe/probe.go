@@ -10,7 +10,7 @@ import (
 // Open returns the inside of a *netserver.Server. Package netserver sets it, once.
 var Open func(server any) Server
 
-// A Server's methods must be called on its goroutine.
+// A Server is the inside of a server. Its methods must be called on that server's goroutine.
 type Server interface {
 	// AwaitLogins waits until no authentication is running.
 	AwaitLogins()
