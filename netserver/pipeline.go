@@ -131,7 +131,7 @@ func (w *worker) encode(handles []int32) {
 		if !e.HasSlack() {
 			w.unsettled = append(w.unsettled, h)
 		} else if w.RunsLow(e) {
-			s.sight.Renew(e, len(s.workers) > 1)
+			s.sight.Renew(e)
 		}
 	}
 	w.coasting = coasting

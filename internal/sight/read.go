@@ -75,9 +75,9 @@ func (ix *Index) slack(o *identity.Identity) float64 {
 }
 
 // Renew measures the slack of an entity again while it still has some, which spares reading its
-// keys. concurrent says that other goroutines may be doing the same.
-func (w *World) Renew(e *state.Entity, concurrent bool) {
-	if len(w.stateful) == 0 && (w.spreadKeys || !concurrent) { // a stateful manager has yet to hear of the move
+// keys. Workers may call it at once, each for its own entities.
+func (w *World) Renew(e *state.Entity) {
+	if len(w.stateful) == 0 && (w.spreadKeys || len(w.workers) == 1) { // a stateful manager has yet to hear of the move
 		e.SetSlack(w.slack(bridge.Identity(e)))
 	}
 }
