@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -125,7 +125,7 @@ func (s *session) tellDespawn(r *replica) {
 			callback(r.object, r.departure)
 		}
 	}
-	if e := bridge.EntityOf(r.object); s.shown[e] == r {
+	if e := cast.EntityOf(r.object); s.shown[e] == r {
 		delete(s.shown, e)
 	}
 }
@@ -139,7 +139,7 @@ func (s *session) announceArrivals() {
 	}
 	if s.host != nil {
 		for _, r := range arriving {
-			s.shown[bridge.EntityOf(r.object)] = r
+			s.shown[cast.EntityOf(r.object)] = r
 		}
 	}
 	for _, r := range arriving {

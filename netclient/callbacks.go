@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 )
@@ -84,14 +84,14 @@ func OnLocalPlayer[T identity.Object](c *Client, callback func(o T, local bool))
 // when a frame changes the server's value, and when the server sets back a write of the
 // client's own. It panics if the client does not have the object: add hooks in [OnSpawn].
 func OnChange[V any](c *Client, field *identity.Var[V], hook func(old, now V)) {
-	c.hook(&bridge.Var(field).Slot, hook)
+	c.hook(&cast.Var(field).Slot, hook)
 }
 
 // OnEdit is [OnChange] for a List, a Map or a Set. It runs for each edit in turn, once all of
 // the frame's edits are applied. A great many edits in one tick may arrive as the removal of
 // every item, followed by the addition of those that remain.
 func OnEdit[K, V any](c *Client, field identity.Collection[K, V], hook func(identity.Edit[K, V])) {
-	c.hook(bridge.Slot(field), bridge.EditHook(hook))
+	c.hook(cast.Slot(field), cast.EditHook(hook))
 }
 
 func (c *Client) hook(slot *state.Slot, hook any) {

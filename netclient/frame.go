@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -125,7 +125,7 @@ func (s *session) readRecord(r *wire.Reader, target *replica, spawn bool) {
 }
 
 func (s *session) follow(r *replica) {
-	if !r.entity.Steered {
+	if !r.entity.LocallyOwned {
 		r.entity.Follow(uint32(s.tick), s.world.Quantum)
 	}
 }
@@ -135,8 +135,8 @@ func (s *session) coast() {
 	s.moving = slices.DeleteFunc(s.moving, func(r *replica) bool {
 		e := r.entity
 		// One that left view stays where it was last seen. One that was despawned had its last check.
-		if !e.Steered && (!r.gone || r.departure == Unspawned || r.departure == Destroyed) {
-			e.Coast(uint32(s.tick), s.world.Quantum)
+		if !e.LocallyOwned && (!r.gone || r.departure == Unspawned || r.departure == Destroyed) {
+			e.Extrapolate(uint32(s.tick), s.world.Quantum)
 		}
 		r.moving = !r.gone && e.Motion.Moving()
 		return !r.moving
@@ -163,7 +163,7 @@ func (s *session) readSpawn(r *wire.Reader) {
 		return
 	}
 	s.agenda.arriving = append(s.agenda.arriving, target)
-	if e := bridge.EntityOf(target.object); s.shown[e] == nil { // a host's pooled object may have yet to leave
+	if e := cast.EntityOf(target.object); s.shown[e] == nil { // a host's pooled object may have yet to leave
 		s.shown[e] = target
 	}
 }

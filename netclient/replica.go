@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
@@ -66,7 +66,7 @@ func (c *Client) find(o identity.Object) *replica {
 	if c.session == nil {
 		return nil
 	}
-	return c.session.shown[bridge.EntityOf(o)]
+	return c.session.shown[cast.EntityOf(o)]
 }
 
 // Spawned returns the object with that netId, if the client has it.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -15,7 +15,7 @@ import (
 type session struct {
 	*Client
 	link     transport.Conn
-	host     *bridge.HostConn
+	host     *cast.HostConn
 	deadline time.Time // for being admitted
 	admitted bool
 	reason   *transport.CloseError
@@ -43,7 +43,7 @@ type session struct {
 
 func newSession(c *Client, link transport.Conn) *session {
 	s := &session{Client: c, link: link, deadline: time.Now().Add(c.config.ConnectTimeout)}
-	s.host, _ = link.(*bridge.HostConn)
+	s.host, _ = link.(*cast.HostConn)
 	s.replicas, s.shown = map[uint64]*replica{}, map[*state.Entity]*replica{}
 	return s
 }
@@ -83,13 +83,13 @@ func (s *session) receive(now time.Time) {
 // assemble joins the parts of a large payload.
 func (s *session) assemble(packet transport.Packet) error {
 	payload := packet.Payload
-	if len(payload) == 0 || payload[0] != wire.OutPart && payload[0] != wire.OutLastPart {
+	if len(payload) == 0 || payload[0] != wire.OutFragment && payload[0] != wire.OutLastFragment {
 		return s.handle(payload, packet.Arrived)
 	}
 	if len(s.parts)+len(payload)-1 > wire.MaxFrameBytes {
 		return fmt.Errorf("%w: a frame of over %d bytes", transport.ErrTooLarge, wire.MaxFrameBytes)
 	}
-	if s.parts = append(s.parts, payload[1:]...); payload[0] == wire.OutPart {
+	if s.parts = append(s.parts, payload[1:]...); payload[0] == wire.OutFragment {
 		return nil
 	}
 	whole := s.parts

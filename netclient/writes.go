@@ -52,12 +52,12 @@ func (s *session) setBack(r *replica, slot int) {
 	claim := r.claim(slot)
 	claim.unsent = false
 	if slot == wire.TransformSlot {
-		e.Steered = r.owned()
+		e.LocallyOwned = r.owned()
 		e.Follow(uint32(s.tick), s.world.Quantum)
 		return
 	}
 	f := t.Fields[slot-wire.FirstFieldSlot]
-	e.Field(f).(state.Writable).Steer(f, r.owned(), claim.hookedAt != s.tick)
+	e.Field(f).(state.Writable).SetLocallyOwned(f, r.owned(), claim.hookedAt != s.tick)
 }
 
 func (s *session) readCorrection(r *wire.Reader) {

@@ -5,7 +5,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/memory"
 )
@@ -93,12 +93,12 @@ type hostDialer struct{ server *Server }
 // A hostLink is the server's end of a host connection.
 type hostLink struct {
 	transport.Conn
-	client *bridge.HostConn
+	client *cast.HostConn
 }
 
 func (d hostDialer) Dial() (transport.Conn, error) {
 	serverEnd, clientEnd := memory.Pipe()
-	client := &bridge.HostConn{Conn: clientEnd}
+	client := &cast.HostConn{Conn: clientEnd}
 	d.server.AcceptConn(hostLink{serverEnd, client})
 	return client, nil
 }

@@ -2,7 +2,7 @@ package netserver
 
 import (
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 )
@@ -62,12 +62,12 @@ func OnOwnerChange[T identity.Object](s *Server, callback func(o T, old, now *Co
 // writes to its own object is heard once that hook returns, unless the object is despawned by then.
 // It panics if the object is not spawned on s: add hooks in [OnSpawn].
 func OnChange[V any](s *Server, field *identity.Var[V], hook func(old, now V)) {
-	s.hook(&bridge.Var(field).Slot, hook)
+	s.hook(&cast.Var(field).Slot, hook)
 }
 
 // OnEdit is [OnChange] for a List, a Map or a Set. It runs right after each edit.
 func OnEdit[K, V any](s *Server, field identity.Collection[K, V], hook func(identity.Edit[K, V])) {
-	s.hook(bridge.Slot(field), bridge.EditHook(hook))
+	s.hook(cast.Slot(field), cast.EditHook(hook))
 }
 
 func (s *Server) hook(slot *state.Slot, hook any) {

@@ -2,8 +2,8 @@ package netserver
 
 import (
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/registry"
-	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -161,7 +161,7 @@ func (s *Server) findMourners() {
 func (t *ties) mayMourn(c *Conn) bool { return !t.hidden || t.owner == c }
 
 func (s *Server) eachObserver(h int32, visit func(*Conn)) {
-	s.sight.Observers(h, func(o *sight.Observer) {
+	s.sight.Observers(h, func(o *aoi.Observer) {
 		if c, ok := o.Owner.(*Conn); ok {
 			visit(c)
 		}
@@ -213,7 +213,7 @@ func (s *Server) deliver(c *call, number uint64, to *Conn) {
 		return
 	}
 	encoded := s.callBytes[c.start:c.end]
-	if c.unreliable && len(encoded) < wire.PartBytes {
+	if c.unreliable && len(encoded) < wire.FragmentBytes {
 		to.unreliable = wire.AppendBytes(to.unreliable, encoded)
 	} else {
 		to.reliable = append(to.reliable, encoded...)
@@ -224,7 +224,7 @@ func (s *Server) deliver(c *call, number uint64, to *Conn) {
 
 // trimmed empties a buffer, and lets go of the room that one huge tick took.
 func trimmed(b []byte) []byte {
-	if cap(b) > wire.PartBytes {
+	if cap(b) > wire.FragmentBytes {
 		return nil
 	}
 	return b[:0]

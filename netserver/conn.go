@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/closure"
-	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -25,13 +25,13 @@ type Conn struct {
 	ready     bool
 	reset     bool // its next frame starts by despawning everything
 	isHost    bool
-	sight     sight.Observer
+	sight     aoi.Observer
 
 	server      *Server
 	id          uint64
 	at          int // in server.conns
 	session     any
-	host        *bridge.HostConn
+	host        *cast.HostConn
 	readyUntold bool // OnReady has yet to hear that it is ready
 	joined      bool
 	finalTick   uint64 // once it is closing, the tick of its last frame

@@ -203,14 +203,14 @@ func (w *worker) send(c *Conn, payload []byte) {
 		w.failed = append(w.failed, failure{c, fmt.Errorf("%w: a frame of %d bytes, past %d", transport.ErrTooLarge, len(payload), wire.MaxFrameBytes)})
 		return
 	}
-	if len(payload) <= wire.PartBytes {
+	if len(payload) <= wire.FragmentBytes {
 		w.transmit(c, transport.Reliable, payload)
 		return
 	}
 	for len(payload) > 0 {
-		kind, n := byte(wire.OutPart), min(len(payload), wire.PartBytes)
+		kind, n := byte(wire.OutFragment), min(len(payload), wire.FragmentBytes)
 		if n == len(payload) {
-			kind = wire.OutLastPart
+			kind = wire.OutLastFragment
 		}
 		w.payload, payload = append(append(w.payload[:0], kind), payload[:n]...), payload[n:]
 		w.transmit(c, transport.Reliable, w.payload)

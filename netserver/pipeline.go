@@ -4,24 +4,24 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/kagami/kagami/internal/crew"
+	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/prefetch"
-	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/internal/workers"
 )
 
 // A pipeline is what the encoding and assembling at the end of a tick work with.
 type pipeline struct {
-	crew                   *crew.Crew
+	pool                   *workers.Pool
 	workers                []worker
-	encodeJob, assembleJob crew.Job
+	encodeJob, assembleJob workers.Job
 	farewells              state.Encoder // for objects as they are despawned
 
 	due        []int32 // the objects to encode
 	coasting   []int32 // those that have a velocity, and so are checked although nobody moves them
 	unsettled  []int32
-	isDue      sight.Marks
+	isDue      aoi.Marks
 	noticed    []int32 // those whose private side has news
 	teamFields bool    // some type has them
 	// sentAt is when the frames of the latest ticks went out, counted from the server's start.
@@ -40,7 +40,7 @@ type worker struct {
 	frame, payload []byte
 	sections       [wire.SectionCount][]byte
 	held           []int32
-	entered        sight.Marks
+	entered        aoi.Marks
 	spawns         spawnCache
 	bytesSent      uint64
 	spawnBytes     []uint64 // by type, while the meter runs
@@ -55,7 +55,7 @@ type privateNews struct {
 
 func (s *Server) startPipeline() {
 	s.farewells = state.NewEncoder(s.config.Quantum)
-	s.workers = make([]worker, s.crew.Size())
+	s.workers = make([]worker, s.pool.Size())
 	for i := range s.workers {
 		s.workers[i] = worker{Encoder: state.NewEncoder(s.config.Quantum), server: s, index: i}
 	}
@@ -64,7 +64,7 @@ func (s *Server) startPipeline() {
 		conns := s.conns[first:end]
 		for k, c := range conns {
 			if ahead := k + prefetch.Ahead; ahead < len(conns) {
-				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+sight.HotBytes)
+				prefetch.Bytes(conns[ahead], unsafe.Offsetof(c.sight)+aoi.HotBytes)
 				conns[ahead-prefetch.Ahead/2].sight.PrefetchGroups()
 			}
 			s.workers[i].assemble(c)
@@ -90,7 +90,7 @@ func (s *Server) encode() (unsettled []int32) {
 		}
 	}
 	s.refreshQueries() // before Commit clears what tells an object that it is on the stale list
-	s.crew.Run(len(s.due), true, s.encodeJob)
+	s.pool.Run(len(s.due), true, s.encodeJob)
 	s.coasting, s.unsettled = s.coasting[:0], s.unsettled[:0]
 	for i := range s.workers {
 		w := &s.workers[i]
@@ -128,7 +128,7 @@ func (w *worker) encode(handles []int32) {
 		if e.Motion.Moving() {
 			coasting = append(coasting, h)
 		}
-		if !e.HasSlack() {
+		if !e.HasSafeDistance() {
 			w.unsettled = append(w.unsettled, h)
 		} else if w.RunsLow(e) {
 			s.sight.Renew(e)
@@ -156,7 +156,7 @@ func (s *Server) resetEncoder(enc *state.Encoder) {
 // assemble makes each connection's frame and hands it to its transport.
 func (s *Server) assemble(now time.Time) {
 	s.sentAt[s.tick%uint64(len(s.sentAt))] = now.Sub(s.started)
-	s.crew.Run(len(s.conns), true, s.assembleJob)
+	s.pool.Run(len(s.conns), true, s.assembleJob)
 	for i := range s.workers {
 		w := &s.workers[i]
 		s.stats.BytesSent += w.bytesSent

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 )
@@ -125,7 +125,7 @@ func (s *Server) refreshQueries() {
 	s.world.Stale = s.world.Stale[:0]
 }
 
-func (s *Server) identity(h int32) *identity.Identity { return bridge.Identity(s.entities[h]) }
+func (s *Server) identity(h int32) *identity.Identity { return cast.Identity(s.entities[h]) }
 
 func (s *Server) yieldObjects(handles []int32, yield func(identity.Object) bool) {
 	defer s.spareHandles.put(handles)

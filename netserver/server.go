@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kagami/kagami/internal/crew"
+	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/registry"
-	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/internal/workers"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/transport"
 )
@@ -31,7 +31,7 @@ type Server struct {
 	closed   bool
 
 	world state.World
-	sight *sight.World
+	sight *aoi.World
 	objects
 	callbacks
 	handlers
@@ -76,9 +76,9 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, catalog: catalog, dt: time.Second / time.Duration(config.TickRate), started: time.Now(), tick: 1}
-	s.crew = crew.New(config.Workers)
-	if s.sight, err = sight.NewWorld(config.Interest, s.crew); err != nil {
-		s.crew.Stop()
+	s.pool = workers.New(config.Workers)
+	if s.sight, err = aoi.NewWorld(config.Interest, s.pool); err != nil {
+		s.pool.Stop()
 		return nil, fmt.Errorf("kagami: Config.Interest: %w", err)
 	}
 	s.world = state.World{Plane: state.Plane(config.Plane), Quantum: config.Quantum, Written: s.overrule}
@@ -170,7 +170,7 @@ func (s *Server) shutDown() {
 		s.despawn(int32(h), wire.Unspawned)
 	}
 	s.sight.Close()
-	s.crew.Stop()
+	s.pool.Stop()
 	s.closeListeners()
 	s.publishStats()
 }

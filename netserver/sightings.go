@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/registry"
-	"github.com/kagami/kagami/internal/sight"
 	"github.com/kagami/kagami/internal/state"
 )
 
 // A sighting is an object entering or leaving the sight of a connection or a watcher.
 type sighting struct {
-	observer *sight.Observer
+	observer *aoi.Observer
 	object   identity.Object
 	typ      *state.Type
 	entered  bool
@@ -19,7 +19,7 @@ type sighting struct {
 
 // A watcher is an observer with no connection.
 type watcher struct {
-	sight   sight.Observer
+	sight   aoi.Observer
 	eye     int32
 	at      int // in Server.watchers
 	matches []bool
@@ -78,13 +78,13 @@ func (s *Server) collectSightings() {
 	if len(s.watchers) == 0 && s.onEnter == nil && s.onLeave == nil {
 		return
 	}
-	for o := range s.sight.Eventful {
+	for o := range s.sight.WithEvents {
 		s.collect(o, o.Left(), false)
 		s.collect(o, o.Entered(), true)
 	}
 }
 
-func (s *Server) collect(o *sight.Observer, handles []int32, entered bool) {
+func (s *Server) collect(o *aoi.Observer, handles []int32, entered bool) {
 	w, _ := o.Owner.(*watcher)
 	for _, h := range handles {
 		n := &s.nodes[h]

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -67,7 +67,7 @@ var errNilObject = errors.New("kagami: the object is nil")
 
 // lookUp returns the handle of o, if o is spawned here.
 func (s *Server) lookUp(o identity.Object) (h int32, ok bool) {
-	e := bridge.EntityOf(o)
+	e := cast.EntityOf(o)
 	if e == nil || e.World != &s.world || s.entities[e.Handle] != e {
 		return 0, false
 	}
@@ -97,7 +97,7 @@ func (s *Server) Spawn(o identity.Object) error {
 
 // insert is Spawn without the callbacks.
 func (s *Server) insert(o identity.Object) (int32, error) {
-	e := bridge.EntityOf(o)
+	e := cast.EntityOf(o)
 	if e != nil && e.World == nil {
 		s.catchUp(e)
 	}
@@ -127,7 +127,7 @@ func (s *Server) insert(o identity.Object) (int32, error) {
 	s.free, s.births = s.free[:len(s.free)-1], append(s.births, h)
 	s.entities[h], s.nodes[h] = e, node{object: o, typ: t, id: e.ID, typeAt: int32(len(s.byType[t.Index])), born: true}
 	s.byID[e.ID], s.byType[t.Index] = h, append(s.byType[t.Index], h)
-	s.sight.Add(h, bridge.Identity(e))
+	s.sight.Add(h, cast.Identity(e))
 	return h, nil
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
@@ -42,7 +42,7 @@ func ValidateMove[T identity.Object](s *Server, accept func(c *Conn, o T, to Mov
 // infinities are refused before any check, except inside a value that travels as msgpack.
 func ValidateField[T identity.Object, V any](s *Server, field func(o T) *identity.Var[V], accept func(c *Conn, o T, value V) bool) {
 	s.fieldValidators.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object, written *state.Slot, value any) bool {
-		return &bridge.Var(field(o.(T))).Slot != written || accept(c, o.(T), *value.(*V))
+		return &cast.Var(field(o.(T))).Slot != written || accept(c, o.(T), *value.(*V))
 	})
 }
 

@@ -52,11 +52,11 @@ func (e *Entity) readExtras(r *wire.Reader) (teleport bool) {
 
 // Follow sets a client's transform to its baseline at tick.
 func (e *Entity) Follow(tick uint32, quantum float64) {
-	e.Coast(tick, quantum)
+	e.Extrapolate(tick, quantum)
 	e.Rotation, e.changed = RotationOf(e.Turn), 0
 }
 
-// Coast is Follow for the position alone.
-func (e *Entity) Coast(tick uint32, quantum float64) {
+// Extrapolate is Follow for the position alone.
+func (e *Entity) Extrapolate(tick uint32, quantum float64) {
 	e.Position = PositionAt(&e.Motion, tick, quantum)
 }

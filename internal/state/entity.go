@@ -68,17 +68,17 @@ const (
 // An Entity is the state behind an identity.Identity. All that a tick needs of an object that
 // has only moved is in its first 128 bytes: two cache lines.
 type Entity struct {
-	Position Vec3
-	World    *World  // nil unless spawned
-	dirty    uint32  // bit i%32 for field i
-	Handle   int32   // the world's dense number for it, reused after a despawn
-	slack    float32 // how far it may yet move before its steady keys must be read again
-	changed  changes
-	queued   bool // no list needs to hear of the next change
-	marks    marks
-	Plane    Plane
-	Motion   wire.Motion
-	trail    trail
+	Position     Vec3
+	World        *World  // nil unless spawned
+	dirty        uint32  // bit i%32 for field i
+	Handle       int32   // the world's dense number for it, reused after a despawn
+	safeDistance float32 // how far it may yet move before its steady keys must be read again
+	changed      changes
+	queued       bool // no list needs to hear of the next change
+	marks        marks
+	Plane        Plane
+	Motion       wire.Motion
+	trail        trail
 
 	ID         uint64
 	Turn       wire.Turn // the rotation last sent
@@ -94,7 +94,7 @@ type Entity struct {
 	Type                    *Type
 	Self                    any // the user's struct, by pointer
 	extras                  *extras
-	Steered                 bool // a client's copy whose transform is the client's to write
+	LocallyOwned            bool // a client's copy whose transform is the client's to write
 }
 
 // HasPrivate reports whether the type of a spawned entity has private fields.
@@ -113,9 +113,9 @@ func (e *Entity) SetVisibleRange(r float64) { e.visibleRange, e.marks = r, e.mar
 
 // extras is what few entities need. Its first two lists go by field index.
 type extras struct {
-	hooks   [][]any  // each a func of the field's own hook type
-	packed  [][]byte // the encodings last sent
-	unheard []func() // on a server, the changes that hooks are hearing of
+	hooks        [][]any  // each a func of the field's own hook type
+	packed       [][]byte // the encodings last sent
+	pendingHooks []func() // on a server, the changes that hooks are hearing of
 }
 
 func (e *Entity) extra() *extras {
@@ -144,7 +144,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 		}
 	}
 	e.World, e.Plane, e.Self, e.ID, e.Handle = w, w.Plane, self, id, handle
-	e.dirty, e.changed, e.queued, e.slack = 0, 0, w.Remote, 0
+	e.dirty, e.changed, e.queued, e.safeDistance = 0, 0, w.Remote, 0
 	if w.Remote || t.OwnerMoves {
 		e.marks |= guarded
 	}
@@ -163,7 +163,7 @@ func (e *Entity) Detach() {
 	for _, f := range e.Type.Fields {
 		*e.Field(f).slot() = Slot{}
 	}
-	e.World, e.extras, e.marks, e.Steered = nil, nil, e.marks&visibleRange, false
+	e.World, e.extras, e.marks, e.LocallyOwned = nil, nil, e.marks&visibleRange, false
 }
 
 func (e *Entity) touch(c changes) {
@@ -193,7 +193,7 @@ func (e *Entity) Rearm() { e.queued = false }
 
 // Invalidate makes interest read the entity again.
 func (e *Entity) Invalidate() {
-	e.slack = 0
+	e.safeDistance = 0
 	e.touch(0)
 }
 
@@ -286,7 +286,7 @@ func (e *Entity) turning(differs bool) bool {
 }
 
 func (e *Entity) guardMove(differs bool) {
-	if e.World.Remote && !e.Steered {
+	if e.World.Remote && !e.LocallyOwned {
 		panic(fmt.Sprintf("kagami: a %s was moved on a client that has no authority to: own it and tag its Identity `sync:\"client\"`, or send a command", e.Type.Name))
 	}
 	if differs {

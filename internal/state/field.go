@@ -75,10 +75,10 @@ type Field interface {
 
 // A Slot ties a field to its entity while that is spawned.
 type Slot struct {
-	entity  *Entity
-	index   uint16
-	guarded bool // a write needs a check, a report or hooks
-	steered bool // a client's copy that is the client's to write
+	entity       *Entity
+	index        uint16
+	guarded      bool // a write needs a check, a report or hooks
+	locallyOwned bool // a client's copy that is the client's to write
 }
 
 func (s *Slot) slot() *Slot { return s }
@@ -97,7 +97,7 @@ func (s *Slot) mark() {
 }
 
 func (s *Slot) checkAuthority() {
-	if s.entity.World.Remote && !s.steered {
+	if s.entity.World.Remote && !s.locallyOwned {
 		panic(fmt.Sprintf("kagami: field %s of a %s was written on a client that has no authority to: own the object and tag a Var `sync:\"client\"`, or send a command",
 			s.info().Name, s.entity.Type.Name))
 	}
@@ -136,11 +136,11 @@ func (s *Slot) notify(call func(hook any)) {
 		return
 	}
 	// What a hook writes waits until the other hooks have heard of the write before it.
-	if x.unheard = append(x.unheard, run); len(x.unheard) > 1 {
+	if x.pendingHooks = append(x.pendingHooks, run); len(x.pendingHooks) > 1 {
 		return
 	}
-	defer func() { x.unheard = nil }()
-	for i := 0; i < len(x.unheard); i++ {
-		x.unheard[i]()
+	defer func() { x.pendingHooks = nil }()
+	for i := 0; i < len(x.pendingHooks); i++ {
+		x.pendingHooks[i]()
 	}
 }

@@ -15,17 +15,19 @@ const (
 	maxStep = 1 << 22
 )
 
-// roundDown keeps the rounding of a float32 from ever adding to an entity's slack.
+// roundDown keeps the rounding of a float32 from ever adding to an entity's safe distance.
 const roundDown = 1 - 1.0/(1<<21)
 
-// SetSlack says how far the entity may move before its steady keys must be read again.
-func (e *Entity) SetSlack(slack float64) { e.slack = float32(min(slack, math.MaxFloat32)) * roundDown }
+// SetSafeDistance says how far the entity may move before its steady keys must be read again.
+func (e *Entity) SetSafeDistance(safeDistance float64) {
+	e.safeDistance = float32(min(safeDistance, math.MaxFloat32)) * roundDown
+}
 
-// HasSlack reports whether the entity's steady keys are sure to be what they were.
-func (e *Entity) HasSlack() bool { return e.slack > 0 }
+// HasSafeDistance reports whether the entity's steady keys are sure to be what they were.
+func (e *Entity) HasSafeDistance() bool { return e.safeDistance > 0 }
 
-// RunsLow reports whether the entity just committed would have no slack after another such step.
-func (enc *Encoder) RunsLow(e *Entity) bool { return e.slack <= enc.stride*1.25 }
+// RunsLow reports whether the entity just committed would have no safe distance after another such step.
+func (enc *Encoder) RunsLow(e *Entity) bool { return e.safeDistance <= enc.stride*1.25 }
 
 // A trail is how an entity last moved, in quanta.
 type trail struct {
@@ -44,7 +46,7 @@ func (enc *Encoder) reckon(e *Entity, tick uint32) (delta quanta, corrected bool
 	x, y, z := e.Position.X*enc.perUnit, e.Position.Y*enc.perUnit, e.Position.Z*enc.perUnit
 	dx, dy, dz := x-t.at.X, y-t.at.Y, z-t.at.Z
 	enc.stride = float32((math.Abs(dx) + math.Abs(dy) + math.Abs(dz)) * enc.quantum)
-	e.slack = e.slack*roundDown - enc.stride
+	e.safeDistance = e.safeDistance*roundDown - enc.stride
 	was := quanta{m.Axis(0, tick), m.Axis(1, tick), m.Axis(2, tick)}
 	jumped := e.changed&(teleported|newborn) != 0
 	if jumped || math.Abs(x-float64(was.x)) > tolerance || math.Abs(y-float64(was.y)) > tolerance || math.Abs(z-float64(was.z)) > tolerance {

@@ -122,7 +122,7 @@ func (v *Var[T]) Forget(f *FieldInfo) {
 func (v *Var[T]) receive(f *FieldInfo, now T) {
 	old := v.sent
 	v.sent = now
-	if !v.steered {
+	if !v.locallyOwned {
 		v.Value = now
 	}
 	v.changed(f, old, now)
@@ -131,9 +131,9 @@ func (v *Var[T]) receive(f *FieldInfo, now T) {
 // Writable is the side of a Var that an owner's writes use.
 type Writable interface {
 	Field
-	// Steer returns a client's copy to its baseline, and says whether the client may write it.
+	// SetLocallyOwned returns a client's copy to its baseline, and says whether the client may write it.
 	// With announce, hooks hear of the value being set back.
-	Steer(f *FieldInfo, steered, announce bool)
+	SetLocallyOwned(f *FieldInfo, locallyOwned, announce bool)
 	// AppendWrite appends a client's value, absolute.
 	AppendWrite(b []byte, f *FieldInfo) ([]byte, error)
 	// ReadWrite reads what AppendWrite wrote, and returns a pointer to the value.
@@ -143,10 +143,10 @@ type Writable interface {
 	AcceptWrite(value any)
 }
 
-// Steer implements Writable.
-func (v *Var[T]) Steer(f *FieldInfo, steered, announce bool) {
+// SetLocallyOwned implements Writable.
+func (v *Var[T]) SetLocallyOwned(f *FieldInfo, locallyOwned, announce bool) {
 	old := v.Value
-	v.Value, v.steered = v.sent, steered
+	v.Value, v.locallyOwned = v.sent, locallyOwned
 	if announce {
 		v.changed(f, old, v.sent)
 	}

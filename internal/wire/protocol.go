@@ -16,12 +16,12 @@ const (
 
 // The first byte of a payload from the server.
 const (
-	OutWelcome  = 1
-	OutFrame    = 2 // the frame of the tick after the previous frame's
-	OutFrameAt  = 3 // a frame that names its tick
-	OutPart     = 4 // a piece of a payload that is too large to travel whole
-	OutLastPart = 5
-	OutCalls    = 6 // calls on the unreliable channel
+	OutWelcome      = 1
+	OutFrame        = 2 // the frame of the tick after the previous frame's
+	OutFrameAt      = 3 // a frame that names its tick
+	OutFragment     = 4 // a piece of a payload that is too large to travel whole
+	OutLastFragment = 5
+	OutCalls        = 6 // calls on the unreliable channel
 )
 
 // The sections that may follow a frame's shared records, in this order.
@@ -101,7 +101,7 @@ const (
 
 // Limits that are part of the protocol.
 const (
-	PartBytes      = 256 << 10 // a larger payload from the server is cut into parts
+	FragmentBytes  = 256 << 10 // a larger payload from the server is cut into fragments
 	MaxFrameBytes  = 256 << 20 // over ten million ordinary spawns
 	MaxInputBytes  = 1 << 20   // the most that a server may accept in one payload
 	MaxHelloBytes  = 32 << 10  // room for a fat signed token

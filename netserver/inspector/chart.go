@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -113,7 +113,7 @@ func dotOf(srv *netserver.Server, o identity.Object, conn *netserver.Conn) dot {
 	x, y := id.Plane().Ground(id.Position())
 	aheadX, aheadY := id.Plane().Ground(id.Facing())
 	return dot{
-		ID: id.NetID(), Type: bridge.Entity(id).Type.Name, X: x, Y: y, Heading: float32(math.Atan2(aheadY, aheadX)),
+		ID: id.NetID(), Type: cast.Entity(id).Type.Name, X: x, Y: y, Heading: float32(math.Atan2(aheadY, aheadX)),
 		Team: id.Team(), Owner: ownerID(srv, o), Hidden: id.Visibility() == identity.ForceHidden, Seen: conn != nil && conn.Sees(o),
 	}
 }

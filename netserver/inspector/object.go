@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netserver"
@@ -25,7 +25,7 @@ type place struct {
 
 func placeOf(id *identity.Identity) place {
 	x, y := id.Plane().Ground(id.Position())
-	return place{ID: id.NetID(), Type: bridge.Entity(id).Type.Name, Scene: label(id.Scene()), X: x, Y: y}
+	return place{ID: id.NetID(), Type: cast.Entity(id).Type.Name, Scene: label(id.Scene()), X: x, Y: y}
 }
 
 type objectDetail struct {
@@ -60,7 +60,7 @@ func describeObject(srv *netserver.Server, o identity.Object) *objectDetail {
 		place: placeOf(id), Position: id.Position(), Yaw: id.Yaw(), ViewRange: id.ViewRange(), VisibleRange: id.VisibleRange(),
 		Team: id.Team(), Owner: ownerID(srv, o), Visibility: visibilities[id.Visibility()],
 		Lookout: id.IsLookout(), OutlivesOwner: id.OutlivesOwner(),
-		Fields: describeFields(bridge.Entity(id)), Observers: listConns(srv.Observers(o), 0),
+		Fields: describeFields(cast.Entity(id)), Observers: listConns(srv.Observers(o), 0),
 	}
 }
 

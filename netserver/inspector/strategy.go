@@ -5,7 +5,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
-	"github.com/kagami/kagami/internal/bridge"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/shape"
 	"github.com/kagami/kagami/netserver"
 )
@@ -170,7 +170,7 @@ func (in *inquiry) askTeam(said *opinion, sight *strategy, team identity.Team) {
 		if said.Says == yes {
 			role = "through the look-out"
 		}
-		said.Note = fmt.Sprintf("%s %s #%d, %.4g away", role, bridge.Entity(witness).Type.Name, witness.NetID(), in.distance(witness))
+		said.Note = fmt.Sprintf("%s %s #%d, %.4g away", role, cast.Entity(witness).Type.Name, witness.NetID(), in.distance(witness))
 	}
 }
 
@@ -193,7 +193,7 @@ func (in *inquiry) lookoutsOf(team identity.Team) []*identity.Identity {
 // awaitsUpdate reports whether id was spawned or changed after the last tick settled,
 // so that a stateful manager must not be asked about it yet.
 func (in *inquiry) awaitsUpdate(id *identity.Identity) bool {
-	e := bridge.Entity(id)
+	e := cast.Entity(id)
 	if in.touched == nil {
 		in.touched = []bool{}
 		for _, h := range e.World.Touched {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kagami/kagami/internal/memnet"
+	"github.com/kagami/kagami/internal/testing/memnet"
 )
 
 const (

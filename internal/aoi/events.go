@@ -1,0 +1,225 @@
+package aoi
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/prefetch"
+)
+
+// A crossing is who left a group in this tick, and who arrived: Index.crossers from start to
+// middle, and from there to end.
+type crossing struct{ start, middle, end uint32 }
+
+func (ix *Index) layCrossings() {
+	for _, g := range ix.busyGroups {
+		c := crossing{start: uint32(len(ix.crossers))}
+		for p := g.busyPages; p != nil; p = p.nextBusy {
+			ix.crossers = p.appendMembers(ix.crossers, p.before&^p.now)
+		}
+		c.middle = uint32(len(ix.crossers))
+		for p := g.busyPages; p != nil; p = p.nextBusy {
+			ix.crossers = p.appendMembers(ix.crossers, p.now&^p.before)
+		}
+		c.end = uint32(len(ix.crossers))
+		ix.crossings[g.id] = c
+	}
+}
+
+// settleSubscriptions starts and ends the subscriptions whose counts have changed, and leaves
+// each on its observer's list of flips.
+func (ix *Index) settleSubscriptions() {
+	for _, sub := range ix.changedSubs {
+		if sub.group != nil && sub.count == 0 {
+			if sub.held {
+				sub.flip()
+			}
+			ix.dropSubscription(sub)
+		}
+	}
+	for _, sub := range ix.changedSubs { // after all the drops, so that new groups come last
+		if o, g := sub.observer, sub.group; g != nil && !sub.held {
+			sub.held, sub.heldAt = true, len(o.groups)
+			o.groups, o.subs = append(o.groups, g.id), append(o.subs, sub)
+			sub.flip()
+		}
+	}
+}
+
+func (sub *subscription) flip() {
+	sub.flipped, sub.nextFlip, sub.observer.flips = sub.group, sub.observer.flips, sub
+	sub.observer.flipped = true
+}
+
+func (ix *Index) recycleSubscriptions() {
+	for _, sub := range ix.changedSubs {
+		if sub.changed, sub.flipped, sub.nextFlip = false, nil, nil; sub.group == nil {
+			ix.subPool.put(sub)
+		}
+	}
+	ix.changedSubs = ix.changedSubs[:0]
+}
+
+// Observers are sorted every sortTicks, if there are enough of them to outgrow the processor's cache.
+const sortTicks, sortObservers = 256, 500
+
+// sortByPlace has neighbours scanned one after another, while their pages are still in cache.
+func (ix *Index) sortByPlace() {
+	n := len(ix.observers)
+	if len(ix.spheres) == 0 || n < sortObservers || ix.tick < ix.sortedAt+sortTicks && n < ix.sortedCount*3/2 {
+		return
+	}
+	ix.sortedAt, ix.sortedCount, ix.places = ix.tick, n, ix.places[:0]
+	for _, o := range ix.observers {
+		place := place{observer: o}
+		if o.active {
+			v := o.lead
+			a, b := v.id.Plane().Ground(v.id.Position())
+			place.row, place.along = math.Floor(b/v.spheres[0].radius), a
+		}
+		ix.places = append(ix.places, place)
+	}
+	slices.SortFunc(ix.places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.along, b.along)) })
+	for i, place := range ix.places {
+		ix.observers[i], place.observer.at = place.observer, i
+	}
+	clear(ix.places)
+}
+
+type place struct {
+	row, along float64
+	observer   *Observer
+}
+
+// scan works out the gains and losses of a share of the observers.
+func (ix *Index) scan(workerIndex, first, end int) {
+	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
+	observers := ix.observers[first:end]
+	for i, o := range observers {
+		if ahead := i + prefetch.Ahead; ahead < len(observers) {
+			prefetch.Bytes(observers[ahead], HotBytes)
+			observers[ahead-prefetch.Ahead/2].PrefetchGroups()
+		}
+		if ix.tests && i+3 < len(observers) && len(ix.items) > cachedItems {
+			observers[i+3].prefetchMasks(observers[i+2], observers[i+1])
+		}
+		if len(crossers) > 0 {
+			for _, id := range o.groups[:o.steady] {
+				if c := crossings[id]; c.end != 0 {
+					for i, h := range crossers[c.start:c.end] { // seldom more than one
+						if uint32(i) < c.middle-c.start {
+							w.left = append(w.left, h)
+						} else {
+							w.entered = append(w.entered, h)
+						}
+					}
+				}
+			}
+		}
+		flipped := o.flipped
+		if flipped {
+			w.takeFlips(o)
+		}
+		if o.needsScan {
+			ix.scanMasks(o, w)
+		}
+		if flipped || len(w.left)+len(w.entered)+len(w.kept) > 0 {
+			w.report(o, len(ix.items))
+		}
+	}
+}
+
+// prefetchParts walks the way to what a scan reads, a step for each of the next three observers.
+// The pages are mostly in cache already, from the neighbours.
+func (o *Observer) prefetchMasks(second, first *Observer) {
+	prefetch.Bytes(unsafe.SliceData(o.masks), 8*uintptr(len(o.masks)))
+	for _, p := range second.masks {
+		prefetch.Bytes(p, unsafe.Offsetof(p.observer))
+	}
+	if len(second.masks) > 0 && second.lead != nil {
+		prefetch.Bytes(second.lead, unsafe.Offsetof(second.lead.handle))
+	}
+	if n := len(first.masks); n > 0 && len(first.masks[n-1].sets) > 0 {
+		prefetch.Line(first.masks[n-1].sets[0].query)
+	}
+}
+
+func (w *worker) takeFlips(o *Observer) {
+	for sub := o.flips; sub != nil; sub = sub.nextFlip {
+		for _, pg := range sub.flipped.pages {
+			if sub.held {
+				w.entered = pg.appendMembers(w.entered, pg.now)
+			} else {
+				w.left = pg.appendMembers(w.left, pg.before)
+			}
+			if p := o.maskOf.get(pg.id); p != nil {
+				p.covered, p.stale, o.needsScan = sub.held, true, true
+			}
+		}
+	}
+	o.flips, o.flipped = nil, false
+}
+
+// report gives o what the worker has gathered for it. What it both lost and gained, it keeps.
+func (w *worker) report(o *Observer, handles int) {
+	entered, left := w.entered, w.left
+	if len(left) > 0 && len(entered) > 0 {
+		lost := &w.marks
+		lost.Reset(handles)
+		for _, h := range left {
+			lost.Add(h)
+		}
+		entered = entered[:0]
+		for _, h := range w.entered {
+			if lost.Has(h) {
+				lost.remove(h)
+				w.kept = append(w.kept, h)
+			} else {
+				entered = append(entered, h)
+			}
+		}
+		if len(entered) < len(w.entered) {
+			left = slices.DeleteFunc(left, func(h int32) bool { return !lost.Has(h) })
+		}
+	}
+	size := len(w.kept) + len(entered) + len(left)
+	if size > cap(w.events)-len(w.events) {
+		w.events = make([]int32, 0, max(size, min(2*cap(w.events), maxEvents), minEvents))
+	}
+	w.events = append(append(append(w.events, w.kept...), entered...), left...)
+	o.events, o.entered, o.left = w.events[len(w.events)-size:], int32(len(w.kept)), int32(size-len(left))
+	o.eventful, w.eventful = true, append(w.eventful, o)
+	w.kept, w.entered, w.left = w.kept[:0], w.entered[:0], w.left[:0]
+}
+
+// A worker's arena of events grows between these sizes. A tick that needs more takes further
+// arenas, which are let go afterwards.
+const minEvents, maxEvents = 1 << 10, 1 << 20
+
+// WithEvents yields, in a repeatable order, the observers that may have gained or lost something.
+func (ix *Index) WithEvents(yield func(*Observer) bool) {
+	for i := range ix.workers {
+		for _, o := range ix.workers[i].eventful {
+			if !yield(o) {
+				return
+			}
+		}
+	}
+}
+
+// Changed reports whether o has gained or lost anything in this tick.
+func (o *Observer) Changed() bool { return o.eventful && int(o.entered) < len(o.events) }
+
+func (ix *Index) forgetEvents() {
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, o := range w.eventful {
+			o.events, o.entered, o.left, o.eventful, o.steady = nil, 0, 0, false, int32(len(o.groups))
+		}
+		clear(w.eventful)
+		w.eventful, w.events = w.eventful[:0], w.events[:0]
+	}
+	ix.crossers = ix.crossers[:0]
+}

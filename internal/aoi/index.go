@@ -1,0 +1,183 @@
+package aoi
+
+import (
+	"math/bits"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/workers"
+)
+
+// An Index files objects by one plan, and follows what its observers hold.
+type Index struct {
+	plan
+	usesSafeDistance bool // it is the one index that may use the entities' safe distance
+	tick             uint64
+	items            []item
+	records          []record           // this tick's, by handle
+	links            [][]*interestQuery // by handle
+
+	// By group id, and dense, since every observer reads them in every tick.
+	blocks     []span // of blockBytes
+	crossings  []crossing
+	blockBytes []byte
+	crossers   []int32
+
+	groups            map[string]*group
+	buckets           map[string]*bucket
+	everything, shown bucket
+	observers         []*Observer
+	visions           []*vision
+
+	// What is waiting for Settle, or for Commit.
+	removed, touched []int32
+	blocked          []int32 // the groups that have a block
+	lingering        []lingerer
+	freshViewers     []*viewer
+	changedSubs      []*subscription
+	busyGroups       []*group
+
+	pool             *workers.Pool
+	workers          []worker
+	readJob, scanJob workers.Job
+	link             func(viewer, object *identity.Identity, linked bool)
+	tracking         *leaf
+
+	groupPool  pool[group]
+	pagePool   pool[page]
+	bucketPool pool[bucket]
+	subPool    pool[subscription]
+	maskPool   pool[pageMask]
+
+	memberArena arena[int32]
+	pointArena  arena[state.Vec3]
+	maskArena   arena[*pageMask]
+	subArena    arena[*subscription]
+	queryArena  arena[*interestQuery]
+	pageCount   int32
+
+	sortedAt    uint64
+	sortedCount int
+
+	// Scratch space.
+	places []place
+	name   []byte
+	wanted []*bucket
+	stamp  uint64
+}
+
+type item struct {
+	id      *identity.Identity // nil once removed
+	group   *group
+	page    *page
+	viewer  *viewer
+	groupID int32
+	slot    uint8
+	arrived bool // in its group, in this tick
+	linked  bool // it may have links
+}
+
+// A worker is what one goroutine gathers for the serial steps that follow.
+type worker struct {
+	signature           signature
+	marks               Marks
+	moved               []int32
+	rekeyed             []*viewer
+	kept, entered, left []int32 // of the observer at hand
+	events              []int32
+	eventful            []*Observer
+	recorded            []int32
+	longRecords         []byte
+	unused              []*pageMask
+	touchedPages        []*page
+	_                   [64]byte // keeps workers off each other's cache lines
+}
+
+func newIndex(c *workers.Pool) *Index {
+	ix := &Index{groups: map[string]*group{}, buckets: map[string]*bucket{}, pool: c, workers: make([]worker, c.Size())}
+	ix.readJob, ix.scanJob, ix.link = ix.read, ix.scan, ix.linkTracked
+	return ix
+}
+
+func (ix *Index) add(h int32, id *identity.Identity) {
+	ix.items, ix.records = grown(ix.items, h), grown(ix.records, h)
+	ix.items[h] = item{id: id}
+	for _, v := range ix.visions {
+		v.add(h, id)
+	}
+}
+
+// remove takes effect at the next settle. The handle must stay unused until the Commit after that.
+func (ix *Index) remove(h int32) {
+	for _, v := range ix.visions {
+		v.remove(h)
+	}
+	ix.items[h].id, ix.removed = nil, append(ix.removed, h)
+}
+
+// settle brings the index up to date. touched lists each new or changed object once.
+func (ix *Index) settle(touched []int32) {
+	ix.tick++
+	for _, v := range ix.visions {
+		touched = v.settle(touched)
+	}
+	for _, h := range ix.removed {
+		if ix.displace(h); ix.items[h].linked {
+			ix.links[h] = nil
+		}
+	}
+	ix.removed, ix.touched = ix.removed[:0], touched
+	ix.pool.Run(len(touched), ix.spreadKeys, ix.readJob)
+	ix.refile()
+	ix.settleViewers()
+	for _, ix.tracking = range ix.trackers {
+		ix.tracking.tracker.Track(ix.link)
+	}
+	ix.settleSubscriptions()
+	ix.layCrossings()
+	ix.layBlocks()
+	ix.sortByPlace()
+	ix.pool.Run(len(ix.observers), ix.spreadTests, ix.scanJob)
+	ix.recycleSubscriptions()
+	for i := range ix.workers {
+		w := &ix.workers[i]
+		for _, p := range w.unused {
+			ix.dropMask(p)
+		}
+		for _, p := range w.touchedPages {
+			p.touched = 0
+		}
+		w.unused, w.touchedPages = w.unused[:0], w.touchedPages[:0]
+	}
+}
+
+// Commit ends the tick.
+func (ix *Index) Commit() {
+	ix.forgetEvents()
+	ix.forgetRecords()
+	for _, g := range ix.busyGroups {
+		for p := g.busyPages; p != nil; {
+			next := p.nextBusy
+			ix.commitPage(p)
+			p = next
+		}
+		g.busyPages, ix.crossings[g.id] = nil, crossing{}
+		if len(g.pages) == 0 {
+			ix.retire(g)
+		}
+	}
+	ix.busyGroups = ix.busyGroups[:0]
+	ix.dropLingering()
+}
+
+func (ix *Index) commitPage(p *page) {
+	for arrived := p.now &^ p.before; arrived != 0; arrived &= arrived - 1 {
+		ix.items[p.members[bits.TrailingZeros64(arrived)]].arrived = false
+	}
+	p.before, p.recorded, p.busy, p.nextBusy = p.now, 0, false, nil
+	if g := p.group; p.now == 0 {
+		ix.dropPage(p)
+	} else if p.roomyAt < 0 && ^p.now != 0 {
+		p.roomyAt, g.roomy = len(g.roomy), append(g.roomy, p)
+	}
+}

@@ -1,0 +1,236 @@
+package aoi
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/kagami/kagami/internal/prefetch"
+)
+
+// An Observer holds objects: a connection, a watcher, or a team's shared vision.
+// It holds nothing while it has no viewpoint.
+type Observer struct {
+	groups    []int32 // held whole; the first steady of them since before this tick
+	steady    int32
+	active    bool
+	needsScan bool      // some page mask of it needs a scan
+	eventful  bool      // events is set
+	flipped   bool      // flips is set
+	fewGroups [12]int32 // where groups usually are
+
+	// Between Settle and Commit, events is what it keeps other than through a steady group,
+	// then from entered on what it has gained, and from left on what it has lost.
+	events        []int32
+	entered, left int32
+	masks         []*pageMask
+	lead          *viewer // its first viewpoint
+
+	flips *subscription // chained: those that Settle has started or ended
+
+	// Owner is whatever the observer stands for.
+	Owner any
+
+	subs           []*subscription // beside groups
+	subOf          table[subscription]
+	maskOf         table[pageMask]
+	views          []*view
+	own, pin, free interestQuery // owned objects; pinned ones; ForceShown ones
+	at             int           // in Index.observers
+	closed         bool
+}
+
+// A subscription is an observer's claim to a whole group.
+type subscription struct {
+	observer *Observer
+	group    *group
+	count    int    // the queries that cover the group
+	held     bool   // as of the last Settle
+	changed  bool   // it is in Index.changedSubs
+	at       int    // in group.subs
+	heldAt   int    // in observer.groups
+	flipped  *group // while it is among observer.flips
+	nextFlip *subscription
+}
+
+// A pageMask is what an observer sees of one page, other than through a subscription.
+type pageMask struct {
+	page    *page
+	bits    uint64 // as of the last Settle
+	covered bool   // a subscription has the page, so bits is empty
+	stale   bool   // every member must be tested again
+	sets    []candidateSet
+	fewSets [2]candidateSet // where sets usually are
+
+	observer   *Observer
+	at, pageAt int // in observer.masks, and in page.masks
+}
+
+// A candidateSet is one interest query's candidates on a page: all of them, or the linked ones.
+type candidateSet struct {
+	query  *interestQuery
+	links  uint64
+	covers int
+}
+
+// AddObserver starts to use o, whose zero value is ready for that.
+func (ix *Index) AddObserver(o *Observer) {
+	o.groups, o.masks = o.fewGroups[:0], make([]*pageMask, 0, smallList)
+	o.own.observer, o.pin.observer, o.free.observer = o, o, o
+	o.at, ix.observers = len(ix.observers), append(ix.observers, o)
+}
+
+// RemoveObserver forgets o at once. It must not be called between Settle and Commit.
+func (ix *Index) RemoveObserver(o *Observer) {
+	for len(o.views) > 0 {
+		ix.dropView(o.views[len(o.views)-1])
+	}
+	ix.dropLinks(&o.own)
+	ix.dropLinks(&o.pin)
+	for len(o.masks) > 0 {
+		ix.dropMask(o.masks[len(o.masks)-1])
+	}
+	for len(o.subs) > 0 {
+		ix.dropSubscription(o.subs[len(o.subs)-1])
+	}
+	if o.closed = true; cut(&ix.observers, o.at) {
+		ix.observers[o.at].at = o.at
+	}
+}
+
+// HotBytes is how much of an Observer, from its start, an ordinary tick reads.
+const HotBytes = unsafe.Offsetof(Observer{}.flips)
+
+// PrefetchGroups asks for a list of groups that has outgrown the HotBytes, once those have come.
+func (o *Observer) PrefetchGroups() {
+	if cap(o.groups) > len(o.fewGroups) {
+		prefetch.Bytes(unsafe.SliceData(o.groups), 4*uintptr(len(o.groups)))
+	}
+}
+
+// Entered returns what o has gained in this tick, between Settle and Commit.
+func (o *Observer) Entered() []int32 { return o.events[o.entered:o.left] }
+
+// Left returns what o has lost in this tick, between Settle and Commit.
+func (o *Observer) Left() []int32 { return o.events[o.left:] }
+
+// Active reports whether o has a viewpoint.
+func (o *Observer) Active() bool { return o.active }
+
+// AppendHeld appends all that o holds.
+func (o *Observer) AppendHeld(handles []int32) []int32 {
+	for _, sub := range o.subs {
+		for _, p := range sub.group.pages {
+			handles = p.appendMembers(handles, p.now)
+		}
+	}
+	for _, p := range o.masks {
+		handles = p.page.appendMembers(handles, p.bits)
+	}
+	return handles
+}
+
+// Holds reports whether o holds h.
+func (ix *Index) Holds(o *Observer, h int32) bool {
+	it := &ix.items[h]
+	if it.page == nil {
+		return false
+	}
+	if sub := o.subOf.get(it.groupID); sub != nil && sub.held {
+		return true
+	}
+	p := o.maskOf.get(it.page.id)
+	return p != nil && p.bits>>it.slot&1 != 0
+}
+
+// Observers yields those who hold h. The index must not change meanwhile.
+func (ix *Index) Observers(h int32, yield func(*Observer)) {
+	it := &ix.items[h]
+	if it.page == nil {
+		return
+	}
+	for _, sub := range it.group.subs {
+		if sub.held {
+			yield(sub.observer)
+		}
+	}
+	for _, p := range it.page.masks {
+		if p.bits>>it.slot&1 != 0 {
+			yield(p.observer)
+		}
+	}
+}
+
+// follow adds (by 1) or takes away (by -1) a query's claim to a group.
+func (ix *Index) follow(w *interestQuery, g *group, by int) {
+	if w.test != nil {
+		for _, p := range g.pages {
+			ix.candidatesOn(p, w).covers += by
+		}
+		return
+	}
+	o := w.observer
+	sub := o.subOf.get(g.id)
+	if sub == nil {
+		sub = ix.subPool.get()
+		*sub = subscription{observer: o, group: g, at: len(g.subs)}
+		o.subOf.add(g.id, sub)
+		g.subs = ix.subArena.push(g.subs, sub)
+	}
+	if sub.count += by; !sub.changed {
+		sub.changed, ix.changedSubs = true, append(ix.changedSubs, sub)
+	}
+}
+
+// dropSubscription ends a subscription without a word to its observer.
+func (ix *Index) dropSubscription(sub *subscription) {
+	o, g := sub.observer, sub.group
+	if sub.held {
+		cut(&o.groups, sub.heldAt)
+		if cut(&o.subs, sub.heldAt) {
+			o.subs[sub.heldAt].heldAt = sub.heldAt
+		}
+		o.steady = int32(len(o.groups))
+	}
+	if cut(&g.subs, sub.at) {
+		g.subs[sub.at].at = sub.at
+	}
+	o.subOf.remove(g.id)
+	if sub.held, sub.group, sub.observer = false, nil, nil; !sub.changed { // else recycleSubscriptions does
+		ix.subPool.put(sub)
+	}
+}
+
+// candidatesOn returns w's candidate set on a page, for the caller to change.
+func (ix *Index) candidatesOn(pg *page, w *interestQuery) *candidateSet {
+	o := w.observer
+	p := o.maskOf.get(pg.id)
+	if p == nil {
+		p = ix.maskPool.get()
+		sub := o.subOf.get(pg.group.id)
+		*p = pageMask{page: pg, covered: sub != nil && sub.held, observer: o, at: len(o.masks), pageAt: len(pg.masks)}
+		p.sets = p.fewSets[:0]
+		o.maskOf.add(pg.id, p)
+		if cap(o.masks) == smallList && len(o.masks) == smallList {
+			o.masks = slices.Grow(o.masks, 32)
+		}
+		o.masks, pg.masks = append(o.masks, p), ix.maskArena.push(pg.masks, p)
+	}
+	p.stale, o.needsScan = true, true
+	i := slices.IndexFunc(p.sets, func(e candidateSet) bool { return e.query == w })
+	if i < 0 {
+		i, p.sets = len(p.sets), append(p.sets, candidateSet{query: w})
+	}
+	return &p.sets[i]
+}
+
+func (ix *Index) dropMask(p *pageMask) {
+	if o := p.observer; cut(&o.masks, p.at) {
+		o.masks[p.at].at = p.at
+	}
+	if cut(&p.page.masks, p.pageAt) {
+		p.page.masks[p.pageAt].pageAt = p.pageAt
+	}
+	p.observer.maskOf.remove(p.page.id)
+	*p = pageMask{}
+	ix.maskPool.put(p)
+}

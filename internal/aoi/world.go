@@ -1,0 +1,153 @@
+package aoi
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/shape"
+	"github.com/kagami/kagami/internal/workers"
+)
+
+// A World is a server's main Index, with the manager's upkeep and what answers queries.
+type World struct {
+	*Index
+	manager  interest.Manager
+	stateful []interest.Stateful
+	updated  []bool // by handle: the stateful managers know it
+	claimed  []shape.Claimable
+	// unread are the trackers whose links no index takes.
+	unread []interest.Tracker
+
+	finder *Index
+	grids  []*grid
+	looker viewer // the viewer of the query at hand
+}
+
+// NewWorld returns an empty world. A nil manager sees everything.
+func NewWorld(m interest.Manager, c *workers.Pool) (*World, error) {
+	if m == nil {
+		m = interest.All()
+	}
+	w := &World{manager: m}
+	err := walk(m, w.adopt)
+	if err == nil {
+		w.Index, err = w.build(m, c)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	w.usesSafeDistance = true
+	return w, nil
+}
+
+// ReadsEveryChange reports whether Settle needs every changed object. Otherwise it needs only
+// those that have no safe distance left.
+func (w *World) ReadsEveryChange() bool { return w.tests || len(w.uncached)+len(w.stateful) > 0 }
+
+func (w *World) adopt(m interest.Manager) error {
+	if v, ok := m.(interest.Validated); ok {
+		if err := v.Validate(); err != nil {
+			return err
+		}
+	}
+	if interval := traitsOf(m).Interval; interval < 0 {
+		return fmt.Errorf("the interval of %T is %d, and must not be negative", m, interval)
+	}
+	s, ok := m.(interest.Stateful)
+	if !ok || slices.ContainsFunc(w.stateful, func(known interest.Stateful) bool { return identical(known, m) }) {
+		return nil
+	}
+	if !identical(m, m) {
+		return fmt.Errorf("a %T keeps state: pass a pointer to it", m)
+	}
+	if c, ok := m.(shape.Claimable); ok {
+		if c.Claim().Swap(true) {
+			return fmt.Errorf("%v keeps state and another server is using it: make one for each server", m)
+		}
+		w.claimed = append(w.claimed, c)
+	}
+	if t, ok := m.(interest.Tracker); ok {
+		w.unread = append(w.unread, t)
+	}
+	w.stateful = append(w.stateful, s)
+	return nil
+}
+
+func (w *World) build(m interest.Manager, c *workers.Pool) (ix *Index, err error) {
+	ix = newIndex(c)
+	ix.plan, err = (&compiler{
+		standIn: func(_, sight interest.Manager) (interest.Manager, error) {
+			inner, err := w.build(interest.All(interest.Scene(), sight), c)
+			v := &vision{inner: inner, teams: map[identity.Team]*Observer{}}
+			ix.visions = append(ix.visions, v)
+			return v, err
+		},
+		mayTrack: func(t interest.Tracker) bool {
+			before := len(w.unread)
+			w.unread = slices.DeleteFunc(w.unread, func(u interest.Tracker) bool { return identical(u, t) })
+			return len(w.unread) < before
+		},
+	}).compile(m)
+	return ix, err
+}
+
+// Close lets another server use the manager. Every object must have been removed.
+func (w *World) Close() {
+	for _, c := range w.claimed {
+		c.Claim().Store(false)
+	}
+}
+
+// Manager returns the manager.
+func (w *World) Manager() interest.Manager { return w.manager }
+
+// Add introduces an object, which must be among the touched ones of the next Settle.
+func (w *World) Add(h int32, id *identity.Identity) {
+	w.updated = grown(w.updated, h)
+	w.add(h, id)
+	if w.finder != nil {
+		w.finder.add(h, id)
+	}
+}
+
+// Remove takes out an object that is no viewpoint. Observers lose it in the next Settle,
+// and its handle may be used again after the Commit and the Refresh that follow.
+func (w *World) Remove(h int32) {
+	id := w.items[h].id
+	w.remove(h)
+	if w.finder != nil {
+		w.finder.remove(h)
+	}
+	for _, g := range w.grids {
+		g.remove(h)
+	}
+	if w.updated[h] {
+		w.updated[h] = false
+		for _, s := range w.stateful {
+			s.Remove(id)
+		}
+	}
+}
+
+func (w *World) update(touched []int32) {
+	for _, s := range w.stateful {
+		for _, h := range touched {
+			if id := w.items[h].id; id != nil {
+				w.updated[h] = true
+				s.Update(id)
+			}
+		}
+	}
+}
+
+// Settle works out each observer's gains and losses. touched lists each new or changed object once.
+func (w *World) Settle(touched []int32) {
+	w.update(touched)
+	for _, t := range w.unread {
+		t.Track(func(_, _ *identity.Identity, _ bool) {})
+	}
+	w.settle(touched)
+}
