@@ -75,3 +75,11 @@ type Dialer interface {
 	// The error is for what is known without waiting, such as a malformed address.
 	Dial() (Conn, error)
 }
+
+// An EncryptionReporter is a Dialer that says whether its connections are encrypted.
+// Every network transport's Dialer is one. A Dialer that is not one counts as not encrypted.
+type EncryptionReporter interface {
+	Dialer
+	// Encrypted reports whether every connection from Dial uses TLS, or something as strong.
+	Encrypted() bool
+}

@@ -5,6 +5,7 @@ import (
 	"net"
 
 	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/setup"
 )
 
 // A Config holds the options of a listener or a dialler. The zero Config works.
@@ -22,8 +23,19 @@ type Config struct {
 	ListenPacket func(network, address string) (net.PacketConn, error)
 }
 
+func (c Config) options() setup.Options {
+	return setup.Options{Kind: setup.KCP, TLS: c.TLS, Limits: c.Limits}
+}
+
 // Listen listens on a UDP address such as ":7777", with the zero Config.
-func Listen(addr string) (*Listener, error) { return Config{}.Listen(addr) }
+func Listen(addr string) (*Listener, error) {
+	var c Config
+	addr, err := c.options().ListenAddress(addr)
+	if err != nil {
+		return nil, err
+	}
+	return c.Listen(addr)
+}
 
 // Dialer returns a dialler for a "host:port" address, with the zero Config.
 func Dialer(addr string) transport.Dialer { return Config{}.Dialer(addr) }

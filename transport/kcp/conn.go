@@ -30,7 +30,7 @@ type host interface {
 // waits for the socket; link.go has the network's.
 type conn struct {
 	in      inbox.Queue
-	queued  atomic.Int64
+	queued  frame.Backlog
 	flushed atomic.Bool  // Flush or Close has asked for a send that has not happened yet
 	due     atomic.Int64 // when a Listener should next call service, by its clock
 
@@ -67,19 +67,12 @@ func (c *conn) Send(ch transport.Channel, payload []byte) error {
 		return err
 	}
 	if ch == transport.Unreliable && len(payload) <= maxUnreliable {
-		before := len(c.unreliable)
-		c.unreliable = frame.Append(c.unreliable, frame.Unreliable, payload)
-		c.queued.Add(int64(len(c.unreliable) - before))
+		c.unreliable = c.queued.Append(c.unreliable, frame.Unreliable, payload)
 		return nil
 	}
 	c.reliable.Grow(binary.MaxVarintLen32 + len(payload))
-	c.enqueue(frame.Append(c.reliable.AvailableBuffer(), frame.Kind(ch), payload))
+	c.reliable.Write(c.queued.Append(c.reliable.AvailableBuffer(), frame.Kind(ch), payload))
 	return nil
-}
-
-func (c *conn) enqueue(frames []byte) {
-	c.reliable.Write(frames)
-	c.queued.Add(int64(len(frames)))
 }
 
 func (c *conn) Flush() {
@@ -101,7 +94,7 @@ func (c *conn) queueGoodbye(reason *transport.CloseError) bool {
 	if !c.in.Discard(reason) {
 		return false
 	}
-	c.enqueue(frame.AppendClose(nil, c.in.Reason()))
+	c.reliable.Write(c.queued.AppendClose(nil, c.in.Reason()))
 	c.closeBy = time.Now().Add(c.limits.CloseTimeout)
 	c.flushed.Store(true)
 	return true

@@ -3,7 +3,6 @@ package kcp
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
 	"io"
 	"net/netip"
 	"time"
@@ -16,37 +15,24 @@ import (
 
 // Dialer returns a dialler for a "host:port" address. When the host has several
 // addresses it greets them together, and takes the first that answers.
-func (c Config) Dialer(addr string) transport.Dialer { return dialer{c, addr} }
+func (c Config) Dialer(addr string) transport.Dialer { return c.options().Dialer(addr, c.dial) }
 
-type dialer struct {
-	config Config
-	addr   string
-}
-
-func (d dialer) Dial() (transport.Conn, error) {
-	limits, err := setup.DialerLimits(d.config.Limits)
+func (c Config) dial(target setup.Target, limits setup.Limits) (transport.Conn, error) {
+	sock, err := c.openSocket(":0", dialerBuffer)
 	if err != nil {
-		return nil, fmt.Errorf("kcp: %w", err)
-	}
-	target, err := setup.ParseTarget("udp", d.addr)
-	if err != nil {
-		return nil, fmt.Errorf("kcp: %w", err)
-	}
-	sock, err := d.config.openSocket(":0", dialerBuffer)
-	if err != nil {
-		return nil, fmt.Errorf("kcp: %w", err)
+		return nil, err
 	}
 	cl := &client{socket: sock}
 	cl.conn = newConn(cl, &limits, target)
 	cl.nonce = randomID()
-	if d.config.TLS == nil {
+	if c.TLS == nil {
 		go cl.run(target)
 		return cl, nil
 	}
 	t := newTunnel(cl.conn)
 	go cl.run(target)
 	return stream.Dial(target, limits, func(ctx context.Context) (io.ReadWriteCloser, error) {
-		carrier, err := stream.Secure(ctx, tls.Client(t, target.ClientTLS(d.config.TLS)))
+		carrier, err := stream.Secure(ctx, tls.Client(t, target.ClientTLS(c.TLS)))
 		if err != nil {
 			_ = t.Close()
 		}

@@ -25,6 +25,11 @@ type dialer struct {
 	inner transport.Dialer
 }
 
+func (d dialer) Encrypted() bool {
+	inner, ok := d.inner.(transport.EncryptionReporter)
+	return ok && inner.Encrypted()
+}
+
 func (d dialer) Dial() (transport.Conn, error) {
 	inner, err := d.inner.Dial()
 	if err != nil {

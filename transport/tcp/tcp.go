@@ -1,11 +1,9 @@
 package tcp
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -30,6 +28,10 @@ type Config struct {
 	Limits transport.Limits
 }
 
+func (c Config) options() setup.Options {
+	return setup.Options{Kind: setup.TCP, TLS: c.TLS, Limits: c.Limits}
+}
+
 // Listen listens on a TCP address such as ":7777", with the zero Config.
 func Listen(addr string) (*Listener, error) { return Config{}.Listen(addr) }
 
@@ -45,20 +47,16 @@ type Listener struct {
 
 // Listen listens on a TCP address such as ":7777".
 func (c Config) Listen(addr string) (*Listener, error) {
-	socket, err := net.Listen("tcp", addr)
-	if err != nil {
-		return nil, fmt.Errorf("tcp: %w", err)
-	}
-	return c.ListenOn(socket)
+	return setup.ListenTCP(c.options(), addr, c.ListenOn)
 }
 
 // ListenOn is Listen for a socket that is already open, such as an inherited one or one
 // that meters its traffic. It takes the socket over, and closes it on failure too.
 func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
-	limits, err := setup.ListenerLimits(c.Limits)
-	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
+	limits, err := c.options().Server()
+	if err != nil {
 		_ = socket.Close()
-		return nil, fmt.Errorf("tcp: %w", err)
+		return nil, err
 	}
 	l := &Listener{socket: socket, hub: hub.New(limits.Handshakes)}
 	var loop sync.WaitGroup
@@ -106,25 +104,15 @@ func (l *Listener) acceptLoop(config *tls.Config, limits setup.Limits) {
 }
 
 // Dialer returns a dialler for a "host:port" address.
-func (c Config) Dialer(addr string) transport.Dialer { return dialer{c, addr} }
+func (c Config) Dialer(addr string) transport.Dialer { return c.options().Dialer(addr, c.dial) }
 
-type dialer struct {
-	config Config
-	addr   string
-}
-
-func (d dialer) Dial() (transport.Conn, error) {
-	limits, limitsErr := setup.DialerLimits(d.config.Limits)
-	target, err := setup.ParseTarget("tcp", d.addr)
-	if err := cmp.Or(limitsErr, err); err != nil {
-		return nil, fmt.Errorf("tcp: %w", err)
-	}
+func (c Config) dial(target setup.Target, limits setup.Limits) (transport.Conn, error) {
 	return stream.Dial(target, limits, func(ctx context.Context) (io.ReadWriteCloser, error) {
 		raw, err := new(net.Dialer).DialContext(ctx, "tcp", target.String())
-		if err != nil || d.config.TLS == nil {
+		if err != nil || c.TLS == nil {
 			return raw, err
 		}
-		return secure(ctx, tls.Client(raw, target.ClientTLS(d.config.TLS)))
+		return secure(ctx, tls.Client(raw, target.ClientTLS(c.TLS)))
 	}), nil
 }
 

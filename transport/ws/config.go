@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 
 	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/internal/setup"
 )
 
 // A Config holds the options of a listener or a dialler. The zero Config works.
@@ -20,6 +21,10 @@ type Config struct {
 	// "host[:port]" or "scheme://host[:port]", such as "*.example.com". Pages from the
 	// listener's own host and port, and clients that are not browsers, always may.
 	OriginPatterns []string
+}
+
+func (c Config) options() setup.Options {
+	return setup.Options{Kind: setup.WS, TLS: c.TLS, Limits: c.Limits}
 }
 
 // Listen serves WebSockets on a TCP address such as ":7777", with the zero Config.

@@ -1,13 +1,9 @@
 package ws
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strings"
 
 	"github.com/coder/websocket"
 
@@ -18,22 +14,13 @@ import (
 )
 
 // Dialer returns a dialler for a ws, wss, http or https URL, or for "host:port" with an optional path.
-func (c Config) Dialer(addr string) transport.Dialer { return dialer{c, addr} }
+func (c Config) Dialer(addr string) transport.Dialer { return c.options().Dialer(addr, c.dial) }
 
-type dialer struct {
-	config Config
-	addr   string
-}
-
-func (d dialer) Dial() (transport.Conn, error) {
-	limits, limitsErr := setup.DialerLimits(d.config.Limits)
-	u, err := parseURL(d.addr, d.config.TLS != nil)
-	if err := cmp.Or(limitsErr, err); err != nil {
-		return nil, fmt.Errorf("ws: %w", err)
-	}
+func (c Config) dial(target setup.Target, limits setup.Limits) (transport.Conn, error) {
+	u := target.URL
 	return stream.Dial(address(u.Host), limits, func(ctx context.Context) (io.ReadWriteCloser, error) {
 		//nolint:bodyclose // the body belongs to the websocket package
-		socket, response, err := websocket.Dial(ctx, u.String(), dialOptions(d.config.TLS))
+		socket, response, err := websocket.Dial(ctx, u.String(), dialOptions(c.TLS))
 		if err == nil {
 			return newCarrier(socket), nil
 		}
@@ -42,41 +29,6 @@ func (d dialer) Dial() (transport.Conn, error) {
 		}
 		return nil, err
 	}), nil
-}
-
-func parseURL(addr string, wantTLS bool) (*url.URL, error) {
-	if !strings.Contains(addr, "://") {
-		if wantTLS {
-			return parseURL("wss://"+addr, wantTLS)
-		}
-		return parseURL("ws://"+addr, wantTLS)
-	}
-	u, err := url.Parse(addr)
-	if err != nil {
-		return nil, err
-	}
-	switch u.Scheme {
-	case "wss", "https":
-		u.Scheme = "wss"
-	case "ws", "http":
-		if wantTLS {
-			return nil, fmt.Errorf("%s is not encrypted, yet Config.TLS is set; use wss://", u.Redacted())
-		}
-		u.Scheme = "ws"
-	default:
-		return nil, fmt.Errorf("%s: the scheme must be ws, wss, http or https", u.Redacted())
-	}
-	if u.Host == "" {
-		return nil, fmt.Errorf("%q has no host", u.Redacted())
-	}
-	if u.Port() != "" {
-		target, err := setup.ParseTarget("tcp", u.Host)
-		if err != nil {
-			return nil, err
-		}
-		u.Host = target.String()
-	}
-	return u, nil
 }
 
 // An address is a net.Addr known only as text.

@@ -1,7 +1,6 @@
 package ws
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -45,9 +44,9 @@ func (c Config) Handler() (*Listener, error) {
 }
 
 func (c Config) newListener() (*Listener, error) {
-	limits, err := setup.ListenerLimits(c.Limits)
-	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
-		return nil, fmt.Errorf("ws: %w", err)
+	limits, err := c.options().Server()
+	if err != nil {
+		return nil, err
 	}
 	for _, pattern := range c.OriginPatterns {
 		if _, err := path.Match(pattern, ""); err != nil {
@@ -65,11 +64,7 @@ func (c Config) newListener() (*Listener, error) {
 
 // Listen serves WebSockets, at every path, on a TCP address such as ":7777".
 func (c Config) Listen(addr string) (*Listener, error) {
-	socket, err := net.Listen("tcp", addr)
-	if err != nil {
-		return nil, fmt.Errorf("ws: %w", err)
-	}
-	return c.ListenOn(socket)
+	return setup.ListenTCP(c.options(), addr, c.ListenOn)
 }
 
 // ListenOn is Listen for a socket that is already open, such as an inherited one or one

@@ -2,10 +2,10 @@ package setup
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"strings"
 )
 
@@ -14,10 +14,19 @@ type Target struct {
 	network string
 	Host    string
 	Port    uint16
+	URL     *url.URL // for ws only, with the scheme ws or wss
 }
 
-// ParseTarget reads "host:port". An empty or unspecified host means this machine.
-func ParseTarget(network, addr string) (Target, error) {
+func (o Options) parseTarget(addr string) (Target, error) {
+	if o.Kind != WS {
+		return parseHostPort(o.Kind.network(), addr)
+	}
+	u, err := parseURL(addr, o.TLS != nil)
+	return Target{URL: u}, err
+}
+
+// parseHostPort reads "host:port". An empty or unspecified host means this machine.
+func parseHostPort(network, addr string) (Target, error) {
 	if strings.Contains(addr, "://") {
 		return Target{}, fmt.Errorf("address %q is a URL; want host:port", addr)
 	}
@@ -32,7 +41,7 @@ func ParseTarget(network, addr string) (Target, error) {
 	if ip, err := netip.ParseAddr(host); host == "" || err == nil && ip.IsUnspecified() {
 		host = "localhost"
 	}
-	return Target{network, host, uint16(port)}, nil
+	return Target{network: network, Host: host, Port: uint16(port)}, nil
 }
 
 // Network implements net.Addr.
@@ -49,10 +58,37 @@ func (t Target) ClientTLS(config *tls.Config) *tls.Config {
 	return config
 }
 
-// CheckServerTLS rejects a config with which every handshake would fail. Nil is no TLS, and passes.
-func CheckServerTLS(config *tls.Config) error {
-	if config != nil && len(config.Certificates) == 0 && config.GetCertificate == nil && config.GetConfigForClient == nil {
-		return errors.New("the TLS config has no certificate")
+func parseURL(addr string, wantTLS bool) (*url.URL, error) {
+	if !strings.Contains(addr, "://") {
+		if wantTLS {
+			return parseURL("wss://"+addr, wantTLS)
+		}
+		return parseURL("ws://"+addr, wantTLS)
 	}
-	return nil
+	u, err := url.Parse(addr)
+	if err != nil {
+		return nil, err
+	}
+	switch u.Scheme {
+	case "wss", "https":
+		u.Scheme = "wss"
+	case "ws", "http":
+		if wantTLS {
+			return nil, fmt.Errorf("%s is not encrypted, yet Config.TLS is set; use wss://", u.Redacted())
+		}
+		u.Scheme = "ws"
+	default:
+		return nil, fmt.Errorf("%s: the scheme must be ws, wss, http or https", u.Redacted())
+	}
+	if u.Host == "" {
+		return nil, fmt.Errorf("%q has no host", u.Redacted())
+	}
+	if u.Port() != "" {
+		target, err := parseHostPort("tcp", u.Host)
+		if err != nil {
+			return nil, err
+		}
+		u.Host = target.String()
+	}
+	return u, nil
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/kagami/kagami/transport"
@@ -28,7 +27,7 @@ type conn struct {
 	limits  setup.Limits
 	remote  net.Addr
 	dialled bool
-	queued  atomic.Int64
+	queued  frame.Backlog
 	wake    chan struct{} // there is something to write
 	written chan struct{} // closed when the writer has returned
 	ended   chan struct{} // closed when the carrier is to be dropped
@@ -65,9 +64,7 @@ func (c *conn) Send(ch transport.Channel, payload []byte) error {
 	if err := c.in.CheckSend(ch, payload); err != nil {
 		return err
 	}
-	before := len(c.out)
-	c.out = frame.Append(c.out, frame.Kind(ch), payload)
-	c.queued.Add(int64(len(c.out) - before))
+	c.out = c.queued.Append(c.out, frame.Kind(ch), payload)
 	return nil
 }
 
@@ -103,9 +100,7 @@ func (c *conn) sayGoodbye(reason *transport.CloseError) bool {
 	if !c.in.Discard(reason) {
 		return false
 	}
-	before := len(c.out)
-	c.out = frame.AppendClose(c.out, c.in.Reason())
-	c.queued.Add(int64(len(c.out) - before))
+	c.out = c.queued.AppendClose(c.out, c.in.Reason())
 	c.closing = true
 	c.deadline = time.AfterFunc(c.limits.CloseTimeout, c.end)
 	c.wakeWriter()
@@ -268,9 +263,7 @@ func (c *conn) take(spare []byte) (batch []byte, last bool) {
 	if !c.closing && now.Sub(c.health.receiptSent) >= c.limits.KeepAlive/2 {
 		var count [frame.ReceiptSize]byte
 		binary.LittleEndian.PutUint64(count[:], c.health.read)
-		before := len(batch)
-		batch = frame.Append(batch, frame.Receipt, count[:])
-		c.queued.Add(int64(len(batch) - before))
+		batch = c.queued.Append(batch, frame.Receipt, count[:])
 		c.health.receiptSent = now
 	}
 	c.health.noteBatch(len(batch), now)
