@@ -1,4 +1,4 @@
-// Bench plays six deterministic worlds through the public API, with a transport that only
+// Bench plays nine deterministic worlds through the public API, with a transport that only
 // counts bytes, and prints what a tick costs beside the floor: a server that can do nothing else.
 // docs/performance.md defines the worlds and holds the current figures.
 //
@@ -27,7 +27,7 @@ func main() {
 
 func run(args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	worlds := flags.String("world", "field,field10,town,idle,weave,churn", "the worlds to play, separated by commas")
+	worlds := flags.String("world", "field,field10,town,idle,weave,churn,hills,uneven,steer", "the worlds to play, separated by commas")
 	interests := flags.String("interest", "grid,distance", "any of grid, distance, scene-grid, party-grid, crosslist and custom")
 	asJSON := flags.Bool("json", false, "print one JSON object for each world and interest")
 	runs := flags.Int("runs", 1, "play each this many times, and report the median")

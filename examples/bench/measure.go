@@ -45,6 +45,17 @@ func liveHeap() uint64 {
 	return stats.HeapAlloc
 }
 
+// floorWorld names the floor's world that is the yardstick for spec. The floor does not play
+// the variations on field.
+func floorWorld(spec workload.Spec) string {
+	switch spec.Motion {
+	case workload.Hills, workload.Uneven, workload.Steer:
+		return "field"
+	default:
+		return spec.Name
+	}
+}
+
 // median plays the floor and the library in turn, and returns the run whose ratio is the median.
 func median(set setup, runs int) (result, error) {
 	// With no more threads than workers, the collector's work counts too.
@@ -52,7 +63,7 @@ func median(set setup, runs int) (result, error) {
 	results := make([]result, runs)
 	for i := range results {
 		runtime.GC()
-		base, err := floor.Run(floor.Options{World: set.spec.Name, Distance: set.strategy.ranged, Warmup: warmup, Measured: set.ticks})
+		base, err := floor.Run(floor.Options{World: floorWorld(set.spec), Distance: set.strategy.ranged, Warmup: warmup, Measured: set.ticks})
 		if err != nil {
 			return result{}, err
 		}

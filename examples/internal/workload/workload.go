@@ -1,4 +1,4 @@
-// Package workload plays the six deterministic worlds on which the project's speed and
+// Package workload plays the nine deterministic worlds on which the project's speed and
 // bandwidth are measured, through the public API. docs/performance.md defines them.
 package workload
 
@@ -20,6 +20,20 @@ const TickRate = 30
 const (
 	stride   = 5.0 / TickRate
 	lifetime = 30 // ticks that a churn object lives
+	// maxTurn is how far a mover that steers turns in a tick: 360° a second.
+	maxTurn = 2 * math.Pi / TickRate
+)
+
+// A Motion is how a world's movers move.
+type Motion int
+
+// The motions. Each of the others is Straight with one change.
+const (
+	Straight Motion = iota // on flat ground, with a new heading every 90 ticks
+	Weave                  // the heading changes at random in every tick
+	Hills                  // the ground rises and falls
+	Uneven                 // the time step varies by up to 5%
+	Steer                  // a mover turns towards a goal heading, which it holds for 0.2 to 1 s
 )
 
 // A Spec describes a world.
@@ -29,24 +43,27 @@ type Spec struct {
 	Side            float64
 	MoveEvery       int // of the others, those whose number this divides move
 	SpawnsPerTick   int
-	Weave           bool // every mover steers in every tick
+	Motion          Motion
 }
 
-// Specs are the six worlds.
+// Specs are the nine worlds.
 var Specs = []Spec{
-	{"field", 1000, 9000, 1000, 2, 0, false},
-	{"field10", 10000, 90000, 3162, 2, 0, false},
-	{"town", 1000, 0, 100, 1, 0, false},
-	{"idle", 1000, 99000, 3162, 100, 0, false},
-	{"weave", 1000, 9000, 1000, 2, 0, true},
-	{"churn", 1000, 9000, 1000, 2, 100, false},
+	{"field", 1000, 9000, 1000, 2, 0, Straight},
+	{"field10", 10000, 90000, 3162, 2, 0, Straight},
+	{"town", 1000, 0, 100, 1, 0, Straight},
+	{"idle", 1000, 99000, 3162, 100, 0, Straight},
+	{"weave", 1000, 9000, 1000, 2, 0, Weave},
+	{"churn", 1000, 9000, 1000, 2, 100, Straight},
+	{"hills", 1000, 9000, 1000, 2, 0, Hills},
+	{"uneven", 1000, 9000, 1000, 2, 0, Uneven},
+	{"steer", 1000, 9000, 1000, 2, 0, Steer},
 }
 
-// Named returns one of the six worlds.
+// Named returns one of the nine worlds.
 func Named(name string) (Spec, error) {
 	i := slices.IndexFunc(Specs, func(s Spec) bool { return s.Name == name })
 	if i < 0 {
-		return Spec{}, fmt.Errorf("there is no world %q: use field, field10, town, idle, weave or churn", name)
+		return Spec{}, fmt.Errorf("there is no world %q: use field, field10, town, idle, weave, churn, hills, uneven or steer", name)
 	}
 	return Specs[i], nil
 }
@@ -72,8 +89,10 @@ type World struct {
 	random  splitmix
 	tick    int
 	next    int
-	movers  []body // in order of number
-	lasting int    // movers[:lasting] are never destroyed
+	pace    float64 // this tick's stride, as a multiple of the usual one
+	goals   []goal  // by number, if the movers steer
+	movers  []body  // in order of number
+	lasting int     // movers[:lasting] are never destroyed
 }
 
 // A body is an object as the game sees it.
@@ -81,6 +100,12 @@ type body struct {
 	entity                *Entity
 	number                int
 	x, z, heading, dx, dz float64
+}
+
+// A goal is where a mover that steers is turning to.
+type goal struct {
+	left  float64 // the angle that it has yet to turn
+	until int     // the tick in which it picks another
 }
 
 type splitmix uint64
@@ -95,7 +120,7 @@ func (s *splitmix) next() float64 {
 
 // New spawns a world's objects on a server.
 func New(server *netserver.Server, spec Spec) (*World, error) {
-	w := &World{Spec: spec, server: server, random: 1}
+	w := &World{Spec: spec, server: server, random: 1, pace: 1}
 	for i := range spec.Players + spec.Others {
 		b, err := w.spawn()
 		if err != nil {
@@ -115,7 +140,9 @@ func New(server *netserver.Server, spec Spec) (*World, error) {
 func (w *World) spawn() (body, error) {
 	e := &Entity{Number: w.next}
 	b := body{entity: e, number: w.next, x: w.random.next() * w.Side, z: w.random.next() * w.Side}
-	w.next++
+	if w.next++; w.Motion == Steer {
+		w.goals = append(w.goals, goal{})
+	}
 	e.Health.Set(100)
 	e.Name.Set("e" + strconv.Itoa(b.number))
 	return b, errors.Join(b.turn(w.random.next()*2*math.Pi), e.SetPosition(identity.Vec3{X: b.x, Z: b.z}), w.server.Spawn(e))
@@ -128,6 +155,9 @@ func (b *body) turn(heading float64) error {
 
 // Step plays the game's part of one tick.
 func (w *World) Step() error {
+	if w.Motion == Uneven {
+		w.pace = 0.95 + w.random.next()*0.1
+	}
 	for k := range w.movers {
 		if err := w.move(&w.movers[k]); err != nil {
 			return err
@@ -152,13 +182,16 @@ func (w *World) Step() error {
 }
 
 func (w *World) move(b *body) (err error) {
-	if w.Weave {
+	switch {
+	case w.Motion == Weave:
 		err = b.turn(b.heading + (w.random.next()-.5)*.4)
-	} else if (b.number+w.tick)%90 == 0 {
+	case w.Motion == Steer:
+		err = w.steer(b)
+	case (b.number+w.tick)%90 == 0:
 		err = b.turn(w.random.next() * 2 * math.Pi)
 	}
-	b.x += b.dx
-	b.z += b.dz
+	b.x += b.dx * w.pace
+	b.z += b.dz * w.pace
 	if err == nil && (b.x < 0 || b.x > w.Side || b.z < 0 || b.z > w.Side) {
 		b.x, b.z = min(max(b.x, 0), w.Side), min(max(b.z, 0), w.Side)
 		err = b.turn(b.heading + math.Pi)
@@ -169,7 +202,25 @@ func (w *World) move(b *body) (err error) {
 	if health := &b.entity.Health; (b.number+w.tick)%100 == 0 {
 		health.Set((health.Get() + 99) % 100)
 	}
-	return b.entity.SetPosition(identity.Vec3{X: b.x, Z: b.z})
+	at := identity.Vec3{X: b.x, Z: b.z}
+	if w.Motion == Hills {
+		at.Y = 2 * math.Sin(b.x/10) * math.Cos(b.z/10)
+	}
+	return b.entity.SetPosition(at)
+}
+
+func (w *World) steer(b *body) error {
+	g := &w.goals[b.number]
+	if w.tick >= g.until {
+		g.until = w.tick + int(math.Round((0.2+w.random.next()*0.8)*TickRate))
+		g.left += (w.random.next() - .5) * math.Pi
+	}
+	if g.left == 0 {
+		return nil
+	}
+	angle := min(max(g.left, -maxTurn), maxTurn)
+	g.left -= angle
+	return b.turn(b.heading + angle)
 }
 
 // Compare says how a client's copy differs from the server's entity by more than it may:
