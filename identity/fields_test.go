@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -31,7 +32,7 @@ func newStage[T any, P interface {
 	require.NoError(t, identity.Register[T, P](schema, "subject"))
 	require.NoError(t, identity.Register[Plain](schema, "plain"))
 	s := stage{servertest.New(t, schema, netserver.Config{}), t}
-	s.OnJoin(func(c *netserver.Conn) error { return s.AddPlayerForConnection(c, &Plain{}) })
+	fixture.AddPlayers[Plain](s.Server)
 	require.NoError(t, s.Spawn(o))
 	return s
 }

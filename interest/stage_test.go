@@ -9,6 +9,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
@@ -56,10 +57,7 @@ func newStageWith(t *testing.T, config netserver.Config, viewerAt vec) *stage {
 }
 
 func (s *stage) spawn(at vec) *thing {
-	o := &thing{}
-	s.move(o, at)
-	require.NoError(s.t, s.Spawn(o))
-	return o
+	return fixture.SpawnAt(s.t, s.Server, &thing{}, at)
 }
 
 func (s *stage) spawnOnTeam(team identity.Team, at vec) *thing {

@@ -3,7 +3,6 @@ package netclient_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 )
@@ -168,25 +168,20 @@ func TestAFloodOfEditsInOneTickArrivesAsTheContents(t *testing.T) {
 }
 
 func TestAMillionUnobservedEditsLeaveMemoryFlat(t *testing.T) {
-	heap := func() int64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return int64(stats.HeapAlloc)
-	}
 	g := remoteGame(t)
 	c := spawnInView(g, &chest{})
 	const tag = "sixteen letters."
 	for _, editsInATick := range []int{100, 1_000_000} {
-		before := heap()
-		for i := 0; i < 1_000_000; i += 2 {
-			if i%editsInATick == 0 {
-				g.Step(1)
+		growth := fixture.HeapGrowth(func() {
+			for i := 0; i < 1_000_000; i += 2 {
+				if i%editsInATick == 0 {
+					g.Step(1)
+				}
+				c.Tags.Add(tag)
+				c.Tags.Delete(tag)
 			}
-			c.Tags.Add(tag)
-			c.Tags.Delete(tag)
-		}
-		require.Less(t, heap()-before, int64(1<<20), "a log of the edits would take over 16 MB")
+		})
+		require.Less(t, growth, int64(1<<20), "a log of the edits would take over 16 MB")
 	}
 }
 

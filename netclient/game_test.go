@@ -3,20 +3,18 @@ package netclient_test
 import (
 	"errors"
 	"fmt"
-	"log/slog"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
 	"github.com/kagami/kagami/transport"
-	"github.com/kagami/kagami/transport/memory"
 )
 
 type item struct {
@@ -76,24 +74,21 @@ type game struct {
 	t      *testing.T
 	schema *message.Schema
 	host   bool // whether join makes a host
-	log    strings.Builder
+	log    fixture.Log
 }
 
 func newGame(t *testing.T, host bool, config netserver.Config) *game {
 	g := &game{t: t, schema: newSchema(t), host: host}
 	config.Interest = interest.All(interest.Scene(), interest.Distance(100))
-	config.Logger = slog.New(slog.NewTextHandler(&g.log, nil))
+	config.Logger = g.log.Logger()
 	g.World = servertest.New(t, g.schema, config)
-	g.OnJoin(func(c *netserver.Conn) error { return g.AddPlayerForConnection(c, &hero{}) })
+	fixture.AddPlayers[hero](g.Server)
 	return g
 }
 
 func remoteGame(t *testing.T) *game { return newGame(t, false, netserver.Config{}) }
 
-func asRemoteAndHost(t *testing.T, test func(t *testing.T, host bool)) {
-	t.Run("remote", func(t *testing.T) { test(t, false) })
-	t.Run("host", func(t *testing.T) { test(t, true) })
-}
+var asRemoteAndHost = fixture.RemoteAndHost
 
 func playBothWays(t *testing.T, test func(*testing.T, *game)) {
 	asRemoteAndHost(t, func(t *testing.T, host bool) { test(t, newGame(t, host, netserver.Config{})) })
@@ -106,18 +101,10 @@ type member struct {
 	journal
 }
 
-type journal struct{ lines []string }
+type journal struct{ events fixture.Events }
 
-func (j *journal) add(format string, args ...any) {
-	j.lines = append(j.lines, fmt.Sprintf(format, args...))
-}
-
-// take returns the lines since it was last called.
-func (j *journal) take() []string {
-	lines := j.lines
-	j.lines = nil
-	return lines
-}
+func (j *journal) add(format string, args ...any) { j.events.Add(format, args...) }
+func (j *journal) take() []string                 { return j.events.Take() }
 
 func (j *journal) recordCalls(c *netclient.Client) {
 	netclient.Handle(c, func(m note) { j.add("note %s", m.Text) })
@@ -157,35 +144,24 @@ func (g *game) dialer() transport.Dialer {
 	if g.host {
 		return g.Host()
 	}
-	return dialFunc(func() transport.Conn {
-		serverEnd, clientEnd := memory.Pipe()
-		g.AcceptConn(serverEnd)
-		return clientEnd
-	})
+	return dialFunc(func() transport.Conn { return fixture.Pipe(g.Server) })
 }
 
-type dialFunc func() transport.Conn
-
-func (d dialFunc) Dial() (transport.Conn, error) { return d(), nil }
+type dialFunc = fixture.DialFunc
 
 // connect starts a client that Step does not tick.
 func (g *game) connect(config netclient.Config, dialer transport.Dialer) *netclient.Client {
-	c, err := netclient.New(g.schema, config)
-	require.NoError(g.t, err)
-	require.NoError(g.t, c.Connect(dialer))
-	g.t.Cleanup(c.Close)
-	return c
+	return fixture.Connect(g.t, g.schema, config, dialer)
 }
 
 func (g *game) ok(errs ...error) {
 	g.t.Helper()
-	require.NoError(g.t, errors.Join(errs...))
+	fixture.Must(g.t, errs...)
 }
 
 func spawnAt[O identity.Object](g *game, o O, at identity.Vec3) O {
 	g.t.Helper()
-	g.ok(identity.Of(o).SetPosition(at), g.Spawn(o))
-	return o
+	return fixture.SpawnAt(g.t, g.Server, o, at)
 }
 
 // spawnInView spawns o at the origin, and lets the clients hear of it.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/internal/testing/memnet"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -33,7 +34,7 @@ var (
 // on synctest's clock. The client watches a runner.
 type screening struct {
 	*game
-	network memnet.Network
+	network *memnet.Network
 	cut     atomic.Bool // the network drops everything
 	client  *netclient.Client
 	conn    *netserver.Conn
@@ -45,9 +46,8 @@ type screening struct {
 
 // screen runs a test once the client is in the world: over KCP on link, or as the host if that is nil.
 func screen(t *testing.T, link *linksim.Config, test func(*testing.T, *screening)) {
-	synctest.Test(t, func(t *testing.T) {
-		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the closes in the background
-		s := &screening{game: newGame(t, link == nil, netserver.Config{}), runner: &chest{}, nextTick: time.Now(), nextFrame: time.Now()}
+	fixture.Simulate(t, func(t *testing.T, network *memnet.Network) {
+		s := &screening{game: newGame(t, link == nil, netserver.Config{}), network: network, runner: &chest{}, nextTick: time.Now(), nextFrame: time.Now()}
 		s.script = func() { s.ok(s.runner.SetPosition(identity.Vec3{X: runSpeed * s.Time().Seconds()})) }
 		s.Update = func(time.Duration) { s.script() }
 		s.OnConnect(func(c *netserver.Conn) { s.conn = c })

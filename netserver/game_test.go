@@ -2,9 +2,7 @@ package netserver_test
 
 import (
 	"errors"
-	"fmt"
 	"iter"
-	"log/slog"
 	"slices"
 	"testing"
 
@@ -13,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -64,9 +63,8 @@ type game struct {
 }
 
 func newGame(t *testing.T, config netserver.Config) *game {
-	config.Logger = slog.New(slog.DiscardHandler)
 	schema := newSchema(t)
-	return &game{World: servertest.New(t, schema, config), t: t, schema: schema}
+	return &game{World: fixture.NewWorld(t, schema, config), t: t, schema: schema}
 }
 
 func gridGame(t *testing.T) *game {
@@ -86,19 +84,17 @@ func eachStrategy(t *testing.T, test func(t *testing.T, g *game)) {
 
 // eachClient runs test with remote clients and with hosts, under each strategy.
 func eachClient(t *testing.T, test func(t *testing.T, g *game)) {
-	for kind, host := range map[string]bool{"remote": false, "host": true} {
-		t.Run(kind, func(t *testing.T) {
-			eachStrategy(t, func(t *testing.T, g *game) {
-				g.host = host
-				test(t, g)
-			})
+	fixture.RemoteAndHost(t, func(t *testing.T, host bool) {
+		eachStrategy(t, func(t *testing.T, g *game) {
+			g.host = host
+			test(t, g)
 		})
-	}
+	})
 }
 
 func (g *game) must(errs ...error) {
 	g.t.Helper()
-	require.NoError(g.t, errors.Join(errs...))
+	fixture.Must(g.t, errs...)
 }
 
 func (g *game) move(o identity.Object, x float64) {
@@ -122,30 +118,18 @@ func (g *game) spawn(name string, x float64) *Unit {
 	return u
 }
 
-// A diary is a list of events, each of which is checked once.
+// A diary is the events of one client, or of the server, in one test.
 type diary struct {
 	t      *testing.T
-	events []string
+	events fixture.Events
 }
 
-func (d *diary) note(format string, args ...any) {
-	d.events = append(d.events, fmt.Sprintf(format, args...))
-}
-
-func (d *diary) take() (events []string) {
-	events, d.events = d.events, nil
-	return events
-}
-
-// heard checks the events since the last check, in order.
-func (d *diary) heard(events ...string) {
+func (d *diary) note(format string, args ...any) { d.events.Add(format, args...) }
+func (d *diary) take() []string                  { return d.events.Take() }
+func (d *diary) heard(want ...string)            { d.t.Helper(); d.events.Expect(d.t, want...) }
+func (d *diary) heardInAnyOrder(want ...string) {
 	d.t.Helper()
-	assert.Equal(d.t, events, d.take())
-}
-
-func (d *diary) heardInAnyOrder(events ...string) {
-	d.t.Helper()
-	assert.ElementsMatch(d.t, events, d.take())
+	d.events.ExpectInAnyOrder(d.t, want...)
 }
 
 // listen notes every callback of a client, naming each object as it was named when it arrived.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
@@ -35,19 +36,12 @@ func (t *tap) take() []byte {
 	return sent
 }
 
-type dialed struct{ transport.Conn }
-
-func (d dialed) Dial() (transport.Conn, error) { return d.Conn, nil }
-
 // tap connects a recorded client with a player at x. Its first frame of objects is yet to be sent.
 func (g *game) tap(x float64) *tap {
 	g.t.Helper()
 	serverEnd, clientEnd := memory.Pipe()
 	link := &tap{Conn: serverEnd, hero: g.newHero("tapped", x)}
-	client, err := netclient.New(g.schema, netclient.Config{})
-	g.must(err)
-	g.must(client.Connect(dialed{clientEnd}))
-	g.t.Cleanup(client.Close)
+	fixture.Connect(g.t, g.schema, netclient.Config{}, fixture.DialFunc(func() transport.Conn { return clientEnd }))
 	g.AcceptConn(link)
 	g.Step(1)
 	for c := range g.Conns() {

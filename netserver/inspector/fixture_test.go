@@ -3,7 +3,6 @@ package inspector_test
 import (
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/inspector"
@@ -59,9 +59,8 @@ func withRig(t *testing.T, manager interest.Manager, test func(t *testing.T, r *
 
 func withConfiguredRig(t *testing.T, config netserver.Config, test func(t *testing.T, r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		config.Logger = slog.New(slog.DiscardHandler)
-		r := &rig{World: servertest.New(t, newSchema(t), config), t: t}
-		r.OnJoin(func(c *netserver.Conn) error { return r.AddPlayerForConnection(c, &unit{}) })
+		r := &rig{World: fixture.NewWorld(t, newSchema(t), config), t: t}
+		fixture.AddPlayers[unit](r.Server)
 		r.handler, r.client = inspector.New(r.Server), r.Join()
 		r.player = r.client.Conn.Player().(*unit)
 		test(t, r)
@@ -69,10 +68,7 @@ func withConfiguredRig(t *testing.T, config netserver.Config, test func(t *testi
 }
 
 func (r *rig) spawnAt(x, z float64) *unit {
-	u := &unit{}
-	require.NoError(r.t, u.SetPosition(identity.Vec3{X: x, Z: z}))
-	require.NoError(r.t, r.Spawn(u))
-	return u
+	return fixture.SpawnAt(r.t, r.Server, &unit{}, identity.Vec3{X: x, Z: z})
 }
 
 // request starts a request for a snapshot, and returns once that is answered or waiting.

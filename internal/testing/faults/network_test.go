@@ -5,15 +5,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"runtime"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/internal/testing/memnet"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/kcp"
@@ -109,9 +108,8 @@ func on(t *testing.T, networks []network, test func(*testing.T, network)) {
 // simulate runs a test on synctest's clock, at 30 ticks a second. Only memory and KCP can.
 func simulate(t *testing.T, n network, test func(*testing.T, network)) {
 	certificate() // it opens a real socket
-	synctest.Test(t, func(t *testing.T) {
-		t.Cleanup(func() { time.Sleep(time.Minute) }) // for the closes in the background
-		n.socket, n.pace = new(memnet.Network).ListenPacket, tick
+	fixture.Simulate(t, func(t *testing.T, udp *memnet.Network) {
+		n.socket, n.pace = udp.ListenPacket, tick
 		test(t, n)
 	})
 }
@@ -122,14 +120,4 @@ func onSimulated(t *testing.T, test func(*testing.T, network)) {
 	}
 }
 
-// heapGrowth returns how much more memory is live after work than before. No other test may be running.
-func heapGrowth(work func()) int64 {
-	var stats [2]runtime.MemStats
-	for i, step := range []func(){func() {}, work} {
-		step()
-		runtime.GC()
-		runtime.GC() // what a pool holds survives one collection
-		runtime.ReadMemStats(&stats[i])
-	}
-	return int64(stats[1].HeapAlloc) - int64(stats[0].HeapAlloc)
-}
+var heapGrowth = fixture.HeapGrowth

@@ -1,12 +1,9 @@
 package faults
 
 import (
-	"bytes"
 	"encoding/binary"
-	"log/slog"
 	"net"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -32,7 +30,7 @@ type rig struct {
 	pace   time.Duration
 	addr   net.Addr
 	dialer transport.Dialer
-	log    logBook
+	log    fixture.Log
 
 	stalled bool   // step leaves the server out
 	update  func() // runs in each tick
@@ -40,32 +38,15 @@ type rig struct {
 	peers   []func() // each does a peer's part of a step
 }
 
-type logBook struct {
-	sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *logBook) Write(p []byte) (int, error) {
-	l.Lock()
-	defer l.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *logBook) String() string {
-	l.Lock()
-	defer l.Unlock()
-	return l.text.String()
-}
-
 // newGame returns a rig whose server listens nowhere.
 func newGame(t testing.TB, pace time.Duration, config netserver.Config) *rig {
 	r := &rig{t: t, pace: pace, update: func() {}}
-	config.Logger = slog.New(slog.NewTextHandler(&r.log, nil))
+	config.Logger = r.log.Logger()
 	var err error
 	r.Server, err = netserver.New(schema(), config)
 	require.NoError(t, err)
 	t.Cleanup(r.Close)
-	r.OnJoin(func(c *netserver.Conn) error { return r.AddPlayerForConnection(c, &avatar{}) })
+	fixture.AddPlayers[avatar](r.Server)
 	netserver.Handle(r.Server, func(_ *netserver.Conn, m say) error {
 		r.heard = append(r.heard, m)
 		return nil
@@ -139,12 +120,9 @@ func (p *player) objects() int {
 }
 
 func (r *rig) dial(dialer transport.Dialer, config netclient.Config) *player {
-	client, err := netclient.New(schema(), config)
-	require.NoError(r.t, err)
+	client := fixture.Connect(r.t, schema(), config, dialer)
 	p := &player{Client: client}
 	netclient.Handle(client, func(m say) { p.heard = append(p.heard, m) })
-	require.NoError(r.t, client.Connect(dialer))
-	r.t.Cleanup(client.Close)
 	r.peers = append(r.peers, func() {
 		if !p.stalled {
 			p.err = client.Tick()

@@ -8,11 +8,11 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
-	"github.com/kagami/kagami/transport/memory"
 )
 
 // A tap is a dialler that needs no goroutine, and records its last connection's traffic.
@@ -23,9 +23,7 @@ type tap struct {
 }
 
 func (t *tap) Dial() (transport.Conn, error) {
-	serverEnd, clientEnd := memory.Pipe()
-	t.server.AcceptConn(serverEnd)
-	t.Conn = clientEnd
+	t.Conn = fixture.Pipe(t.server)
 	return t, nil
 }
 
