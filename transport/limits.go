@@ -13,7 +13,8 @@ type Limits struct {
 	HandshakeTimeout time.Duration
 
 	// Handshakes caps a listener's connections that are in their handshake or
-	// waiting for Accept. Default 16,384.
+	// waiting for Accept. At the cap, the IP address that holds the most loses its oldest,
+	// or is refused if it is the newcomer's. Default 16,384.
 	Handshakes int
 
 	// IdleTimeout ends a connection with ErrTimeout when nothing at all arrives. Keep-alives

@@ -55,6 +55,15 @@ func eachNetwork(t *testing.T, test func(*testing.T, network)) {
 	}
 }
 
+// eachStream leaves out KCP, whose counterpart of the test is in its own package.
+func eachStream(t *testing.T, test func(*testing.T, network)) {
+	for _, n := range networks(t) {
+		if n.kind != "kcp" {
+			n.run(t, test)
+		}
+	}
+}
+
 // eachNetworkAtOnce is for tests that mostly wait for a time-out.
 func eachNetworkAtOnce(t *testing.T, test func(*testing.T, network)) {
 	t.Parallel()

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"net"
 	"time"
 )
@@ -66,6 +67,14 @@ type Listener interface {
 
 	// Addr returns the address that the listener is bound to.
 	Addr() net.Addr
+}
+
+// A Shutdowner is a Listener whose Close can be cut short. Every Listener in this module is one.
+type Shutdowner interface {
+	Listener
+	// Shutdown is Close, except that it stops waiting when ctx ends. It then drops the
+	// connections that have not finished, with whatever they have queued, and returns ctx's error.
+	Shutdown(ctx context.Context) error
 }
 
 // A Dialer opens connections to one server.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"context"
 	"math"
 	"net"
 
@@ -28,6 +29,9 @@ func (l *Listener) Close() error {
 	l.hub.Close()
 	return nil
 }
+
+// Shutdown implements transport.Shutdowner. It never has to wait.
+func (l *Listener) Shutdown(context.Context) error { return l.Close() }
 
 type dialer struct{ hub *hub.Hub }
 

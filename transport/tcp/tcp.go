@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -42,7 +43,7 @@ func Dialer(addr string) transport.Dialer { return Config{}.Dialer(addr) }
 type Listener struct {
 	socket net.Listener
 	hub    *hub.Hub
-	close  func() error
+	stop   func() error // closes the socket
 }
 
 // Listen listens on a TCP address such as ":7777".
@@ -60,11 +61,9 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 	}
 	l := &Listener{socket: socket, hub: hub.New(limits.Handshakes)}
 	var loop sync.WaitGroup
-	l.close = sync.OnceValue(func() error {
-		err := socket.Close()
-		l.hub.Close()
-		loop.Wait()
-		return err
+	l.stop = sync.OnceValue(func() error {
+		defer loop.Wait()
+		return socket.Close()
 	})
 	loop.Go(func() { l.acceptLoop(c.TLS, limits) })
 	return l, nil
@@ -77,7 +76,13 @@ func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
 func (l *Listener) Addr() net.Addr { return l.socket.Addr() }
 
 // Close implements transport.Listener.
-func (l *Listener) Close() error { return l.close() }
+func (l *Listener) Close() error { return l.Shutdown(context.Background()) }
+
+// Shutdown implements transport.Shutdowner.
+func (l *Listener) Shutdown(ctx context.Context) error {
+	err := l.stop()
+	return cmp.Or(l.hub.Shutdown(ctx), err)
+}
 
 func (l *Listener) acceptLoop(config *tls.Config, limits setup.Limits) {
 	for {
@@ -89,7 +94,7 @@ func (l *Listener) acceptLoop(config *tls.Config, limits setup.Limits) {
 			time.Sleep(acceptPause)
 			continue
 		}
-		seat, refusal := l.hub.Admit()
+		seat, refusal := l.hub.AdmitFrom(raw.RemoteAddr())
 		if refusal != nil {
 			_ = raw.Close()
 			continue

@@ -3,6 +3,7 @@ package ws
 import (
 	"context"
 	"io"
+	"net"
 
 	"github.com/coder/websocket"
 
@@ -14,6 +15,7 @@ import (
 // it closes without waiting for the peer, and sets up no context for each call.
 type carrier struct {
 	socket  *websocket.Conn
+	raw     net.Conn // under socket, where it is known
 	message io.Reader
 }
 
@@ -47,4 +49,9 @@ func (c *carrier) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (c *carrier) Close() error { return hangUp(c.socket) }
+func (c *carrier) Close() error {
+	if c.raw != nil {
+		drop(c.raw)
+	}
+	return hangUp(c.socket)
+}

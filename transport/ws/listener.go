@@ -1,6 +1,7 @@
 package ws
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -13,7 +14,6 @@ import (
 	"path"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/coder/websocket"
 
@@ -87,6 +87,7 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 		WriteTimeout:   l.limits.HandshakeTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
 		ConnState:      capRequests(l.limits.Handshakes),
+		ConnContext:    withSocket,
 		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // strangers must not fill the log
 	}
 	var serving sync.WaitGroup
@@ -98,27 +99,13 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 	return l, nil
 }
 
-// capRequests returns a ConnState hook that drops new connections while limit others have yet to upgrade.
-func capRequests(limit int) func(net.Conn, http.ConnState) {
-	var open atomic.Int64
-	return func(c net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateNew:
-			if open.Add(1) > int64(limit) {
-				_ = c.Close()
-			}
-		case http.StateHijacked, http.StateClosed:
-			open.Add(-1)
-		case http.StateIdle:
-			_ = c.Close() // its request was not an upgrade
-		case http.StateActive:
-		}
-	}
-}
-
 // ServeHTTP upgrades a request and returns; the connection lives on until it or the Listener closes.
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	seat, refusal := l.hub.Admit()
+	var remote net.Addr = address(r.RemoteAddr)
+	if ap, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
+		remote = net.TCPAddrFromAddrPort(ap)
+	}
+	seat, refusal := l.hub.AdmitFrom(remote)
 	if refusal != nil {
 		status := http.StatusServiceUnavailable
 		if refusal.Reason == transport.ErrFull {
@@ -132,13 +119,9 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		seat.Leave() // Accept has told the client why
 		return
 	}
-	var remote net.Addr = address(r.RemoteAddr)
-	if ap, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
-		remote = net.TCPAddrFromAddrPort(ap)
-	}
-	go stream.Serve(seat, remote, l.limits, func(context.Context) (io.ReadWriteCloser, error) {
-		return newCarrier(socket), nil
-	})
+	c := newCarrier(socket)
+	c.raw, _ = r.Context().Value(socketKey{}).(net.Conn)
+	go stream.Serve(seat, remote, l.limits, func(context.Context) (io.ReadWriteCloser, error) { return c, nil })
 }
 
 // Accept implements transport.Listener.
@@ -148,8 +131,10 @@ func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
 func (l *Listener) Addr() net.Addr { return l.addr }
 
 // Close implements transport.Listener. It leaves running an HTTP server that the Listener is mounted in.
-func (l *Listener) Close() error {
+func (l *Listener) Close() error { return l.Shutdown(context.Background()) }
+
+// Shutdown implements transport.Shutdowner.
+func (l *Listener) Shutdown(ctx context.Context) error {
 	err := l.stop()
-	l.hub.Close()
-	return err
+	return cmp.Or(l.hub.Shutdown(ctx), err)
 }

@@ -1,12 +1,14 @@
 // Package hub is the part of a listener that every transport shares:
-// the accept queue, the cap on pending connections and the orderly shutdown.
+// the accept queue, the places for pending connections and the orderly shutdown.
 package hub
 
 import (
+	"container/list"
 	"context"
 	"net"
 	"sync"
 
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -15,109 +17,118 @@ var (
 	errShutdown = &transport.CloseError{Reason: transport.ErrShutdown}
 )
 
-// A Hub tracks one listener's connections. It starts no goroutine.
+// A Hub tracks one listener's connections. It keeps no goroutine.
 type Hub struct {
 	ctx    context.Context
 	cancel context.CancelFunc
-	seated sync.WaitGroup
+	linger context.Context // ends when a Shutdown stops waiting
+	drop   context.CancelFunc
 
 	mu      sync.Mutex
-	arrival sync.Cond
-	room    int // how many more connections may be pending
-	queue   []transport.Conn
-	open    map[*Seat]transport.Conn
+	changed sync.Cond // the queue has grown, or a closed hub has emptied
+	seats   map[*Seat]struct{}
+	pending *places.Table[*Seat]
+	queue   list.List // of *Seat
 }
 
 // New returns a hub on which at most maxPending connections are between Admit and Accept.
 func New(maxPending int) *Hub {
-	h := &Hub{room: maxPending, open: map[*Seat]transport.Conn{}}
+	h := &Hub{seats: map[*Seat]struct{}{}, pending: places.New[*Seat](maxPending)}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.arrival.L = &h.mu
+	h.linger, h.drop = context.WithCancel(context.Background())
+	h.changed.L = &h.mu
 	return h
 }
 
 // Context ends when Close begins, which is when handshakes should give up.
 func (h *Hub) Context() context.Context { return h.ctx }
 
-// Admit gives a new connection a seat, or the reason to turn it away.
-func (h *Hub) Admit() (*Seat, *transport.CloseError) {
+// Admit is AdmitFrom for a peer with no IP address. It displaces no other such peer.
+func (h *Hub) Admit() (*Seat, *transport.CloseError) { return h.AdmitFrom(nil) }
+
+// AdmitFrom gives a new connection a seat, or the reason to turn it away. When the places are
+// full, the address that holds the most loses its oldest: that seat's Context ends, and a
+// connection that it has offered is closed with ErrFull during this call.
+func (h *Hub) AdmitFrom(peer net.Addr) (*Seat, *transport.CloseError) {
+	s := &Seat{hub: h}
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	switch {
-	case h.ctx.Err() != nil:
+	if h.ctx.Err() != nil {
+		h.mu.Unlock()
 		return nil, errShutdown
-	case h.room == 0:
+	}
+	loser, outcome := h.pending.Add(places.KeyOf(peer), s)
+	if outcome == places.Refused {
+		h.mu.Unlock()
 		return nil, errFull
 	}
-	h.room--
-	h.seated.Add(1)
-	return &Seat{h}, nil
+	s.ctx, s.cancel = context.WithCancel(h.ctx)
+	h.seats[s] = struct{}{}
+	var unaccepted transport.Conn
+	if outcome == places.Displaced {
+		loser.cancel()
+		if unaccepted = loser.conn; unaccepted != nil {
+			h.queue.Remove(loser.queued)
+		}
+	}
+	h.mu.Unlock()
+	if unaccepted != nil {
+		unaccepted.Close(errFull)
+	}
+	return s, nil
 }
 
 // Accept implements transport.Listener.
 func (h *Hub) Accept() (transport.Conn, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for len(h.queue) == 0 {
-		if h.ctx.Err() != nil {
-			return nil, net.ErrClosed
+	for h.ctx.Err() == nil {
+		if first := h.queue.Front(); first != nil {
+			s := h.queue.Remove(first).(*Seat)
+			h.pending.Remove(s)
+			return s.conn, nil
 		}
-		h.arrival.Wait()
+		h.changed.Wait()
 	}
-	c := h.queue[0]
-	h.queue[0] = nil
-	h.queue = h.queue[1:]
-	h.room++
-	return c, nil
+	return nil, net.ErrClosed
 }
 
 // Close closes the open connections with ErrShutdown and waits until every seat is left.
-func (h *Hub) Close() {
+func (h *Hub) Close() { _ = h.Shutdown(context.Background()) }
+
+// Shutdown is Close, except that when ctx ends it runs the seats' OnDrop functions.
+// It still waits until every seat is left, and then returns ctx's error.
+func (h *Hub) Shutdown(ctx context.Context) error {
+	for _, c := range h.stop() {
+		c.Close(errShutdown)
+	}
 	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.seats) == 0 {
+		return nil
+	}
+	inTime := context.AfterFunc(ctx, h.drop)
+	for len(h.seats) > 0 {
+		h.changed.Wait()
+	}
+	if inTime() {
+		return nil
+	}
+	return ctx.Err()
+}
+
+// stop ends admission and Accept, and returns the open connections.
+func (h *Hub) stop() (open []transport.Conn) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.cancel()
-	h.queue = nil
-	conns := make([]transport.Conn, 0, len(h.open))
-	for _, c := range h.open {
-		conns = append(conns, c)
+	h.changed.Broadcast()
+	for h.queue.Len() > 0 {
+		h.pending.Remove(h.queue.Remove(h.queue.Front()).(*Seat))
 	}
-	h.arrival.Broadcast()
-	h.mu.Unlock()
-	for _, c := range conns {
-		c.Close(errShutdown)
+	for s := range h.seats {
+		if s.conn != nil {
+			open = append(open, s.conn)
+		}
 	}
-	h.seated.Wait()
-}
-
-// A Seat is held by one connection from the start of its handshake until it has let go of everything.
-type Seat struct{ hub *Hub }
-
-// Context returns the hub's Context.
-func (s *Seat) Context() context.Context { return s.hub.ctx }
-
-// Offer hands c to Accept, or closes it if the hub is closed. Call it at most once, before Leave.
-func (s *Seat) Offer(c transport.Conn) {
-	h := s.hub
-	h.mu.Lock()
-	h.open[s] = c
-	closed := h.ctx.Err() != nil
-	if !closed {
-		h.queue = append(h.queue, c)
-		h.arrival.Signal()
-	}
-	h.mu.Unlock()
-	if closed {
-		c.Close(errShutdown)
-	}
-}
-
-// Leave gives the seat up. Call it exactly once.
-func (s *Seat) Leave() {
-	h := s.hub
-	h.mu.Lock()
-	if _, offered := h.open[s]; !offered {
-		h.room++
-	}
-	delete(h.open, s)
-	h.mu.Unlock()
-	h.seated.Done()
+	return open
 }

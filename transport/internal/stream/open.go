@@ -71,6 +71,7 @@ func Serve(seat *hub.Seat, client net.Addr, limits setup.Limits, open Opener) {
 		return
 	}
 	c := newConn(client, limits)
+	defer seat.OnDrop(c.end)()
 	seat.Offer(c)
 	c.run(carrier)
 }
