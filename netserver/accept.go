@@ -14,13 +14,13 @@ import (
 // closes. It returns at once. A server may have several listeners, of any transports.
 // Any goroutine may call it.
 func (s *Server) Accept(listener transport.Listener) {
-	s.door.Lock()
-	shut := s.door.shut
+	s.inbox.mu.Lock()
+	shut := s.inbox.shut
 	if !shut {
-		s.door.listeners = append(s.door.listeners, listener)
-		s.door.accepting.Go(func() { s.acceptFrom(listener) })
+		s.inbox.listeners = append(s.inbox.listeners, listener)
+		s.inbox.accepting.Go(func() { s.acceptFrom(listener) })
 	}
-	s.door.Unlock()
+	s.inbox.mu.Unlock()
 	if shut {
 		s.closeListener(listener)
 	}
@@ -44,37 +44,29 @@ func (s *Server) acceptFrom(listener transport.Listener) {
 // Any goroutine may call it.
 func (s *Server) AcceptConn(link transport.Conn) {
 	var refusal transport.Reason
-	s.door.Lock()
+	s.inbox.mu.Lock()
 	switch {
-	case s.door.shut:
+	case s.inbox.shut:
 		refusal = transport.ErrShutdown
-	case len(s.door.arrivals) >= s.config.Limits.Connections+s.config.Limits.Handshakes:
+	case len(s.inbox.arrivals) >= s.config.Limits.Connections+s.config.Limits.Handshakes:
 		refusal = transport.ErrFull
 	default:
-		s.door.arrivals = append(s.door.arrivals, link)
+		s.inbox.arrivals = append(s.inbox.arrivals, link)
 	}
-	s.door.Unlock()
+	s.inbox.mu.Unlock()
 	if refusal != 0 {
 		link.Close(&transport.CloseError{Reason: refusal})
 	}
 }
 
-func (s *Server) takeArrivals() []transport.Conn {
-	s.door.Lock()
-	defer s.door.Unlock()
-	arrivals := s.door.arrivals
-	s.door.arrivals = nil
-	return arrivals
-}
-
-// closeListeners runs once the door is shut, so the list no longer changes.
+// closeListeners runs once the inbox is shut, so the list no longer changes.
 func (s *Server) closeListeners() {
 	var closing sync.WaitGroup
-	for _, listener := range s.door.listeners {
+	for _, listener := range s.inbox.listeners {
 		closing.Go(func() { s.closeListener(listener) })
 	}
 	closing.Wait()
-	s.door.accepting.Wait()
+	s.inbox.accepting.Wait()
 }
 
 func (s *Server) closeListener(listener transport.Listener) {

@@ -7,54 +7,52 @@ import (
 	"github.com/kagami/kagami/internal/state"
 )
 
-// callbacks are the game's listeners. Each kind may have several, which run in the order added.
-type callbacks struct {
+// connCallbacks hear of connections. Here and elsewhere, callbacks run in the order added.
+type connCallbacks struct {
 	onConnect, onReady []func(*Conn)
 	onJoin             []func(*Conn) error
 	onDisconnect       []func(*Conn, error)
-
-	onSpawn, onDespawn registry.PerType[func(identity.Object)]
-	onOwnerChange      registry.PerType[func(o identity.Object, old, now *Conn)]
-	onEnter, onLeave   registry.PerType[func(*Conn, identity.Object)]
-
-	tellings                  []telling // the events being told, outermost first
-	watchers, stoppedWatchers []*watcher
-	sightings                 []sighting
 }
 
 // OnConnect adds a callback for each client that is admitted. It may not be ready yet.
-func (s *Server) OnConnect(callback func(c *Conn)) { s.onConnect = append(s.onConnect, callback) }
+func (s *Server) OnConnect(callback func(c *Conn)) {
+	s.callbacks.onConnect = append(s.callbacks.onConnect, callback)
+}
 
 // OnJoin adds a callback for the first time that a connection is ready: the place to give it
 // a player. An error turns the client away; see [Refuse].
-func (s *Server) OnJoin(callback func(c *Conn) error) { s.onJoin = append(s.onJoin, callback) }
+func (s *Server) OnJoin(callback func(c *Conn) error) {
+	s.callbacks.onJoin = append(s.callbacks.onJoin, callback)
+}
 
 // OnReady adds a callback for each time that a connection becomes ready; the first time, after OnJoin's.
-func (s *Server) OnReady(callback func(c *Conn)) { s.onReady = append(s.onReady, callback) }
+func (s *Server) OnReady(callback func(c *Conn)) {
+	s.callbacks.onReady = append(s.callbacks.onReady, callback)
+}
 
 // OnDisconnect adds a callback for the end of each admitted connection, at shutdown too. reason
 // is a *transport.CloseError. What c owns is intact, for the game to save; afterwards it is
 // destroyed, or left unowned if it outlives its owner.
 func (s *Server) OnDisconnect(callback func(c *Conn, reason error)) {
-	s.onDisconnect = append(s.onDisconnect, callback)
+	s.callbacks.onDisconnect = append(s.callbacks.onDisconnect, callback)
 }
 
 // OnSpawn adds a callback for each later spawn of an object of type T, which here and in the
 // other callbacks is a registered pointer type or an interface. It runs before Spawn returns.
 func OnSpawn[T identity.Object](s *Server, callback func(o T)) {
-	s.onSpawn.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object) { callback(o.(T)) })
+	s.events.onSpawn.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object) { callback(o.(T)) })
 }
 
 // OnDespawn adds a callback for each object that is unspawned or destroyed, at shutdown too.
 // The object has left the world, and its fields are intact.
 func OnDespawn[T identity.Object](s *Server, callback func(o T)) {
-	s.onDespawn.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object) { callback(o.(T)) })
+	s.events.onDespawn.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object) { callback(o.(T)) })
 }
 
 // OnOwnerChange adds a callback for each change of owner, where nil is no owner. An object
 // gets its first owner after its spawn callbacks, and loses its last before its despawn callbacks.
 func OnOwnerChange[T identity.Object](s *Server, callback func(o T, old, now *Conn)) {
-	s.onOwnerChange.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object, old, now *Conn) { callback(o.(T), old, now) })
+	s.events.onOwnerChange.Add(s.catalog, registry.Match[T](s.catalog), func(o identity.Object, old, now *Conn) { callback(o.(T), old, now) })
 }
 
 // OnChange adds a hook to a field of a spawned object, until that is despawned. It runs right
@@ -71,7 +69,7 @@ func OnEdit[K, V any](s *Server, field identity.Collection[K, V], hook func(iden
 }
 
 func (s *Server) hook(slot *state.Slot, hook any) {
-	if e := slot.Entity(); e == nil || e.World != &s.world {
+	if e := slot.Entity(); e == nil || e.World != &s.objects.World {
 		panic("kagami: a hook needs a synced field of an object that is spawned on this server: add it in OnSpawn")
 	}
 	slot.AddHook(hook)

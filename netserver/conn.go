@@ -4,51 +4,38 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"runtime/debug"
 	"time"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/aoi"
-	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/transport"
 )
 
 // A Conn is one client, as its server sees it. It belongs to the server's goroutine.
 type Conn struct {
 	// What every tick reads comes first, to share cache lines.
-	link      transport.Conn
-	reason    *transport.CloseError // set once it is closing
-	lastFrame uint64
-	largest   int  // of the frames that may still be queued
-	news      bool // its next frame has a section that the observer index knows nothing of
-	ready     bool
-	reset     bool // its next frame starts by despawning everything
+	link         transport.Conn
+	reason       *transport.CloseError // set once it is closing
+	largestFrame int                   // of those that may still be queued
+	peer         replication.Peer      // what it was sent
+
+	server    *Server
+	id        uint64
+	at        int // in the server's connList
+	session   any
 	isHost    bool
-	sight     aoi.Observer
+	finalTick uint64 // once it is closing, the tick of its last frame
 
-	server      *Server
-	id          uint64
-	at          int // in server.conns
-	session     any
-	host        *cast.HostConn
-	readyUntold bool // OnReady has yet to hear that it is ready
-	joined      bool
-	finalTick   uint64 // once it is closing, the tick of its last frame
+	player       int32
+	viewpoints   []int32
+	scene        string
+	ready        bool
+	readyPending bool // OnReady has yet to hear that it is ready
+	joined       bool
 
-	player         int32
-	sentPlayer     uint64
-	team, sentTeam int32
-	owned          []int32
-	viewpoints     []int32
-	scene          string
-	sceneChanged   bool
-	epoch          uint64 // counts the not-readies
-
-	notices []int32
-	mailbox
-	input
-	handshake *handshake // nil once admitted
+	input         input
+	lastMulticast uint64
 }
 
 // ID returns a number that no other connection of this server has had.
@@ -70,14 +57,14 @@ func (c *Conn) IsReady() bool { return c.ready }
 func (c *Conn) Scene() string { return c.scene }
 
 // RTT returns the smoothed round-trip time, which is 0 until it is first measured.
-func (c *Conn) RTT() time.Duration { return c.rtt }
+func (c *Conn) RTT() time.Duration { return c.input.rtt }
 
 // Player returns the connection's player, or nil.
 func (c *Conn) Player() identity.Object {
-	if c.player == noPlayer {
+	if c.player == objects.None {
 		return nil
 	}
-	return c.server.nodes[c.player].object
+	return c.server.objects.Entries[c.player].Object
 }
 
 // Err returns nil while the connection is open, and then a *transport.CloseError.
@@ -95,42 +82,11 @@ func (c *Conn) Kick(code int32, text string) {
 	c.end(&transport.CloseError{Reason: transport.ErrKicked, Code: code, Text: text}, false)
 }
 
-// end marks the connection for reap; unless abrupt, after one more frame. The first reason stands.
-func (c *Conn) end(reason *transport.CloseError, abrupt bool) {
-	if s := c.server; c.reason == nil {
-		if !s.standing {
-			s.takeReplies() // those given before a kick still arrive
-		}
-		if c.reason, c.endCall = reason, s.callCount; !abrupt {
-			c.finalTick = s.tick
-		}
-		s.closing = append(s.closing, c)
-	}
-}
-
-// fault closes a connection for something that its peer did.
-func (c *Conn) fault(err error) {
-	c.server.config.Logger.Warn("kagami: closing a connection", "conn", c.id, "addr", c.RemoteAddr(), "err", err)
-	c.end(closure.Of(err), true)
-}
-
-// contain, when deferred, turns a panic in game code that c set off into the end of c.
-func (c *Conn) contain() {
-	if value := recover(); value != nil {
-		c.server.stats.Panics++
-		c.server.logPanic(c, value)
-		c.end(&transport.CloseError{Reason: transport.ErrInternal}, false)
-	}
-}
-
-func (s *Server) logPanic(c *Conn, value any) {
-	s.config.Logger.Error("kagami: a handler panicked", "conn", c.id, "panic", value, "stack", string(debug.Stack()))
-}
-
-func (s *Server) ours(c *Conn) error {
+// checkOurs checks a connection that the game has passed in.
+func (s *Server) checkOurs(c *Conn) error {
 	switch {
-	case s.standing:
-		return errStandingStill
+	case s.frozen:
+		return errFrozen
 	case c == nil:
 		return errors.New("kagami: the connection is nil")
 	case c.server != s:
@@ -139,9 +95,9 @@ func (s *Server) ours(c *Conn) error {
 	return nil
 }
 
-// open checks a connection that is about to be acted on.
-func (s *Server) open(c *Conn) error {
-	if err := s.ours(c); err != nil {
+// checkOpen checks a connection that is about to be acted on.
+func (s *Server) checkOpen(c *Conn) error {
+	if err := s.checkOurs(c); err != nil {
 		return err
 	}
 	if c.reason != nil {
@@ -150,50 +106,20 @@ func (s *Server) open(c *Conn) error {
 	return nil
 }
 
-// reap tears down the connections that are closing, and have had their last frame or get none.
-func (s *Server) reap() {
-	var later []*Conn
-	for i := 0; i < len(s.closing); i++ { // callbacks may add to it
-		if c := s.closing[i]; c.finalTick < s.tick || s.closed {
-			s.tearDown(c)
-		} else {
-			later = append(later, c)
-		}
-	}
-	clear(s.closing)
-	s.closing = append(s.closing[:0], later...)
+// A connList holds the admitted connections, until each is torn down.
+type connList struct {
+	list    []*Conn
+	byID    map[uint64]*Conn
+	closing []*Conn
+	// multicasts counts the calls of SendToOwnersInSight, each of which reaches a connection once.
+	multicasts uint64
 }
 
-func (s *Server) tearDown(c *Conn) {
-	c.link.Close(c.reason)
-	last := s.conns[len(s.conns)-1]
-	s.conns[c.at], last.at = last, c.at
-	s.conns[len(s.conns)-1] = nil
-	s.conns = s.conns[:len(s.conns)-1]
-	s.stats.Disconnects++
-	s.config.Logger.Debug("kagami: disconnected", "conn", c.id, "reason", c.reason)
+func (l *connList) add(c *Conn) { c.at, l.list, l.byID[c.id] = len(l.list), append(l.list, c), c }
 
-	for _, callback := range s.onDisconnect {
-		c.run(func() { callback(c, c.reason) })
-	}
-	s.loseSightOfAll(c)
-	for len(c.viewpoints) > 0 {
-		s.dropViewpoint(c, c.viewpoints[len(c.viewpoints)-1])
-	}
-	s.setPlayer(c, noPlayer)
-	c.ready = false
-	for len(c.owned) > 0 {
-		h, how := c.owned[len(c.owned)-1], DestroyPlayer
-		if s.entities[h].Stays {
-			how = KeepUnowned
-		}
-		c.run(func() { s.dispose(h, how) })
-	}
-	s.sight.RemoveObserver(&c.sight)
-	c.mailbox, c.requests = mailbox{}, nil
-}
-
-func (c *Conn) run(gameCode func()) {
-	defer c.contain()
-	gameCode()
+// unlist leaves c in byID, where the objects that it still owns find it.
+func (l *connList) unlist(c *Conn) {
+	last := len(l.list) - 1
+	l.list[c.at], l.list[last].at = l.list[last], c.at
+	l.list[last], l.list = nil, l.list[:last]
 }

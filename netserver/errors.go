@@ -17,7 +17,7 @@ var (
 	ErrNoPlayer       = errors.New("kagami: the connection has no player")
 )
 
-var errStandingStill = errors.New("kagami: an interest manager must not change the world")
+var errFrozen = errors.New("kagami: an interest manager must not change the world")
 
 // Refuse returns the error with which Config.Authenticate or a [Server.OnJoin] callback
 // turns a client away, and tells it the game's own code and text.

@@ -30,10 +30,10 @@ type commandHandler struct {
 // An error that it returns is logged and counted. It panics if M has a handler already.
 func Handle[M any](s *Server, handler func(c *Conn, m M) error) {
 	m := registry.Handled[M](s.catalog)
-	setOnce(m, &s.byMessage[m.Index].plain, func(c *Conn, call wire.Call) error {
+	setOnce(m, &s.handlers.byMessage[m.Index].plain, func(c *Conn, call wire.Call) error {
 		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
 		if err == nil {
-			s.report(c, m, handler(c, value))
+			c.report(m, handler(c, value))
 		}
 		return err
 	})
@@ -67,37 +67,39 @@ func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler f
 	run := func(c *Conn, o identity.Object, call wire.Call) error {
 		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
 		if err == nil {
-			s.report(c, m, handler(c, o.(T), value))
+			c.report(m, handler(c, o.(T), value))
 		}
 		return err
 	}
-	s.byMessage[m.Index].command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
+	s.handlers.byMessage[m.Index].command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
 }
 
-func (s *Server) report(c *Conn, m *registry.Message, err error) {
+func (c *Conn) report(m *registry.Message, err error) {
 	if err == nil {
 		return
 	}
-	if s.stats.HandlerErrors++; c.complaints.Allow() {
+	s := c.server
+	if s.stats.HandlerErrors++; c.input.warnings.Allow() {
 		s.config.Logger.Warn("kagami: a handler failed", "conn", c.id, "message", m.Name, "err", err)
 	}
 }
 
-// answer hands a client's call to its handler.
-func (s *Server) answer(c *Conn, call wire.Call) error {
-	if call.Message >= uint64(len(s.byMessage)) || call.Form == wire.FormFailure {
+// handleCall hands a client's call to its handler.
+func (c *Conn) handleCall(call wire.Call) error {
+	s := c.server
+	if call.Message >= uint64(len(s.handlers.byMessage)) || call.Form == wire.FormFailure {
 		return fmt.Errorf("there is no call of form %d with message %d", call.Form, call.Message)
 	}
-	handlers := &s.byMessage[call.Message]
-	switch h, spawned := s.byID[call.Target]; {
+	handlers := &s.handlers.byMessage[call.Message]
+	switch h, spawned := s.objects.ByID(call.Target); {
 	case call.Form == wire.FormRequest:
-		return s.takeRequest(c, call, handlers.request)
+		return c.handleRequest(call, handlers.request)
 	case call.Form == wire.FormMessage && handlers.plain != nil:
 		return handlers.plain(c, call)
-	case call.Form == wire.FormObject && spawned && c.sight.Active():
-		handler, ok := handlers.command.For(s.nodes[h].typ)
-		if ok && (s.ownerOf(h) == c || handler.anyObserver && s.sight.Holds(&c.sight, h)) {
-			return handler.run(c, s.nodes[h].object, call)
+	case call.Form == wire.FormObject && spawned && c.peer.Observer.Active():
+		handler, ok := handlers.command.For(s.objects.Entries[h].Type)
+		if ok && (s.objects.Entries[h].Owner == c.id || handler.anyObserver && s.interest.Holds(&c.peer.Observer, h)) {
+			return handler.run(c, s.objects.Entries[h].Object, call)
 		}
 	}
 	s.stats.DroppedInputs++

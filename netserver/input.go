@@ -7,7 +7,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kagami/kagami/internal/closure"
-	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -15,20 +14,19 @@ import (
 // burstSeconds is how many seconds' worth of input may arrive at once, after a stall on the way.
 const burstSeconds = 5
 
-// complaintBurst is how many of one client's handler errors are logged at once. After that it is one a second.
-const complaintBurst = 20
+// warningBurst is how many of one client's handler errors are logged at once. After that it is one a second.
+const warningBurst = 20
 
 // input is what a server keeps about what one client sends.
 type input struct {
 	count, bytes *rate.Limiter
-	complaints   *rate.Limiter     // the log lines about its handlers' errors
+	warnings     *rate.Limiter     // the log lines about its handlers' errors
 	requests     map[uint64]uint64 // the tick of each that awaits its reply
 	rtt          time.Duration
-	rttChanged   bool
 }
 
 func (in *input) limit(l Limits) {
-	in.complaints = rate.NewLimiter(1, complaintBurst)
+	in.warnings = rate.NewLimiter(1, warningBurst)
 	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
 	in.bytes = rate.NewLimiter(rate.Limit(l.InputByteRate), max(burstSeconds*l.InputByteRate, l.MessageBytes))
 }
@@ -38,10 +36,8 @@ func (in *input) limit(l Limits) {
 func (s *Server) receive(now time.Time) {
 	perSecond := s.config.Limits.InputRate
 	share := 1 + max(perSecond/4, 2*perSecond/s.config.TickRate)
-	for i, c := range s.conns {
-		if ahead := i + prefetch.Ahead; ahead < len(s.conns) {
-			prefetch.Line(s.conns[ahead])
-		}
+	for i, c := range s.conns.list {
+		prefetchForInput(s.conns.list, i)
 		for handled := 0; handled < share && c.reason == nil; handled++ {
 			packet, ok, err := c.link.Receive()
 			if err != nil {
@@ -50,56 +46,58 @@ func (s *Server) receive(now time.Time) {
 			if !ok {
 				break
 			}
-			if s.handle(c, packet); packet.Arrived.After(now) {
+			if c.handle(packet); packet.Arrived.After(now) {
 				break
 			}
 		}
 	}
 }
 
-func (s *Server) handle(c *Conn, packet transport.Packet) {
+func (c *Conn) handle(packet transport.Packet) {
 	defer c.contain()
+	s := c.server
 	s.stats.Inputs++
 	s.stats.BytesReceived += uint64(len(packet.Payload))
-	err := s.allow(c, packet)
+	err := c.checkLimits(packet)
 	if err == nil {
-		err = s.dispatch(c, packet)
+		err = c.dispatch(packet)
 	}
 	if err != nil {
 		c.fault(err)
 	}
 }
 
-func (s *Server) allow(c *Conn, packet transport.Packet) error {
+func (c *Conn) checkLimits(packet transport.Packet) error {
+	s := c.server
 	// Ticks that are stepped faster than the clock, as in a test, count as time too.
 	at := s.started.Add(max(packet.Arrived.Sub(s.started), s.Time()))
 	switch size, l := len(packet.Payload), &s.config.Limits; {
 	case size > l.MessageBytes:
 		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, l.MessageBytes)
-	case !c.count.AllowN(at, 1):
+	case !c.input.count.AllowN(at, 1):
 		return fmt.Errorf("%w: over %d inputs a second", transport.ErrTooFrequent, l.InputRate)
-	case !c.bytes.AllowN(at, size):
+	case !c.input.bytes.AllowN(at, size):
 		return fmt.Errorf("%w: over %d bytes a second", transport.ErrTooFrequent, l.InputByteRate)
 	}
 	return nil
 }
 
-func (s *Server) dispatch(c *Conn, packet transport.Packet) error {
+func (c *Conn) dispatch(packet transport.Packet) error {
 	r := wire.NewReader(packet.Payload)
 	switch kind := r.Byte(); kind {
 	case wire.InCall:
 		if call := r.Call(); r.End() == nil {
-			return s.answer(c, call)
+			return c.handleCall(call)
 		}
 	case wire.InWrites:
-		return s.takeWrites(c, r)
+		return c.handleWrites(r)
 	case wire.InReady:
-		if epoch := r.Uvarint(); r.End() == nil && epoch == c.epoch && s.setReady(c, true) {
-			s.tellReady(c)
+		if epoch := r.Uvarint(); r.End() == nil && epoch == c.peer.Epoch() && c.setReady(true) {
+			c.dispatchReady()
 		}
 	case wire.InAck:
 		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
-			s.measure(c, tick, held, packet.Arrived)
+			c.measure(tick, held, packet.Arrived)
 		}
 	default:
 		r.Failf("an input has the unknown kind %d", kind)
@@ -109,15 +107,16 @@ func (s *Server) dispatch(c *Conn, packet transport.Packet) error {
 
 // measure takes a round trip from a client's word that it held the frame of tick for so many
 // microseconds before it answered.
-func (s *Server) measure(c *Conn, tick, held uint64, arrived time.Time) {
-	if tick >= s.tick || s.tick-tick > uint64(len(s.sentAt)) {
+func (c *Conn) measure(tick, held uint64, arrived time.Time) {
+	s := c.server
+	if tick >= s.TickNumber() || s.TickNumber()-tick > uint64(len(s.output.sentAt)) {
 		return
 	}
-	elapsed := max(0, arrived.Sub(s.started)-s.sentAt[tick%uint64(len(s.sentAt))])
+	elapsed := max(0, arrived.Sub(s.started)-s.output.sentAt[tick%uint64(len(s.output.sentAt))])
 	sample := elapsed - time.Duration(min(held, uint64(elapsed.Microseconds())))*time.Microsecond
-	if c.rtt == 0 {
-		c.rtt = sample
+	if c.input.rtt == 0 {
+		c.input.rtt = sample
 	}
-	c.rtt += (sample - c.rtt) / 4
-	c.rttChanged, c.news = true, true
+	c.input.rtt += (sample - c.input.rtt) / 4
+	c.peer.SendRTT(c.input.rtt)
 }

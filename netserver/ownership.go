@@ -8,30 +8,30 @@ import (
 
 // Owner returns the connection that owns o, or nil.
 func (s *Server) Owner(o identity.Object) *Conn {
-	if h, ok := s.lookUp(o); ok {
+	if h, ok := s.objects.Find(o); ok {
 		return s.ownerOf(h)
 	}
 	return nil
 }
 
 func (s *Server) ownerOf(h int32) *Conn {
-	if t := s.nodes[h].ties; t != nil {
-		return t.owner
+	if id := s.objects.Entries[h].Owner; id != 0 {
+		return s.conns.byID[id]
 	}
 	return nil
 }
 
-// pair checks an object and a connection that are about to be acted on together.
-func (s *Server) pair(o identity.Object, c *Conn) (int32, error) {
-	if err := s.open(c); err != nil {
+// checkPair checks an object and a connection that are about to be acted on together.
+func (s *Server) checkPair(o identity.Object, c *Conn) (int32, error) {
+	if err := s.checkOpen(c); err != nil {
 		return 0, err
 	}
 	return s.handleOf(o)
 }
 
-func (s *Server) ownable(h int32, c *Conn) error {
+func (s *Server) checkOwnable(h int32, c *Conn) error {
 	if owner := s.ownerOf(h); owner != nil && owner != c {
-		return fmt.Errorf("%w: %s %d is owned by connection %d", ErrOwned, s.nodes[h].typ.Name, s.nodes[h].id, owner.id)
+		return fmt.Errorf("%w: %s %d is owned by connection %d", ErrOwned, s.objects.Entries[h].Type.Name, s.objects.Entries[h].ID, owner.id)
 	}
 	return nil
 }
@@ -40,13 +40,13 @@ func (s *Server) ownable(h int32, c *Conn) error {
 // private fields, may send commands to them and may write what is tagged `sync:"client"`.
 // To hand an object over, first call [Server.RemoveClientAuthority].
 func (s *Server) AssignClientAuthority(o identity.Object, c *Conn) error {
-	h, err := s.pair(o, c)
+	h, err := s.checkPair(o, c)
 	if err == nil {
-		err = s.ownable(h, c)
+		err = s.checkOwnable(h, c)
 	}
 	if err == nil {
 		s.setOwner(h, c)
-		s.tellOwner(h)
+		s.dispatchOwner(h)
 	}
 	return err
 }
@@ -61,32 +61,26 @@ func (s *Server) RemoveClientAuthority(o identity.Object) error {
 		return fmt.Errorf("kagami: this %T is a player: use RemovePlayerForConnection", o)
 	}
 	s.setOwner(h, nil)
-	s.tellOwner(h)
+	s.dispatchOwner(h)
 	return nil
 }
 
+// setOwner leaves the callbacks to the caller. c may be nil.
 func (s *Server) setOwner(h int32, c *Conn) {
-	if s.ownerOf(h) == c {
+	old := s.ownerOf(h)
+	if old == c {
 		return
 	}
-	t := s.tiesOf(h)
-	if t.owner != nil {
-		s.sight.SetOwned(&t.owner.sight, h, false)
-		s.unlist(t.owner, t)
+	if old != nil {
+		s.interest.SetOwned(&old.peer.Observer, h, false)
 	}
-	if t.owner = c; c != nil {
-		s.sight.SetOwned(&c.sight, h, true)
-		t.ownedAt, c.owned = len(c.owned), append(c.owned, h)
-		t.renewClaims(s.nodes[h].typ)
+	var id uint64
+	if c != nil {
+		id = c.id
+		s.interest.SetOwned(&c.peer.Observer, h, true)
 	}
-	s.notice(h)
-}
-
-// unlist takes an object off its owner's list.
-func (s *Server) unlist(c *Conn, t *ties) {
-	last := c.owned[len(c.owned)-1]
-	c.owned[t.ownedAt], s.nodes[last].ties.ownedAt = last, t.ownedAt
-	c.owned = c.owned[:len(c.owned)-1]
+	s.objects.SetOwner(h, id)
+	s.replicator.OwnerChanged(h)
 }
 
 // AddObserver pins o to c, which then sees it wherever it is, unless it is ForceHidden.
@@ -97,9 +91,9 @@ func (s *Server) AddObserver(o identity.Object, c *Conn) error { return s.pin(o,
 func (s *Server) RemoveObserver(o identity.Object, c *Conn) error { return s.pin(o, c, false) }
 
 func (s *Server) pin(o identity.Object, c *Conn, pinned bool) error {
-	h, err := s.pair(o, c)
+	h, err := s.checkPair(o, c)
 	if err == nil {
-		s.sight.SetPinned(&c.sight, h, pinned)
+		s.interest.SetPinned(&c.peer.Observer, h, pinned)
 	}
 	return err
 }

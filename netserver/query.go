@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/state"
 )
 
@@ -18,28 +20,30 @@ import (
 func Objects[T identity.Object](s *Server) iter.Seq[T] {
 	matcher := registry.Match[T](s.catalog)
 	return func(yield func(T) bool) {
-		handles := s.spareHandles.get()
+		handles := s.queries.handles.get()
 		for _, t := range s.catalog.Types {
 			if matcher.Matches(t) {
-				handles = append(handles, s.byType[t.Index]...)
+				handles = append(handles, s.objects.OfType(t)...)
 			}
 		}
-		s.yieldObjects(handles, func(o identity.Object) bool { return yield(o.(T)) })
+		s.queries.yieldObjects(handles, func(o identity.Object) bool { return yield(o.(T)) })
 	}
 }
 
 // Conns yields the open connections.
 func (s *Server) Conns() iter.Seq[*Conn] {
-	return func(yield func(*Conn) bool) { s.yieldConns(append(s.spareConns.get(), s.conns...), yield) }
+	return func(yield func(*Conn) bool) {
+		s.queries.yieldConns(append(s.queries.conns.get(), s.conns.list...), yield)
+	}
 }
 
 // Observers yields the connections that see o, as of the last tick.
 func (s *Server) Observers(o identity.Object) iter.Seq[*Conn] {
 	return func(yield func(*Conn) bool) {
-		if h, ok := s.lookUp(o); ok {
-			conns := s.spareConns.get()
-			s.eachObserver(h, func(c *Conn) { conns = append(conns, c) })
-			s.yieldConns(conns, yield)
+		if h, ok := s.objects.Find(o); ok {
+			conns := s.queries.conns.get()
+			s.replicator.EachObserver(h, func(p *replication.Peer) { conns = append(conns, s.conns.byID[p.ID()]) })
+			s.queries.yieldConns(conns, yield)
 		}
 	}
 }
@@ -48,32 +52,32 @@ func (s *Server) Observers(o identity.Object) iter.Seq[*Conn] {
 func (c *Conn) Observing() iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		if c.reason == nil {
-			c.server.yieldObjects(c.sight.AppendHeld(c.server.spareHandles.get()), yield)
+			c.server.queries.yieldObjects(c.peer.Observer.AppendHeld(c.server.queries.handles.get()), yield)
 		}
 	}
 }
 
 // Sees reports whether c sees o, as of the last tick.
 func (c *Conn) Sees(o identity.Object) bool {
-	h, ok := c.server.lookUp(o)
-	return ok && c.reason == nil && c.server.sight.Holds(&c.sight, h)
+	h, ok := c.server.objects.Find(o)
+	return ok && c.reason == nil && c.server.interest.Holds(&c.peer.Observer, h)
 }
 
 // Owned yields the objects that c owns, its player among them.
 func (c *Conn) Owned() iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
-		c.server.yieldObjects(append(c.server.spareHandles.get(), c.owned...), yield)
+		c.server.queries.yieldObjects(append(c.server.queries.handles.get(), c.server.objects.Owned(c.id)...), yield)
 	}
 }
 
 // Viewpoints yields the objects that c sees through: its player, and those added to it.
 func (c *Conn) Viewpoints() iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
-		handles := c.server.spareHandles.get()
-		if c.player != noPlayer && !slices.Contains(c.viewpoints, c.player) {
+		handles := c.server.queries.handles.get()
+		if c.player != objects.None && !slices.Contains(c.viewpoints, c.player) {
 			handles = append(handles, c.player)
 		}
-		c.server.yieldObjects(append(handles, c.viewpoints...), yield)
+		c.server.queries.yieldObjects(append(handles, c.viewpoints...), yield)
 	}
 }
 
@@ -81,15 +85,10 @@ func (c *Conn) Viewpoints() iter.Seq[identity.Object] {
 // manager says, which is usually the object itself too, with ForceShown and ForceHidden applied.
 func (s *Server) SeenBy(o identity.Object) iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
-		if h, ok := s.lookUp(o); ok {
-			s.yieldObjects(s.appendSeen(s.spareHandles.get(), h), yield)
+		if h, ok := s.objects.Find(o); ok {
+			s.queries.yieldObjects(s.queries.appendSeen(s.queries.handles.get(), h), yield)
 		}
 	}
-}
-
-func (s *Server) appendSeen(handles []int32, h int32) []int32 {
-	s.startQuery()
-	return s.sight.AppendSeen(handles, h)
 }
 
 // Within yields the objects of a scene that are now at most radius from centre, hidden or not,
@@ -98,47 +97,60 @@ func (s *Server) appendSeen(handles []int32, h int32) []int32 {
 func (s *Server) Within(scene string, centre identity.Vec3, radius float64) iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		if radius >= 0 && state.Vec3(centre).Valid() {
-			s.startQuery()
-			s.yieldObjects(s.sight.AppendWithin(s.spareHandles.get(), scene, s.config.Plane, centre, radius), yield)
+			s.queries.start()
+			s.queries.yieldObjects(s.interest.AppendWithin(s.queries.handles.get(), scene, s.config.Plane, centre, radius), yield)
 		}
 	}
 }
 
-// startQuery brings the query indexes up to date. Until the first query, nothing is kept for them.
-func (s *Server) startQuery() {
-	if !s.world.Querying {
-		s.world.Querying, s.world.Stale = true, slices.Clone(s.world.Touched)
-	}
-	s.refreshQueries()
+// queries keeps the indexes behind SeenBy and Within up to date, and lends out lists.
+type queries struct {
+	objects  *objects.Table
+	interest *aoi.World
+	handles  spares[int32]
+	conns    spares[*Conn]
 }
 
-func (s *Server) refreshQueries() {
-	if !s.world.Querying {
+// start precedes a use of the indexes. Until the first one, nothing is kept for them.
+func (q *queries) start() {
+	if w := &q.objects.World; !w.Querying {
+		w.Querying, w.Stale = true, slices.Clone(w.Touched)
+	}
+	q.refresh()
+}
+
+func (q *queries) refresh() {
+	w := &q.objects.World
+	if !w.Querying {
 		return
 	}
-	for _, h := range s.world.Stale {
-		if e := s.entities[h]; e != nil {
+	for _, h := range w.Stale {
+		if e := q.objects.Entities[h]; e != nil {
 			e.Rearm()
 		}
 	}
-	s.sight.Refresh(s.world.Stale)
-	s.world.Stale = s.world.Stale[:0]
+	q.interest.Refresh(w.Stale)
+	w.Stale = w.Stale[:0]
 }
 
-func (s *Server) identity(h int32) *identity.Identity { return cast.Identity(s.entities[h]) }
+func (q *queries) appendSeen(handles []int32, h int32) []int32 {
+	q.start()
+	return q.interest.AppendSeen(handles, h)
+}
 
-func (s *Server) yieldObjects(handles []int32, yield func(identity.Object) bool) {
-	defer s.spareHandles.put(handles)
-	newest := s.lastID // a loop that steps ticks may see a handle reused
+func (q *queries) yieldObjects(handles []int32, yield func(identity.Object) bool) {
+	defer q.handles.put(handles)
+	table := q.objects
+	newest := table.LastID() // a loop that steps ticks may see a handle reused
 	for _, h := range handles {
-		if s.entities[h] != nil && s.nodes[h].id <= newest && !yield(s.nodes[h].object) {
+		if table.Entities[h] != nil && table.Entries[h].ID <= newest && !yield(table.Entries[h].Object) {
 			return
 		}
 	}
 }
 
-func (s *Server) yieldConns(conns []*Conn, yield func(*Conn) bool) {
-	defer s.spareConns.put(conns)
+func (q *queries) yieldConns(conns []*Conn, yield func(*Conn) bool) {
+	defer q.conns.put(conns)
 	for _, c := range conns {
 		if c.reason == nil && !yield(c) {
 			return

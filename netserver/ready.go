@@ -1,16 +1,15 @@
 package netserver
 
 import (
-	"errors"
-
-	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/internal/handshake"
+	"github.com/kagami/kagami/internal/objects"
 )
 
 // SetClientReady lets c receive objects, without waiting for it to say that it is ready.
 func (s *Server) SetClientReady(c *Conn) error {
-	err := s.open(c)
-	if err == nil && s.setReady(c, true) {
-		s.tellReady(c)
+	err := s.checkOpen(c)
+	if err == nil && c.setReady(true) {
+		c.dispatchReady()
 	}
 	return err
 }
@@ -18,11 +17,10 @@ func (s *Server) SetClientReady(c *Conn) error {
 // SetClientNotReady despawns everything on the client, which keeps what it owns. It gets the
 // world afresh after [Server.SetClientReady], or once it calls Ready.
 func (s *Server) SetClientNotReady(c *Conn) error {
-	err := s.open(c)
+	err := s.checkOpen(c)
 	if err == nil {
-		s.setReady(c, false)
-		c.epoch++
-		c.reset, c.news = true, true
+		c.setReady(false)
+		c.peer.Reset()
 	}
 	return err
 }
@@ -33,9 +31,10 @@ func (s *Server) ChangeScene(c *Conn, scene string) error {
 	if err := s.SetClientNotReady(c); err != nil {
 		return err
 	}
-	c.scene, c.sceneChanged = scene, true
-	if c.player != noPlayer {
-		s.identity(c.player).SetScene(scene)
+	c.scene = scene
+	c.peer.SendScene(scene)
+	if c.player != objects.None {
+		s.objects.Identity(c.player).SetScene(scene)
 	}
 	return nil
 }
@@ -46,7 +45,7 @@ func (s *Server) ChangeSceneForAll(scene string) error {
 		return err
 	}
 	s.scene = scene
-	for _, c := range s.conns {
+	for _, c := range s.conns.list {
 		_ = s.ChangeScene(c, scene) // fails only for one that is being kicked
 	}
 	return nil
@@ -54,52 +53,46 @@ func (s *Server) ChangeSceneForAll(scene string) error {
 
 // setReady reports whether it changed anything. The index knows a connection's viewpoints
 // only while it is ready.
-func (s *Server) setReady(c *Conn, ready bool) bool {
+func (c *Conn) setReady(ready bool) bool {
+	s := c.server
 	if c.ready == ready {
 		return false
 	}
-	c.ready, c.readyUntold, c.news = ready, ready, true
-	change := s.sight.RemoveViewpoint
+	c.ready, c.readyPending = ready, ready
+	c.peer.SetPlayer(c.player, ready)
+	change := s.interest.RemoveViewpoint
 	if ready {
-		change = s.sight.AddViewpoint
+		change = s.interest.AddViewpoint
 	}
-	if c.player != noPlayer {
-		change(&c.sight, c.player)
+	if c.player != objects.None {
+		change(&c.peer.Observer, c.player)
 	}
 	for _, h := range c.viewpoints {
-		change(&c.sight, h)
+		change(&c.peer.Observer, h)
 	}
 	return true
 }
 
-func (s *Server) tellReady(c *Conn) {
-	if c.readyUntold && !c.joined {
+func (c *Conn) dispatchReady() {
+	s := c.server
+	if c.readyPending && !c.joined {
 		c.joined = true
-		for _, callback := range s.onJoin {
+		for _, callback := range s.callbacks.onJoin {
 			if c.reason != nil {
 				return
 			}
 			if err := callback(c); err != nil {
-				c.end(s.refusal(c, err), false)
+				c.end(handshake.Refusal(s.config.Logger, c.id, c.link, err), false)
 			}
 		}
 	}
-	if !c.readyUntold { // a callback has set c not ready since
+	if !c.readyPending { // a callback has set c not ready since
 		return
 	}
-	c.readyUntold = false
-	for _, callback := range s.onReady {
+	c.readyPending = false
+	for _, callback := range s.callbacks.onReady {
 		if c.reason == nil {
 			callback(c)
 		}
 	}
-}
-
-// refusal returns what a client is told of the game's reason for turning it away.
-func (s *Server) refusal(c *Conn, err error) *transport.CloseError {
-	if refusal, ok := errors.AsType[*transport.CloseError](err); ok {
-		return refusal
-	}
-	s.config.Logger.Info("kagami: refused a client", "conn", c.id, "addr", c.RemoteAddr(), "err", err)
-	return &transport.CloseError{Reason: transport.ErrRefused}
 }

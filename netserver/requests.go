@@ -31,7 +31,7 @@ type reply struct {
 // It panics if M has a request handler already.
 func HandleRequest[M, R any](s *Server, handler func(c *Conn, m M, reply func(R, error))) {
 	asked, answered := registry.Handled[M](s.catalog), registry.Handled[R](s.catalog)
-	setOnce(asked, &s.byMessage[asked.Index].request, func(c *Conn, call wire.Call) error {
+	setOnce(asked, &s.handlers.byMessage[asked.Index].request, func(c *Conn, call wire.Call) error {
 		value, err := registry.Decode[M](asked, call.Body, s.config.Limits.MessageDepth)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func HandleRequest[M, R any](s *Server, handler func(c *Conn, m M, reply func(R,
 			if failure != nil {
 				encoded = failureCall(request, failure)
 			}
-			s.postReply(reply{c, request, answered, encoded, failure != nil})
+			s.inbox.addReply(reply{c, request, answered, encoded, failure != nil})
 		})
 		return nil
 	})
@@ -64,62 +64,42 @@ func failureCall(request uint64, err error) []byte {
 	return wire.Call{Form: wire.FormFailure, Target: request, Body: body}.Append(nil)
 }
 
-func (s *Server) takeRequest(c *Conn, call wire.Call, handler func(*Conn, wire.Call) error) error {
-	s.takeReplies()
-	if _, taken := c.requests[call.Target]; taken {
+func (c *Conn) handleRequest(call wire.Call, handler func(*Conn, wire.Call) error) error {
+	s := c.server
+	s.queueReplies()
+	if _, taken := c.input.requests[call.Target]; taken {
 		return fmt.Errorf("request %d is already waiting", call.Target)
 	}
 	limit, m := s.config.Limits.Requests, s.catalog.Messages[call.Message]
-	if len(c.requests) >= limit {
-		maps.DeleteFunc(c.requests, func(_, tick uint64) bool { return time.Duration(s.tick-tick)*s.dt > requestLifetime })
+	if len(c.input.requests) >= limit {
+		maps.DeleteFunc(c.input.requests, func(_, tick uint64) bool { return time.Duration(s.TickNumber()-tick)*s.dt > requestLifetime })
 	}
 	var refusal error
 	switch {
 	case handler == nil:
 		refusal = fmt.Errorf("the server has no handler for the request %s", m.Name)
-	case len(c.requests) >= limit:
+	case len(c.input.requests) >= limit:
 		refusal = fmt.Errorf("%d requests are already waiting for replies", limit)
 	}
 	if refusal != nil {
 		s.stats.DroppedInputs++
-		s.queueReply(reply{conn: c, message: m, call: failureCall(call.Target, refusal)})
+		s.replicator.QueueReply(&c.peer, m, failureCall(call.Target, refusal))
 		return nil
 	}
-	if c.requests == nil {
-		c.requests = map[uint64]uint64{}
+	if c.input.requests == nil {
+		c.input.requests = map[uint64]uint64{}
 	}
-	c.requests[call.Target] = s.tick
+	c.input.requests[call.Target] = s.TickNumber()
 	return handler(c, call)
 }
 
-func (s *Server) postReply(r reply) {
-	s.door.Lock()
-	defer s.door.Unlock()
-	s.door.replies = append(s.door.replies, r)
-	s.door.hasReplies.Store(true)
-}
-
-// takeReplies queues the replies given so far. It precedes every other call that is queued,
+// queueReplies queues the replies given so far. It precedes every other call that is queued,
 // so that a reply given on the server's goroutine keeps its place among them.
-func (s *Server) takeReplies() {
-	if !s.door.hasReplies.Load() {
-		return
-	}
-	s.door.Lock()
-	replies := s.door.replies
-	s.door.replies = nil
-	s.door.hasReplies.Store(false)
-	s.door.Unlock()
-	for _, r := range replies {
-		if delete(r.conn.requests, r.request); r.failed {
+func (s *Server) queueReplies() {
+	for _, r := range s.inbox.takeReplies() {
+		if delete(r.conn.input.requests, r.request); r.failed {
 			s.stats.HandlerErrors++
 		}
-		s.queueReply(r)
+		s.replicator.QueueReply(&r.conn.peer, r.message, r.call)
 	}
-}
-
-func (s *Server) queueReply(r reply) {
-	start := len(s.callBytes)
-	s.callBytes = append(s.callBytes, r.call...)
-	s.queue(call{audience: toConn, conn: r.conn, message: r.message, start: start, end: len(s.callBytes)})
 }

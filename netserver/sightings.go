@@ -5,51 +5,67 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/state"
 )
 
-// A sighting is an object entering or leaving the sight of a connection or a watcher.
+// sightings tells the game what enters and leaves the sight of connections and watchers.
+type sightings struct {
+	onEnter, onLeave registry.PerType[func(*Conn, identity.Object)]
+
+	objects  *objects.Table
+	interest *aoi.World
+	conns    *connList
+
+	watchers, stopped []*watcher
+	byViewpoint       map[int32][]*watcher
+	queue             []sighting
+}
+
+// A sighting is an object entering or leaving the sight of a connection, or else of a watcher.
 type sighting struct {
-	observer *aoi.Observer
-	object   identity.Object
-	typ      *state.Type
-	entered  bool
+	conn    *Conn
+	watcher *watcher
+	object  identity.Object
+	typ     *state.Type
+	entered bool
 }
 
 // A watcher is an observer with no connection.
 type watcher struct {
-	sight   aoi.Observer
-	eye     int32
-	at      int // in Server.watchers
-	matches []bool
-	tell    func(o identity.Object, entered bool)
+	observer  aoi.Observer
+	viewpoint int32
+	at        int    // in sightings.watchers
+	matches   []bool // by type
+	callback  func(o identity.Object, entered bool)
 }
 
 // OnEnter adds a callback for each object of type T that comes into a connection's sight.
 // It runs at the end of the tick, after the frames, so what it changes goes out in the next.
 func OnEnter[T identity.Object](s *Server, callback func(c *Conn, o T)) {
-	s.onEnter.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
+	s.sightings.onEnter.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
 }
 
 // OnLeave adds the counterpart of [OnEnter]. It also runs when the object is despawned, and
 // when the connection ends.
 func OnLeave[T identity.Object](s *Server, callback func(c *Conn, o T)) {
-	s.onLeave.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
+	s.sightings.onLeave.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
 }
 
-// Watch tells the game when an object of type T enters or leaves the sight of eye, which needs
-// no connection: a monster that wakes when a player comes near. eye sees what [Server.SeenBy]
+// Watch tells the game when an object of type T enters or leaves the sight of viewer, which needs
+// no connection: a monster that wakes when a player comes near. viewer sees what [Server.SeenBy]
 // gives. The callbacks, of which either may be nil, run when [OnEnter]'s do.
 //
-// After stop, or the despawn of eye, all that was in sight leaves it at the end of the tick.
-func Watch[T identity.Object](s *Server, eye identity.Object, enter, leave func(o T)) (stop func(), err error) {
+// After stop, or the despawn of viewer, all that was in sight leaves it at the end of the tick.
+func Watch[T identity.Object](s *Server, viewer identity.Object, enter, leave func(o T)) (stop func(), err error) {
 	matcher := registry.Match[T](s.catalog)
-	h, err := s.handleOf(eye)
+	h, err := s.handleOf(viewer)
 	if err != nil {
 		return nil, err
 	}
-	w := &watcher{eye: h, at: len(s.watchers), tell: func(o identity.Object, entered bool) {
+	w := &watcher{viewpoint: h, callback: func(o identity.Object, entered bool) {
 		if entered && enter != nil {
 			enter(o.(T))
 		} else if !entered && leave != nil {
@@ -59,89 +75,107 @@ func Watch[T identity.Object](s *Server, eye identity.Object, enter, leave func(
 	for _, t := range s.catalog.Types {
 		w.matches = append(w.matches, matcher.Matches(t))
 	}
-	t := s.tiesOf(h)
-	w.sight.Owner, t.watchers, s.watchers = w, append(t.watchers, w), append(s.watchers, w)
-	s.sight.AddObserver(&w.sight)
-	s.sight.AddViewpoint(&w.sight, h)
-	return func() { s.stopWatcher(w) }, nil
+	s.sightings.startWatcher(w)
+	return func() { s.sightings.stopWatcher(w) }, nil
 }
 
-func (s *Server) stopWatcher(w *watcher) {
-	if w.sight.Active() {
-		t := s.nodes[w.eye].ties
-		t.watchers, s.stoppedWatchers = without(t.watchers, w), append(s.stoppedWatchers, w)
-		s.sight.RemoveViewpoint(&w.sight, w.eye)
+func (st *sightings) startWatcher(w *watcher) {
+	w.observer.Owner, w.at, st.watchers = w, len(st.watchers), append(st.watchers, w)
+	st.byViewpoint[w.viewpoint] = append(st.byViewpoint[w.viewpoint], w)
+	st.interest.AddObserver(&w.observer)
+	st.interest.AddViewpoint(&w.observer, w.viewpoint)
+}
+
+func (st *sightings) stopWatcher(w *watcher) {
+	if w.observer.Active() {
+		removeFrom(st.byViewpoint, w.viewpoint, w)
+		st.stopped = append(st.stopped, w)
+		st.interest.RemoveViewpoint(&w.observer, w.viewpoint)
 	}
 }
 
-func (s *Server) collectSightings() {
-	if len(s.watchers) == 0 && s.onEnter == nil && s.onLeave == nil {
+func (st *sightings) stopWatchersAt(h int32) {
+	for _, w := range slices.Clone(st.byViewpoint[h]) {
+		st.stopWatcher(w)
+	}
+}
+
+// collect queues the tick's sightings, between the index's Settle and Commit.
+func (st *sightings) collect() {
+	if len(st.watchers) == 0 && st.onEnter == nil && st.onLeave == nil {
 		return
 	}
-	for o := range s.sight.WithEvents {
-		s.collect(o, o.Left(), false)
-		s.collect(o, o.Entered(), true)
+	for o := range st.interest.WithEvents {
+		st.add(o, o.Left(), false)
+		st.add(o, o.Entered(), true)
 	}
 }
 
-func (s *Server) collect(o *aoi.Observer, handles []int32, entered bool) {
+func (st *sightings) add(o *aoi.Observer, handles []int32, entered bool) {
+	if len(handles) == 0 {
+		return
+	}
+	var c *Conn
 	w, _ := o.Owner.(*watcher)
+	if w == nil {
+		c = st.conns.byID[replication.PeerOf(o).ID()]
+	}
 	for _, h := range handles {
-		n := &s.nodes[h]
-		if w != nil && w.matches[n.typ.Index] || w == nil && len(s.sightCallbacks(n.typ, entered)) > 0 {
-			s.sightings = append(s.sightings, sighting{o, n.object, n.typ, entered})
+		entry := &st.objects.Entries[h]
+		if w != nil && w.matches[entry.Type.Index] || w == nil && len(st.callbacks(entry.Type, entered)) > 0 {
+			st.queue = append(st.queue, sighting{c, w, entry.Object, entry.Type, entered})
 		}
 	}
 }
 
-func (s *Server) sightCallbacks(t *state.Type, entered bool) []func(*Conn, identity.Object) {
+func (st *sightings) callbacks(t *state.Type, entered bool) []func(*Conn, identity.Object) {
 	if entered {
-		return s.onEnter.For(t)
+		return st.onEnter.For(t)
 	}
-	return s.onLeave.For(t)
+	return st.onLeave.For(t)
 }
 
-// reportSightings also forgets the watchers that had stopped before the tick's end.
-func (s *Server) reportSightings() {
-	for _, w := range s.stoppedWatchers {
-		s.sight.RemoveObserver(&w.sight)
-		last := s.watchers[len(s.watchers)-1]
-		s.watchers[w.at], last.at = last, w.at
-		s.watchers = slices.Delete(s.watchers, len(s.watchers)-1, len(s.watchers))
+// endTick forgets the watchers that had stopped before the frames, and runs the callbacks.
+func (st *sightings) endTick() {
+	for _, w := range st.stopped {
+		st.interest.RemoveObserver(&w.observer)
+		last := len(st.watchers) - 1
+		st.watchers[w.at], st.watchers[last].at = st.watchers[last], w.at
+		st.watchers[last], st.watchers = nil, st.watchers[:last]
 	}
-	clear(s.stoppedWatchers)
-	s.stoppedWatchers = s.stoppedWatchers[:0]
-	s.tellSightings()
+	clear(st.stopped)
+	st.stopped = st.stopped[:0]
+	st.dispatch()
 }
 
-func (s *Server) tellSightings() {
-	sightings := s.sightings
-	s.sightings = nil
-	for _, event := range sightings {
-		switch observer := event.observer.Owner.(type) {
-		case *watcher:
-			observer.tell(event.object, event.entered)
-		case *Conn:
-			for _, callback := range s.sightCallbacks(event.typ, event.entered) {
-				callback(observer, event.object)
-			}
+func (st *sightings) dispatch() {
+	queue := st.queue
+	st.queue = nil
+	for _, event := range queue {
+		if event.watcher != nil {
+			event.watcher.callback(event.object, event.entered)
+			continue
+		}
+		for _, callback := range st.callbacks(event.typ, event.entered) {
+			callback(event.conn, event.object)
 		}
 	}
-	clear(sightings)
-	s.sightings = sightings[:0]
+	clear(queue)
+	st.queue = queue[:0]
 }
 
-// loseSightOfAll tells the leave callbacks of all that a closing connection held.
-func (s *Server) loseSightOfAll(c *Conn) {
-	if s.onLeave != nil {
-		s.collect(&c.sight, c.sight.AppendHeld(nil), false)
-		c.run(s.tellSightings)
+// leaveAll runs the leave callbacks for all that a closing connection held.
+func (st *sightings) leaveAll(c *Conn) {
+	if o := &c.peer.Observer; st.onLeave != nil {
+		st.add(o, o.AppendHeld(nil), false)
+		st.dispatch()
 	}
 }
 
-func (s *Server) dismissWatchers() {
-	for _, w := range s.watchers {
-		s.collect(&w.sight, w.sight.AppendHeld(nil), false)
+// endWatchers is leaveAll for every watcher, at shutdown.
+func (st *sightings) endWatchers() {
+	for _, w := range st.watchers {
+		st.add(&w.observer, w.observer.AppendHeld(nil), false)
 	}
-	s.tellSightings()
+	st.dispatch()
 }

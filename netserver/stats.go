@@ -39,16 +39,18 @@ func (p Phases) Total() time.Duration { return p.Receive + p.Game + p.Interest +
 
 // Stats returns the server's figures. Any goroutine may call it.
 func (s *Server) Stats() Stats {
-	s.door.Lock()
-	defer s.door.Unlock()
-	return s.door.stats
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	return s.inbox.stats
 }
 
 func (s *Server) publishStats() {
-	s.stats.Connections, s.stats.Handshakes, s.stats.Objects = len(s.conns), len(s.pending), len(s.byID)
-	s.door.Lock()
-	defer s.door.Unlock()
-	s.door.stats = s.stats
+	s.stats.Connections, s.stats.Handshakes, s.stats.Objects = len(s.conns.list), s.handshakes.Len(), s.objects.Len()
+	s.stats.Refused = s.handshakes.Refused()
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	s.inbox.stats = s.stats
+	s.inbox.stats.Panics += s.handshakes.Panics()
 }
 
 func (st *Stats) count(tick Phases) {

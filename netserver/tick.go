@@ -22,7 +22,7 @@ func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
-		case <-s.door.stop:
+		case <-s.inbox.stop:
 		}
 	}
 	s.Close()
@@ -31,25 +31,25 @@ func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
 }
 
 func (s *Server) beginRun() error {
-	s.door.Lock()
-	defer s.door.Unlock()
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
 	switch {
-	case s.door.shut:
+	case s.inbox.shut:
 		return ErrClosed
-	case s.door.running:
+	case s.inbox.running:
 		return errors.New("kagami: Run is already running")
 	case s.ticking:
 		return errors.New("kagami: Run was called from inside a tick")
 	}
-	s.door.running = true
+	s.inbox.running = true
 	return nil
 }
 
 // endRun leaves the shutdown to Close if the game has panicked out of Run.
 func (s *Server) endRun() {
-	s.door.Lock()
-	defer s.door.Unlock()
-	s.door.running = false
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	s.inbox.running = false
 }
 
 // Tick plays one tick, for a game that has its own loop: it handles what has arrived, calls
@@ -59,7 +59,7 @@ func (s *Server) endRun() {
 // It fails with [ErrClosed] after Close, and after a panic in an interest manager.
 func (s *Server) Tick(update func(dt time.Duration)) error {
 	switch {
-	case s.closeWanted():
+	case s.inbox.isShut():
 		return ErrClosed
 	case s.broken:
 		return fmt.Errorf("%w: an interest manager or a marshaller panicked, so it can only be closed", ErrClosed)
@@ -67,7 +67,7 @@ func (s *Server) Tick(update func(dt time.Duration)) error {
 		return errors.New("kagami: Tick was called from inside a tick")
 	}
 	s.play(update)
-	if s.closeWanted() {
+	if s.inbox.isShut() {
 		s.shutDown()
 	}
 	return nil
@@ -79,15 +79,15 @@ func (s *Server) play(update func(dt time.Duration)) {
 	clock := stopwatch{lap: time.Now()}
 	s.runJobs()
 	s.receive(clock.lap)
-	s.admit(clock.lap)
-	s.reap()
+	s.handshakes.Advance(clock.lap, take(&s.inbox, &s.inbox.arrivals))
+	s.removeClosed()
 	clock.add(&clock.Receive)
 	if update != nil {
 		update(s.dt)
 	}
 	clock.add(&clock.Game)
 	s.flush(&clock)
-	s.reap()
+	s.removeClosed()
 	clock.add(&clock.Game)
 	s.stats.count(clock.Phases)
 	s.publishStats()
@@ -96,34 +96,34 @@ func (s *Server) play(update func(dt time.Duration)) {
 // endPlay also runs on a panic. One that struck while frames were being made has left the
 // clients' baselines unknown, so there must be no other frame.
 func (s *Server) endPlay() {
-	s.ticking, s.standing, s.broken = false, false, s.standing
+	s.ticking, s.frozen, s.broken = false, false, s.frozen
 }
 
 // flush turns what has changed into frames, and ends the tick.
 func (s *Server) flush(clock *stopwatch) {
-	s.takeReplies()
-	s.standing = true
-	s.findMourners()
-	unsettled := s.encode()
+	s.queueReplies()
+	s.frozen = true
+	s.queries.refresh() // before encoding clears what tells an object that it is on their list
+	unsettled, changed := s.replicator.Encode()
 	clock.add(&clock.Encode)
-	s.sight.Settle(unsettled)
+	s.interest.Settle(unsettled, changed)
 	clock.add(&clock.Interest)
-	s.routeCalls()
-	s.routeNotices()
-	s.assemble(clock.lap)
-	s.collectSightings()
-	s.sight.Commit()
-	s.forgetTick()
-	s.standing = false
-	s.tick++
+	s.replicator.Route()
+	s.output.sendFrames(clock.lap)
+	s.sightings.collect()
+	s.replicator.EndTick()
+	s.interest.Commit()
+	s.queries.refresh() // they must forget the despawned objects before their handles are free
+	s.objects.EndTick()
+	s.frozen = false
 	clock.add(&clock.Assemble)
-	s.reportSightings()
+	s.sightings.endTick()
 }
 
 // TickNumber returns the number of the tick in progress or, between ticks, of the next one.
 // The first is 1.
-func (s *Server) TickNumber() uint64 { return s.tick }
+func (s *Server) TickNumber() uint64 { return s.replicator.Tick() }
 
 // Time returns the game's time at that tick: its number times the length of a tick.
 // Clients count in the same time.
-func (s *Server) Time() time.Duration { return time.Duration(s.tick) * s.dt }
+func (s *Server) Time() time.Duration { return time.Duration(s.TickNumber()) * s.dt }

@@ -13,6 +13,6 @@
 // An object has one place before a tick and one after, so an observer loses it at most once
 // and gains it at most once; one that it both loses and gains is simply kept.
 //
-// A tick is: any changes, SetRecord for each changed object, Settle, reading, and Commit.
+// A tick is: any changes, Settle, reading, and Commit.
 // Changes do not show in what observers hold before the next Settle.
 package aoi

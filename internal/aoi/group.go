@@ -51,9 +51,9 @@ type filing struct {
 // A slot that is vacated stays unused until the tick ends.
 type page struct {
 	_           [0]atomic.Uint64 // aligns touched
-	touched     uint64           // has changed in this tick
+	touched     uint64           // must be tested again in this tick
 	before, now uint64           // occupied as of the last tick, and now
-	recorded    uint64           // has a record in this tick
+	changed     uint64           // Settle was told that it has changed
 	members     []int32
 	spheres     []points  // for each spherical leaf
 	oneSphere   [1]points // where spheres usually are
@@ -115,9 +115,9 @@ func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
 	}
 	g := ix.groupPool.get()
 	if g.subs == nil {
-		g.id, g.subs, g.signature = int32(len(ix.blocks)), g.fewSubs[:0], signature{g.fewKeys[:0], g.fewEnds[:0]}
+		g.id, g.subs, g.signature = int32(len(ix.crossings)), g.fewSubs[:0], signature{g.fewKeys[:0], g.fewEnds[:0]}
 		g.pages, g.roomy = g.fewPages[:0], g.fewRoomy[:0]
-		ix.blocks, ix.crossings = append(ix.blocks, span{}), append(ix.crossings, crossing{})
+		ix.crossings = append(ix.crossings, crossing{})
 	}
 	g.visibility, g.name = visibility, string(ix.name)
 	g.signature.copy(s)

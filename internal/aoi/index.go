@@ -14,14 +14,11 @@ type Index struct {
 	usesSafeDistance bool // it is the one index that may use the entities' safe distance
 	tick             uint64
 	items            []item
-	records          []record           // this tick's, by handle
 	links            [][]*interestQuery // by handle
 
 	// By group id, and dense, since every observer reads them in every tick.
-	blocks     []span // of blockBytes
-	crossings  []crossing
-	blockBytes []byte
-	crossers   []int32
+	crossings []crossing
+	crossers  []int32
 
 	groups            map[string]*group
 	buckets           map[string]*bucket
@@ -31,7 +28,6 @@ type Index struct {
 
 	// What is waiting for Settle, or for Commit.
 	removed, touched []int32
-	blocked          []int32 // the groups that have a block
 	lingering        []lingerer
 	freshViewers     []*viewer
 	changedSubs      []*subscription
@@ -86,8 +82,6 @@ type worker struct {
 	kept, entered, left []int32 // of the observer at hand
 	events              []int32
 	eventful            []*Observer
-	recorded            []int32
-	longRecords         []byte
 	unused              []*pageMask
 	touchedPages        []*page
 	_                   [64]byte // keeps workers off each other's cache lines
@@ -100,7 +94,7 @@ func newIndex(c *workers.Pool) *Index {
 }
 
 func (ix *Index) add(h int32, id *identity.Identity) {
-	ix.items, ix.records = grown(ix.items, h), grown(ix.records, h)
+	ix.items = grown(ix.items, h)
 	ix.items[h] = item{id: id}
 	for _, v := range ix.visions {
 		v.add(h, id)
@@ -116,7 +110,7 @@ func (ix *Index) remove(h int32) {
 }
 
 // settle brings the index up to date. touched lists each new or changed object once.
-func (ix *Index) settle(touched []int32) {
+func (ix *Index) settle(touched []int32, changed [][]int32) {
 	ix.tick++
 	for _, v := range ix.visions {
 		touched = v.settle(touched)
@@ -135,7 +129,7 @@ func (ix *Index) settle(touched []int32) {
 	}
 	ix.settleSubscriptions()
 	ix.layCrossings()
-	ix.layBlocks()
+	ix.markChanged(changed)
 	ix.sortByPlace()
 	ix.pool.Run(len(ix.observers), ix.spreadTests, ix.scanJob)
 	ix.recycleSubscriptions()
@@ -154,7 +148,6 @@ func (ix *Index) settle(touched []int32) {
 // Commit ends the tick.
 func (ix *Index) Commit() {
 	ix.forgetEvents()
-	ix.forgetRecords()
 	for _, g := range ix.busyGroups {
 		for p := g.busyPages; p != nil; {
 			next := p.nextBusy
@@ -174,7 +167,7 @@ func (ix *Index) commitPage(p *page) {
 	for arrived := p.now &^ p.before; arrived != 0; arrived &= arrived - 1 {
 		ix.items[p.members[bits.TrailingZeros64(arrived)]].arrived = false
 	}
-	p.before, p.recorded, p.busy, p.nextBusy = p.now, 0, false, nil
+	p.before, p.changed, p.busy, p.nextBusy = p.now, 0, false, nil
 	if g := p.group; p.now == 0 {
 		ix.dropPage(p)
 	} else if p.roomyAt < 0 && ^p.now != 0 {

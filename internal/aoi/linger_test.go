@@ -23,13 +23,13 @@ func TestAnEmptyCellThatACrowdWatchesLingersAndThenGoes(t *testing.T) {
 		w.AddObserver(&crowd[i])
 		w.AddViewpoint(&crowd[i], camera)
 	}
-	w.Settle([]int32{camera, walker})
+	w.Settle([]int32{camera, walker}, nil)
 	w.Commit()
 	walk := func(x float64, ticks int) (entered []int32) {
 		require.NoError(t, objects[walker].SetPosition(identity.Vec3{X: x}))
 		for range ticks {
 			objects[walker].Invalidate()
-			w.Settle([]int32{walker})
+			w.Settle([]int32{walker}, nil)
 			entered = append(entered, crowd[0].Entered()...)
 			w.Commit()
 		}

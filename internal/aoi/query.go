@@ -21,7 +21,7 @@ func (w *World) Refresh(stale []int32) {
 	}
 	if ix := w.finder; ix != nil && len(stale)+len(ix.removed) > 0 {
 		w.update(stale)
-		ix.settle(stale)
+		ix.settle(stale, nil)
 		ix.Commit()
 	}
 }
@@ -42,7 +42,7 @@ func (w *World) newFinder() *Index {
 		}
 	}
 	w.update(all)
-	ix.settle(all)
+	ix.settle(all, nil)
 	ix.Commit()
 	return ix
 }

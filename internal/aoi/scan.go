@@ -24,8 +24,8 @@ func (ix *Index) scanMasks(o *Observer, w *worker) {
 			w.entered = p.page.appendMembers(w.entered, now&^p.bits)
 			w.left = p.page.appendMembers(w.left, p.bits&^now)
 		}
-		if kept := now & p.bits; kept != 0 && ix.notesPages() {
-			w.kept = p.page.appendMembers(w.kept, kept&p.page.recorded)
+		if kept := now & p.bits; kept != 0 && ix.marksChanged() {
+			w.kept = p.page.appendMembers(w.kept, kept&p.page.changed)
 		} else if kept != 0 {
 			w.kept = p.page.appendMembers(w.kept, kept)
 		}

@@ -62,7 +62,7 @@ func (v *vision) settle(touched []int32) []int32 {
 			v.enlist(h, identity.NoTeam)
 		}
 	}
-	v.inner.settle(touched)
+	v.inner.settle(touched, nil)
 	v.touched = append(v.touched[:0], touched...)
 	for o := range v.inner.WithEvents {
 		v.reveal(o.Left(), o.Owner.(identity.Team), false)

@@ -144,10 +144,11 @@ func (w *World) update(touched []int32) {
 }
 
 // Settle works out each observer's gains and losses. touched lists each new or changed object once.
-func (w *World) Settle(touched []int32) {
+// changed lists those that Kept must not leave out.
+func (w *World) Settle(touched []int32, changed [][]int32) {
 	w.update(touched)
 	for _, t := range w.unread {
 		t.Track(func(_, _ *identity.Identity, _ bool) {})
 	}
-	w.settle(touched)
+	w.settle(touched, changed)
 }

@@ -33,7 +33,7 @@ func explain(srv *netserver.Server, manager *strategy, c *netserver.Conn, o iden
 		why.Rule, why.Says = "ForceHidden", no
 	case object.Visibility() == identity.ForceShown:
 		why.Rule, why.Says = "ForceShown", yes
-	case probe.Open(srv).Pinned(c.ID(), o):
+	case pinned(srv, c, o):
 		why.Rule, why.Says = "pinned", yes
 	case manager.isAbsent():
 		why.Rule, why.Says = "no manager", yes
@@ -68,4 +68,11 @@ func (why *explanation) askViewpoints(in *inquiry, manager *strategy, c *netserv
 			return
 		}
 	}
+}
+
+func pinned(srv *netserver.Server, c *netserver.Conn, o identity.Object) bool {
+	parts := probe.Of(srv)
+	h, spawned := parts.Objects.Find(o)
+	peer := parts.Replicator.Peer(c.ID())
+	return spawned && peer != nil && parts.Interest.Pinned(&peer.Observer, h)
 }

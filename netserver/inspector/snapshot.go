@@ -5,6 +5,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/probe"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -13,7 +14,7 @@ import (
 type snapshot struct {
 	Stats      netserver.Stats
 	TickLength time.Duration
-	Traffic    probe.Traffic
+	Traffic    replication.Traffic
 	Map        *chart
 	Conns      connList
 	Conn       *connDetail   // nil unless one is picked and open
@@ -22,14 +23,14 @@ type snapshot struct {
 }
 
 func takeSnapshot(srv *netserver.Server, q query) *snapshot {
-	inside := probe.Open(srv)
-	strategy := describeStrategy(inside.Manager())
+	parts := probe.Of(srv)
+	strategy := describeStrategy(parts.Interest.Manager())
 	conn := findConn(srv, q.conn)
 	shot := &snapshot{
 		Stats:      srv.Stats(),
 		TickLength: srv.Time() / time.Duration(srv.TickNumber()),
-		Traffic:    inside.Traffic(),
-		Map:        drawChart(srv, inside.Plane(), q, conn),
+		Traffic:    parts.Replicator.Traffic(),
+		Map:        drawChart(srv, identity.Plane(parts.Objects.World.Plane), q, conn),
 		Conns:      listConns(srv.Conns(), q.firstConn),
 	}
 	shot.Map.CellSide = strategy.cellSide()

@@ -12,6 +12,7 @@
 package servertest
 
 import (
+	"net"
 	"slices"
 	"time"
 
@@ -41,6 +42,7 @@ type World struct {
 	schema  *message.Schema
 	version string
 	clients []*Client
+	joining *dialer
 }
 
 // A Client is a real client with its end on the server.
@@ -73,6 +75,11 @@ func New(t T, schema *message.Schema, config netserver.Config) *World {
 		t.Fatalf("servertest: %v", err)
 	}
 	w := &World{Server: server, t: t, schema: schema, version: config.Version}
+	server.OnConnect(func(c *netserver.Conn) {
+		if d := w.joining; d != nil && (d.host && c.IsHost() || c.RemoteAddr() == net.Addr(d)) {
+			d.conn = c
+		}
+	})
 	t.Cleanup(func() {
 		server.Close()
 		for _, c := range w.clients {
@@ -134,19 +141,16 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 	}
 	c, admitted := &Client{Client: client, world: w}, false
 	dialer := &dialer{server: w.Server, host: o.Host}
-	client.OnConnect(func() {
-		if conn, ok := probe.Open(w.Server).ConnOf(dialer.link).(*netserver.Conn); ok {
-			c.Conn = conn
-		}
-		admitted = true
-	})
+	w.joining = dialer
+	defer func() { w.joining = nil }()
+	client.OnConnect(func() { c.Conn, dialer.conn, admitted = dialer.conn, nil, true })
 	if o.Setup != nil {
 		o.Setup(client)
 	}
 	w.clients = append(w.clients, c)
 	for err = client.Connect(dialer); err == nil && !admitted; err = client.Tick() {
 		w.Step(1)
-		probe.Open(w.Server).AwaitLogins()
+		probe.Of(w.Server).Handshakes.AwaitLogins()
 	}
 	if err == nil {
 		w.Step(1)
@@ -159,22 +163,31 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 	return c, nil
 }
 
+// A dialer connects one client. It is also the address by which the kit knows that client's Conn.
 type dialer struct {
 	server *netserver.Server
 	host   bool
-	link   transport.Conn // by which the server knows the client
+	conn   *netserver.Conn
 }
 
-func (d *dialer) Dial() (_ transport.Conn, err error) {
+func (*dialer) Network() string { return "memory" }
+func (*dialer) String() string  { return "memory" }
+
+func (d *dialer) Dial() (transport.Conn, error) {
 	if d.host {
-		d.link, err = d.server.Host().Dial()
-		return d.link, err
+		return d.server.Host().Dial()
 	}
 	serverEnd, clientEnd := memory.Pipe()
-	d.link = serverEnd
-	d.server.AcceptConn(serverEnd)
+	d.server.AcceptConn(addressed{serverEnd, d})
 	return clientEnd, nil
 }
+
+type addressed struct {
+	transport.Conn
+	addr net.Addr
+}
+
+func (a addressed) RemoteAddr() net.Addr { return a.addr }
 
 // Sees reports whether the client holds the latest spawn of the server's object o.
 func (c *Client) Sees(o identity.Object) bool {

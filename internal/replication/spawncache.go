@@ -1,7 +1,7 @@
-package netserver
+package replication
 
 // A spawnCache keeps a worker's latest spawn records for the rest of the tick, since what
-// comes into one connection's view often comes into many. It is small enough to stay in the
+// comes into one peer's view often comes into many. It is small enough to stay in the
 // processor's cache: objects whose handles collide take turns.
 type spawnCache struct {
 	slots []cachedSpawn
@@ -16,7 +16,7 @@ type cachedSpawn struct {
 
 const (
 	spawnCacheSlots = 2048
-	spawnCacheBytes = 1 << 20 // past it, records are encoded for each connection
+	spawnCacheBytes = 1 << 20 // past it, records are encoded for each peer
 )
 
 func (c *spawnCache) get(h int32) []byte {

@@ -1,0 +1,123 @@
+package handshake
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
+
+// routePoll is how often Route looks for the hellos that it is waiting for.
+const routePoll = 5 * time.Millisecond
+
+// An Acceptor takes a connection whose handshake is yet to start.
+type Acceptor func(transport.Conn)
+
+// Route reads the hello of each of a listener's connections, and hands the connection to what
+// find returns for its route, or refuses it if that is nil. It returns once the listener is closed.
+func Route(listener transport.Listener, limits Limits, find func(route string) Acceptor) error {
+	arrivals := make(chan transport.Conn)
+	var failure error
+	go func() {
+		defer close(arrivals)
+		var link transport.Conn
+		for link, failure = listener.Accept(); failure == nil; link, failure = listener.Accept() {
+			arrivals <- link
+		}
+	}()
+	(&router{limits: limits, find: find}).run(arrivals)
+	if errors.Is(failure, net.ErrClosed) {
+		return nil
+	}
+	return failure
+}
+
+type router struct {
+	limits  Limits
+	find    func(route string) Acceptor
+	waiting []*routed
+}
+
+// A routed connection gives its server the hello that the router has read.
+type routed struct {
+	transport.Conn
+	deadline time.Time
+	hello    *transport.Packet
+}
+
+func (r *routed) Receive() (transport.Packet, bool, error) {
+	if hello := r.hello; hello != nil {
+		r.hello = nil
+		return *hello, true, nil
+	}
+	return r.Conn.Receive()
+}
+
+func (r *router) run(arrivals <-chan transport.Conn) {
+	ticker := time.NewTicker(routePoll)
+	defer ticker.Stop()
+	for {
+		var poll <-chan time.Time
+		if len(r.waiting) > 0 {
+			poll = ticker.C
+		}
+		select {
+		case <-poll:
+			r.waiting = slices.DeleteFunc(r.waiting, r.dispatch)
+		case link, open := <-arrivals:
+			if !open {
+				for _, link := range r.waiting {
+					link.Close(&transport.CloseError{Reason: transport.ErrShutdown})
+				}
+				return
+			}
+			r.arrive(&routed{Conn: link, deadline: time.Now().Add(r.limits.HandshakeTimeout)})
+		}
+	}
+}
+
+func (r *router) arrive(link *routed) {
+	switch {
+	case r.dispatch(link):
+	case len(r.waiting) < r.limits.Handshakes:
+		r.waiting = append(r.waiting, link)
+	default:
+		link.Close(errCrowded)
+	}
+}
+
+// dispatch reports whether the router is done with a connection.
+func (r *router) dispatch(link *routed) bool {
+	packet, ok, err := link.Receive()
+	switch {
+	case ok:
+		err = r.handOver(link, packet)
+	case err == nil && time.Now().Before(link.deadline):
+		return false
+	case err == nil:
+		err = errNoHello
+	}
+	if err != nil {
+		link.Close(closure.Of(err))
+	}
+	return true
+}
+
+func (r *router) handOver(link *routed, packet transport.Packet) error {
+	hello, err := wire.ParseHello(packet.Payload)
+	if err != nil {
+		return err
+	}
+	accept := r.find(hello.Route)
+	if accept == nil {
+		return fmt.Errorf("%w: there is no route %.64q", transport.ErrRefused, hello.Route)
+	}
+	link.hello = &packet
+	accept(link)
+	return nil
+}

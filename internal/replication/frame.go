@@ -1,0 +1,135 @@
+package replication
+
+import (
+	"slices"
+
+	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// An Assembler puts frames together, on one worker.
+type Assembler struct {
+	r        *Replicator
+	encoder  state.Encoder
+	frame    []byte
+	sections wire.Sections
+
+	batches    [][]byte // of unreliable calls
+	batchBytes []byte
+
+	held       []int32
+	entered    aoi.Marks
+	spawns     spawnCache
+	spawnBytes []uint64 // by type, while the meter runs
+	_          [64]byte // keeps workers off each other's cache lines
+}
+
+// Frame returns p's frame of this tick, and the payloads for its unreliable channel. They are
+// valid until the next call. A peer that is out of the world gets a frame only when there is
+// something to say, or once a second to keep its clock; otherwise frame is nil.
+func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
+	r := a.r
+	if r.teamFields {
+		r.followTeam(p)
+	}
+	hasSections := p.dirty || p.Observer.Changed()
+	if !hasSections && p.lastFrame != 0 && r.tick-p.lastFrame < r.tickRate && !p.Observer.Active() {
+		return nil, nil
+	}
+	b := wire.AppendFrameHead(a.frame[:0], r.tick, p.lastFrame)
+	if p.lastFrame = r.tick; !p.reset {
+		b = r.records.appendFor(b, &p.Observer)
+	}
+	if hasSections {
+		a.batches = a.batches[:0]
+		b = a.appendSections(b, p)
+		unreliable = a.batches
+	}
+	a.frame = b
+	return b, unreliable
+}
+
+// appendSections ends the shared records, and appends the sections that have anything in them.
+func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
+	entered := p.Observer.Entered()
+	if p.reset {
+		if a.sections.NotReady(p.epoch); p.sceneChanged {
+			a.sections.Scene(p.scene)
+		}
+		a.held = p.Observer.AppendHeld(a.held[:0])
+		entered, p.sentPlayer = a.held, 0
+	} else {
+		b = a.addDespawns(b, p)
+	}
+	for batch := range slices.Chunk(entered, spawnBatch) {
+		a.prefetchSpawns(batch)
+		for _, h := range batch {
+			a.addSpawn(p, h)
+		}
+	}
+	if p.dirty {
+		a.addOwnSections(p)
+	}
+	return a.sections.Flush(b)
+}
+
+// addDespawns lists what p has lost. The final deltas of despawned objects go to the records in b.
+func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
+	for _, h := range p.Observer.Left() {
+		entry := &a.r.objects.Entries[h]
+		departure := entry.Departure
+		switch {
+		case !entry.Gone || a.r.private[h] == nil:
+		case a.r.getsFinalDelta(p, h):
+			b = append(b, a.r.private[h].finalDelta...)
+			a.addPrivate(p, h, false)
+		default:
+			departure = wire.LeftView // it was hidden first, and its end is not for p to know
+		}
+		a.sections.Despawn(entry.ID, departure)
+	}
+	return b
+}
+
+func (a *Assembler) addSpawn(p *Peer, h int32) {
+	r, spawns := a.r, a.sections.Spawns()
+	entry, start := &r.objects.Entries[h], len(*spawns)
+	if record := a.spawns.get(h); len(record) > 0 {
+		*spawns = append(*spawns, record...)
+	} else {
+		*spawns = a.encoder.AppendSpawn(*spawns, r.objects.Entities[h], r.tick, entry.Born)
+		a.spawns.put(h, (*spawns)[start:])
+	}
+	if entry.Owner == p.id || r.teamFields {
+		a.addPrivate(p, h, true)
+	}
+	if p.host != nil {
+		p.host.Objects = append(p.host.Objects, entry.Object)
+	}
+	if r.meter.until >= r.tick {
+		a.spawnBytes[entry.Type.Index] += uint64(len(*spawns) - start)
+	}
+}
+
+// addOwnSections fills the sections that the observer index knows nothing of.
+func (a *Assembler) addOwnSections(p *Peer) {
+	if !p.reset {
+		a.addPrivateUpdates(p)
+	}
+	var player uint64
+	if p.ready && p.player != objects.None {
+		player = a.r.objects.Entries[p.player].ID
+	}
+	if player != p.sentPlayer {
+		a.sections.Player(player)
+	}
+	a.sections.Calls(p.calls.reliable)
+	a.batchUnreliable(p)
+	if p.rttChanged {
+		a.sections.RTT(p.rtt)
+	}
+	p.sentPlayer, p.updates, p.calls.reliable = player, p.updates[:0], trimmed(p.calls.reliable)
+	p.dirty, p.reset, p.sceneChanged, p.rttChanged = false, false, false, false
+}

@@ -1,0 +1,101 @@
+package replication
+
+import (
+	"math"
+	"time"
+
+	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/objects"
+)
+
+// A Peer is one client as replication knows it: what it was sent, and what waits for its next
+// frame. It must not be copied once it is added.
+type Peer struct {
+	// What every tick reads comes first, to share cache lines.
+	lastFrame uint64
+	dirty     bool // its next frame has a section that the observer index knows nothing of
+	reset     bool // its next frame starts by despawning everything
+	// Observer is what the client sees. Its viewpoints are the server's to set.
+	Observer aoi.Observer
+
+	id   uint64
+	at   int // in Replicator.peers
+	host *cast.HostConn
+
+	player         int32
+	ready          bool
+	sentPlayer     uint64
+	team, sentTeam int32
+
+	epoch        uint64 // counts the not-readies
+	scene        string
+	sceneChanged bool
+	rtt          time.Duration
+	rttChanged   bool
+
+	updates []int32 // held objects whose private state has changed
+	calls   peerCalls
+}
+
+// AddPeer starts to replicate to the zero Peer p. id is its connection's, and is never used
+// again. host is nil unless the client is in the server's process.
+func (r *Replicator) AddPeer(p *Peer, id uint64, host *cast.HostConn) {
+	p.id, p.host, p.player = id, host, objects.None
+	p.calls.first, p.calls.end = r.calls.count, math.MaxUint64
+	p.at, r.peers, r.peerByID[id] = len(r.peers), append(r.peers, p), p
+	p.Observer.Owner = p
+	r.interest.AddObserver(&p.Observer)
+}
+
+// ClosePeer keeps later calls from p. Earlier ones still go out in its next frame.
+func (r *Replicator) ClosePeer(p *Peer) { p.calls.end = r.calls.count }
+
+// RemovePeer forgets p, which owns nothing any more.
+func (r *Replicator) RemovePeer(p *Peer) {
+	r.interest.RemoveObserver(&p.Observer)
+	last := len(r.peers) - 1
+	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
+	r.peers[last], r.peers = nil, r.peers[:last]
+	delete(r.peerByID, p.id)
+	p.calls, p.updates, p.host = peerCalls{}, nil, nil
+}
+
+// Peer returns the peer with that ID, or nil.
+func (r *Replicator) Peer(id uint64) *Peer { return r.peerByID[id] }
+
+// PeerOf returns the peer that an observer belongs to, or nil.
+func PeerOf(o *aoi.Observer) *Peer {
+	p, _ := o.Owner.(*Peer)
+	return p
+}
+
+// EachObserver visits the peers that hold an object. The index must not change meanwhile.
+func (r *Replicator) EachObserver(h int32, visit func(*Peer)) {
+	r.interest.Observers(h, func(o *aoi.Observer) {
+		if p := PeerOf(o); p != nil {
+			visit(p)
+		}
+	})
+}
+
+// ID returns the ID of the peer's connection.
+func (p *Peer) ID() uint64 { return p.id }
+
+// SetPlayer names the peer's player, or objects.None. The client has it only while it is ready.
+func (p *Peer) SetPlayer(h int32, ready bool) { p.player, p.ready, p.dirty = h, ready, true }
+
+// Epoch returns what the client must quote to become ready.
+func (p *Peer) Epoch() uint64 { return p.epoch }
+
+// Reset makes the client drop every object, and starts a new epoch.
+func (p *Peer) Reset() {
+	p.epoch++
+	p.reset, p.dirty = true, true
+}
+
+// SendScene follows Reset, and makes the client load a scene.
+func (p *Peer) SendScene(scene string) { p.scene, p.sceneChanged = scene, true }
+
+// SendRTT tells the client its round trip.
+func (p *Peer) SendRTT(rtt time.Duration) { p.rtt, p.rttChanged, p.dirty = rtt, true, true }

@@ -1,0 +1,61 @@
+package netserver
+
+import (
+	"context"
+
+	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/handshake"
+	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+func (l *Limits) ofHandshakes() handshake.Limits {
+	return handshake.Limits{Handshakes: l.Handshakes, HandshakeTimeout: l.HandshakeTimeout, Logins: l.Logins, LoginTimeout: l.LoginTimeout}
+}
+
+func (s *Server) newHandshakes() *handshake.Queue {
+	config := handshake.Config{
+		Limits: s.config.Limits.ofHandshakes(), Version: s.config.Version, Logger: s.config.Logger,
+		Full:  func() bool { return len(s.conns.list) >= s.config.Limits.Connections },
+		Admit: s.admit,
+	}
+	if authenticate := s.config.Authenticate; authenticate != nil {
+		config.Authenticate = func(ctx context.Context, c *handshake.Client) (any, error) {
+			return authenticate(ctx, Login{Credentials: c.Hello.Credentials, Route: c.Hello.Route, Addr: c.Link.RemoteAddr()})
+		}
+	}
+	return handshake.NewQueue(config)
+}
+
+// newWelcome returns what every client is told.
+func newWelcome(catalog *registry.Catalog, config *Config) wire.Welcome {
+	w := wire.Welcome{TickRate: config.TickRate, Plane: uint8(config.Plane), Quantum: config.Quantum, InputBytes: config.Limits.MessageBytes}
+	for _, t := range catalog.Types {
+		w.Types = append(w.Types, t.Spec())
+	}
+	for _, m := range catalog.Messages {
+		w.Messages = append(w.Messages, m.Name)
+	}
+	return w
+}
+
+// admit makes a connection of a client that has passed its handshake.
+func (s *Server) admit(client *handshake.Client) {
+	c := &Conn{link: client.Link, server: s, id: client.ID, session: client.Session, player: objects.None, scene: s.scene}
+	var host *cast.HostConn
+	if link, ok := client.Link.(hostLink); ok {
+		c.link, c.isHost, host = link.Conn, true, link.client
+	}
+	c.input.limit(s.config.Limits)
+	s.conns.add(c)
+	s.replicator.AddPeer(&c.peer, c.id, host)
+	s.stats.Admitted++
+	s.config.Logger.Debug("kagami: connected", "conn", c.id, "addr", c.RemoteAddr())
+
+	s.welcome.Tick, s.welcome.Scene = s.TickNumber()-1, c.scene
+	s.output.senders[0].sendReliable(c, s.welcome.Append(nil))
+	for _, callback := range s.callbacks.onConnect {
+		c.run(func() { callback(c) })
+	}
+}

@@ -1,0 +1,49 @@
+package netserver
+
+import (
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
+
+// Close shuts the server down. Clients get a last frame and then transport.ErrShutdown,
+// the disconnect and despawn callbacks run, and the listeners are closed once they have
+// delivered that, or a bounded time has passed.
+//
+// Called during a tick, it takes effect at the end of the tick. While [Server.Run] is
+// running, any goroutine may call it, and it is Run that returns when all is done.
+func (s *Server) Close() {
+	if running := s.inbox.close(); !running && !s.ticking {
+		s.shutDown()
+	}
+}
+
+func (s *Server) shutDown() {
+	if s.closed {
+		return
+	}
+	s.ticking = true
+	s.runJobs()
+	reason := &transport.CloseError{Reason: transport.ErrShutdown}
+	if s.broken {
+		reason.Reason = transport.ErrInternal
+	} else {
+		s.flush(&stopwatch{})
+	}
+	s.closed = true
+	s.handshakes.RefuseAll(reason)
+	for _, link := range take(&s.inbox, &s.inbox.arrivals) {
+		link.Close(reason)
+	}
+	for _, c := range s.conns.list {
+		c.end(reason, false)
+	}
+	s.removeClosed()
+	s.sightings.endWatchers()
+	for h := range s.objects.Entities {
+		s.despawn(int32(h), wire.Unspawned)
+	}
+	s.interest.Close()
+	s.pool.Stop()
+	s.closeListeners()
+	s.publishStats()
+}
