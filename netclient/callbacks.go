@@ -84,6 +84,9 @@ func OnLocalPlayer[T identity.Object](c *Client, callback func(o T, local bool))
 // when a frame changes the server's value, and when the server sets back a write of the
 // client's own. It panics if the client does not have the object: add hooks in [OnSpawn].
 func OnChange[V any](c *Client, field *identity.Var[V], hook func(old, now V)) {
+	if field == nil {
+		panic("kagami: OnChange was given a nil field")
+	}
 	c.hook(&cast.Var(field).Slot, hook)
 }
 
@@ -91,16 +94,19 @@ func OnChange[V any](c *Client, field *identity.Var[V], hook func(old, now V)) {
 // the frame's edits are applied. A great many edits in one tick may arrive as the removal of
 // every item, followed by the addition of those that remain.
 func OnEdit[K, V any](c *Client, field identity.Collection[K, V], hook func(identity.Edit[K, V])) {
+	if field == nil || cast.Slot(field) == nil {
+		panic("kagami: OnEdit was given a nil field")
+	}
 	c.hook(cast.Slot(field), cast.EditHook(hook))
 }
 
 func (c *Client) hook(slot *state.Slot, hook any) {
 	if s := c.session; s != nil {
-		own := s.shown[slot.Entity()].slotLike(slot)
+		own := s.byEntity[slot.Entity()].slotLike(slot)
 		if own == nil { // the server has despawned a host's object since the frame was made
-			own = s.announcing.slotLike(slot)
+			own = s.spawning.slotLike(slot)
 		}
-		for _, r := range s.shown {
+		for _, r := range s.byEntity {
 			if own != nil {
 				break
 			}

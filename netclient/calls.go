@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/wire"
@@ -56,6 +57,8 @@ func (c *Client) Command(o identity.Object, m any) error {
 	switch r := c.find(o); {
 	case !c.IsConnected():
 		return ErrNotConnected
+	case cast.EntityOf(o) == nil:
+		return fmt.Errorf("%w: Command was given a nil object (%T)", ErrNotSpawned, o)
 	case r == nil:
 		return fmt.Errorf("%w: a %T", ErrNotSpawned, o)
 	default:
@@ -90,29 +93,27 @@ func (c *Client) send(head wire.Call, value any) error {
 	return nil
 }
 
-func (s *session) readCalls(r *wire.Reader) {
-	for a := &s.agenda; r.More(); {
-		c := call{Call: r.Call()}
-		if c.Form != wire.FormFailure && c.Message >= uint64(len(s.messages)) {
-			r.Failf("there is no message %d", c.Message)
-		}
-		if c.Form == wire.FormObject {
-			c.target = s.held(c.Target)
-		}
-		switch {
-		case r.Err() != nil:
-		case c.Form == wire.FormObject && (c.target == nil || c.target.object == nil): // unreliable, or of a type that the client lacks
-		case c.target != nil && c.target.gone:
-			a.lastCalls = append(a.lastCalls, c)
-		default:
-			a.calls = append(a.calls, c)
+// queueCall puts a call in the event queue. It reports false for an RPC whose object the client does not hold.
+func (s *session) queueCall(received wire.Call) bool {
+	q, c := &s.events, call{Call: received}
+	if c.Form == wire.FormObject {
+		if c.target = s.held(c.Target); c.target == nil {
+			return false
 		}
 	}
+	switch {
+	case c.target != nil && c.target.object == nil: // of a type that the client lacks
+	case c.target != nil && c.target.gone:
+		q.lastCalls = append(q.lastCalls, c)
+	default:
+		q.calls = append(q.calls, c)
+	}
+	return true
 }
 
-func (s *session) dispatch(c call) {
+func (s *session) dispatchCall(c call) {
 	if c.Form == wire.FormFailure {
-		s.end(s.requests.fail(c.Call))
+		s.requests.fail(c.Call)
 		return
 	}
 	switch m := s.messages[c.Message]; {

@@ -3,9 +3,9 @@ package netclient
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/transport"
@@ -80,6 +80,8 @@ func (c *Client) Connect(dialer transport.Dialer) error {
 // Tick applies what has arrived, runs the callbacks, and sends what the game has written.
 // Once the connection has ended it returns the reason, a *transport.CloseError, until the
 // next Connect. Before the first Connect it does nothing.
+//
+// If a callback panics, Tick does all the rest of its work, and then lets the panic go on.
 func (c *Client) Tick() error {
 	if c.busy {
 		return errors.New("kagami: Tick was called from a callback")
@@ -87,8 +89,7 @@ func (c *Client) Tick() error {
 	if s := c.session; s != nil {
 		c.busy = true
 		defer func() { c.busy = false }()
-		s.advance(time.Now())
-		c.finish()
+		steps(s.advance, c.finish)
 	}
 	return c.err
 }
@@ -96,32 +97,35 @@ func (c *Client) Tick() error {
 // Close ends the connection, if there is one, with transport.ErrClosed. What was sent before
 // is still delivered. Every object despawns, and the disconnect callbacks run: at once or,
 // if Close is called from a callback, after that frame's other callbacks.
+// If one of them panics, the rest run before the panic goes on.
 func (c *Client) Close() {
 	s := c.session
 	if s == nil {
 		return
 	}
-	s.sendWrites()
-	if s.end(&transport.CloseError{Reason: transport.ErrClosed}); !c.busy {
-		c.busy = true
-		defer func() { c.busy = false }()
-		c.finish()
-	}
+	steps(s.sendWrites, func() {
+		if s.end(&transport.CloseError{Reason: transport.ErrClosed}); !c.busy {
+			c.busy = true
+			defer func() { c.busy = false }()
+			c.finish()
+		}
+	})
 }
 
 // finish winds up a session that has ended. A disconnect callback may start and end another.
 func (c *Client) finish() {
-	for c.session != nil && c.session.reason != nil {
+	panics.Drain(nil, func() bool {
 		s := c.session
-		s.link.Close(s.reason)
-		s.windUp()
-		c.session, c.err = nil, s.reason
-		if s.admitted {
-			for _, callback := range c.onDisconnect {
-				callback(s.reason)
-			}
+		if s == nil || s.reason == nil {
+			return false
 		}
-	}
+		steps(func() { s.link.Close(s.reason) }, s.windUp, func() {
+			if c.session, c.err = nil, s.reason; s.admitted {
+				each(c.onDisconnect, func(callback func(error)) { callback(s.reason) })
+			}
+		})
+		return true
+	})
 }
 
 // IsConnected reports whether the server has admitted the client, and the connection is open.
@@ -135,7 +139,7 @@ func (c *Client) Ready() error {
 	if !c.IsConnected() {
 		return ErrNotConnected
 	}
-	c.session.sendReady(c.session.epoch)
+	c.session.sendReady(c.session.readyCounter)
 	return nil
 }
 

@@ -26,9 +26,10 @@ type clock struct {
 	dt   time.Duration
 	rtt  time.Duration
 
-	origin       time.Time // when the first frame arrived
-	arrived      time.Time // when the latest did
-	acknowledged uint64
+	settings Interpolation
+
+	origin  time.Time // when the first frame arrived
+	arrived time.Time // when the latest did
 
 	// lateness holds, for each recent second of ticks, the range of arrival time less tick.
 	lateness [jitterSeconds]span
@@ -46,7 +47,8 @@ type span struct{ least, most float64 }
 
 var emptySpan = span{math.Inf(1), math.Inf(-1)}
 
-func (c *clock) start(rate int, tick uint64) {
+func (c *clock) start(rate int, tick uint64, settings Interpolation) {
+	c.settings = settings
 	c.rate, c.dt, c.server = uint64(rate), time.Second/time.Duration(rate), float64(tick)
 }
 

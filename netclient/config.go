@@ -29,6 +29,8 @@ type Config struct {
 	// SendQueueBytes is how much may wait for the server to take it before the client
 	// gives up the connection. The default is 8 MiB.
 	SendQueueBytes int
+	// Interpolation tunes [Client.Interpolated].
+	Interpolation Interpolation
 }
 
 func (c *Config) settle() error {
@@ -38,7 +40,7 @@ func (c *Config) settle() error {
 	}
 	c.ConnectTimeout, c.RequestTimeout = cmp.Or(c.ConnectTimeout, 30*time.Second), cmp.Or(c.RequestTimeout, 30*time.Second)
 	c.MaxObjects, c.SendQueueBytes = cmp.Or(c.MaxObjects, 1<<20), cmp.Or(c.SendQueueBytes, 8<<20)
-	return nil
+	return c.Interpolation.settle()
 }
 
 func (c *Config) hello() ([]byte, error) {

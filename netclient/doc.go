@@ -17,4 +17,7 @@
 //     and local player;
 //  4. changes of ownership and then hooks, by netId and in field order;
 //  5. the other RPCs, messages and replies, in the order sent.
+//
+// A callback that panics stops nothing else. Tick or Close does the rest of its work, and then
+// the first panic goes on to its caller. Later ones go to the default slog logger.
 package netclient

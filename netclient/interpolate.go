@@ -1,13 +1,32 @@
 package netclient
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 )
+
+// Interpolation holds the settings of [Client.Interpolated]. Its zero value works.
+type Interpolation struct{}
+
+func (*Interpolation) settle() error { return nil }
+
+// addKeyframe notes the baseline that the frame being applied has given r.
+func (s *session) addKeyframe(r *replica, teleport bool) {
+	if len(r.track) == cap(r.track) && len(r.track) > 0 {
+		r.track = slices.Delete(r.track, 0, r.track.index(s.clock.oldest(s.tick)))
+	}
+	if n := len(r.track); n == 0 || r.track[n-1].tick != s.tick {
+		r.track = slices.Grow(r.track, 1)[:n+1]
+	}
+	k := &r.track[len(r.track)-1]
+	k.tick, k.motion, k.turn, k.teleport = s.tick, r.entity.Motion, r.entity.Turn, teleport
+}
 
 // A track is an object's recent baselines, from which its transform at any recent tick follows.
 type track []keyframe
@@ -17,14 +36,6 @@ type keyframe struct {
 	motion   wire.Motion
 	turn     wire.Turn
 	teleport bool
-}
-
-// add appends k, and forgets what no tick from oldest on needs.
-func (t *track) add(k keyframe, oldest uint64) {
-	if last := len(*t) - 1; last >= 0 && (*t)[last].tick == k.tick {
-		*t = (*t)[:last]
-	}
-	*t = append(slices.Delete(*t, 0, t.index(oldest)), k)
 }
 
 // index returns the keyframe that stands at tick, or the first if tick is before them all.
@@ -56,6 +67,9 @@ func glide(m *wire.Motion, tick uint32, quantum float64) identity.Vec3 {
 // Only the transform is delayed: spawns, despawns, fields and calls take effect as they arrive.
 func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) {
 	r := c.find(o)
+	if r == nil && cast.EntityOf(o) == nil {
+		panic(fmt.Sprintf("kagami: Interpolated was given a nil object (%T): check what LocalPlayer or Spawned returned", o))
+	}
 	if r == nil || r.owned() && r.bound.local.OwnerMoves {
 		return identity.Of(o).Position(), identity.Of(o).Rotation()
 	}

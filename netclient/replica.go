@@ -1,6 +1,7 @@
 package netclient
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"reflect"
@@ -25,16 +26,16 @@ type replica struct {
 	// It is nil for a type that the client lacks.
 	object identity.Object
 
-	access    wire.Access
-	claims    []claim // by the client's slot; made when first needed
-	track     track
-	born      bool
-	moving    bool // it is in session.moving
-	gone      bool
-	departure Departure
+	access     wire.Access
+	ownedSlots []ownedSlot // by the client's slot; made when first needed
+	track      track
+	born       bool
+	moving     bool // it is in session.moving
+	gone       bool
+	departure  Departure
 
-	// What the callbacks have been told.
-	toldSpawn, toldOwned, toldPlayer bool
+	// What the callbacks have last been told.
+	dispatched struct{ spawn, owned, player bool }
 }
 
 func (r *replica) owned() bool { return r.access&wire.AccessOwner != 0 }
@@ -61,12 +62,20 @@ func (s *session) newReplica(id uint64, t *boundType) (*replica, error) {
 	return r, entity.Attach(&s.world, t.local, own, id, 0)
 }
 
+// held returns the replica that the client has, or had until this frame, or nil.
+func (s *session) held(id uint64) *replica {
+	if r := s.replicas[id]; r != nil {
+		return r
+	}
+	return s.events.left[id]
+}
+
 // find returns the replica of an object that the game has been given, or nil.
 func (c *Client) find(o identity.Object) *replica {
 	if c.session == nil {
 		return nil
 	}
-	return c.session.shown[cast.EntityOf(o)]
+	return c.session.byEntity[cast.EntityOf(o)]
 }
 
 // Spawned returns the object with that netId, if the client has it.
@@ -115,6 +124,8 @@ func Objects[T identity.Object](c *Client) iter.Seq[T] {
 		}
 	}
 }
+
+func byNetID(a, b *replica) int { return cmp.Compare(a.id, b.id) }
 
 // inOrder returns the replicas by netId, in a list that is never changed once it is made.
 func (s *session) inOrder() []*replica {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/message"
@@ -35,7 +36,7 @@ func Request[R any](c *Client, m any, done func(reply R, err error)) error {
 	if err := c.send(wire.Call{Form: wire.FormRequest, Target: q.first + uint64(len(q.waiting))}, m); err != nil {
 		return err
 	}
-	q.waiting = append(q.waiting, request{time.Now().Add(c.config.RequestTimeout), reply, func(body []byte, err error) {
+	q.waiting = append(q.waiting, request{c.session.now().Add(c.config.RequestTimeout), reply, func(body []byte, err error) {
 		var value R
 		if err == nil {
 			value, err = registry.Decode[R](reply, body, pack.FromServer)
@@ -66,28 +67,27 @@ func (q *requests) answer(c wire.Call, m *registry.Message) {
 	}
 }
 
-func (q *requests) fail(c wire.Call) error {
-	body := wire.NewReader(c.Body)
-	failure := &message.Error{Code: int32(body.Varint()), Text: string(body.Rest())}
-	if body.Err() != nil {
-		return fmt.Errorf("the failure of request %d: %w", c.Target, body.Err())
-	}
+func (q *requests) fail(c wire.Call) {
 	if r, ok := q.take(c.Target); ok {
-		r.done(nil, failure)
+		code, text, _ := c.Failure() // the decoder has checked it
+		r.done(nil, &message.Error{Code: code, Text: string(text)})
 	}
-	return nil
 }
 
 func (q *requests) expire(now time.Time) {
-	for len(q.waiting) > 0 && !now.Before(q.waiting[0].deadline) {
-		r, _ := q.take(q.first)
-		r.done(nil, ErrRequestTimeout)
-	}
+	q.failWhile(ErrRequestTimeout, func(r request) bool { return !now.Before(r.deadline) })
 }
 
-func (q *requests) failAll(reason error) {
-	for len(q.waiting) > 0 {
+func (q *requests) failAll(reason error) { q.failWhile(reason, func(request) bool { return true }) }
+
+// failWhile fails the oldest request for as long as that is due.
+func (q *requests) failWhile(reason error, due func(request) bool) {
+	panics.Drain(nil, func() bool {
+		if len(q.waiting) == 0 || !due(q.waiting[0]) {
+			return false
+		}
 		r, _ := q.take(q.first)
 		r.done(nil, reason)
-	}
+		return true
+	})
 }

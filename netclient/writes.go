@@ -10,18 +10,18 @@ import (
 	"github.com/kagami/kagami/transport"
 )
 
-// A claim is the client's right to write one slot of an object that it owns.
-type claim struct {
-	counter  uint64 // of the server's last correction
+// An ownedSlot is the state of one slot that the client writes while it owns the object.
+type ownedSlot struct {
+	sequence uint64 // the write sequence: the number of the server's last correction
 	hookedAt uint64 // the last tick whose frame set off the slot's hooks
 	unsent   bool
 }
 
-func (r *replica) claim(slot int) *claim {
-	if r.claims == nil {
-		r.claims = make([]claim, r.bound.local.Slots())
+func (r *replica) ownedSlot(slot int) *ownedSlot {
+	if r.ownedSlots == nil {
+		r.ownedSlots = make([]ownedSlot, r.bound.local.Slots())
 	}
-	return &r.claims[slot]
+	return &r.ownedSlots[slot]
 }
 
 // writes are the slots that the game has written since they were last sent.
@@ -36,37 +36,33 @@ type write struct {
 	slot    int
 }
 
-// steerAll hands an object's owner-written slots to the client, or takes them back.
-func (s *session) steerAll(r *replica) {
+// setLocallyOwned hands an object's owner-written slots to the client, or takes them back.
+func (s *session) setLocallyOwned(r *replica) {
 	for slot := range r.bound.local.Slots() {
-		s.setBack(r, slot)
+		s.revert(r, slot)
 	}
 }
 
-// setBack returns a slot to the server's value, if it is one that this client writes.
-func (s *session) setBack(r *replica, slot int) {
+// revert returns a slot to the server's value, if it is one that this client writes.
+func (s *session) revert(r *replica, slot int) {
 	e, t := r.entity, r.bound.local
 	if s.host != nil || !t.OwnerWrites(slot) {
 		return
 	}
-	claim := r.claim(slot)
-	claim.unsent = false
+	owned := r.ownedSlot(slot)
+	owned.unsent = false
 	if slot == wire.TransformSlot {
 		e.LocallyOwned = r.owned()
 		e.Follow(uint32(s.tick), s.world.Quantum)
 		return
 	}
 	f := t.Fields[slot-wire.FirstFieldSlot]
-	e.Field(f).(state.Writable).SetLocallyOwned(f, r.owned(), claim.hookedAt != s.tick)
+	e.Field(f).(state.Writable).SetLocallyOwned(f, r.owned(), owned.hookedAt != s.tick)
 }
 
-func (s *session) readCorrection(r *wire.Reader) {
-	target := s.lookUp(r, r.Uvarint())
-	if target == nil {
-		return
-	}
-	slot, counter := r.Below(wire.FirstFieldSlot+len(target.bound.fields), "a corrected slot"), r.Uvarint()
-	if target.object == nil || r.Err() != nil {
+func (s *session) applyCorrection(c wire.Correction) {
+	target, slot := s.held(c.ID), c.Slot
+	if target.object == nil {
 		return
 	}
 	if slot != wire.TransformSlot {
@@ -76,13 +72,13 @@ func (s *session) readCorrection(r *wire.Reader) {
 		}
 		slot = wire.FirstFieldSlot + f.Index
 	}
-	target.claim(slot).counter = counter
-	s.setBack(target, slot)
+	target.ownedSlot(slot).sequence = c.Sequence
+	s.revert(target, slot)
 }
 
 func (s *session) written(e *state.Entity, slot int) {
-	if r := s.shown[e]; r != nil && r.bound.slots[slot] >= 0 && !r.claims[slot].unsent {
-		r.claims[slot].unsent = true
+	if r := s.byEntity[e]; r != nil && r.bound.slots[slot] >= 0 && !r.ownedSlots[slot].unsent {
+		r.ownedSlots[slot].unsent = true
 		s.writes.waiting = append(s.writes.waiting, write{r, slot})
 	}
 }
@@ -103,14 +99,14 @@ func (s *session) sendWrites() {
 	batch := s.out[:0]
 	batch = append(batch, wire.InWrites)
 	for _, w := range s.writes.waiting {
-		claim := &w.replica.claims[w.slot]
-		if !claim.unsent || w.replica.gone {
+		owned := &w.replica.ownedSlots[w.slot]
+		if !owned.unsent || w.replica.gone {
 			continue
 		}
-		claim.unsent = false
+		owned.unsent = false
 		start := len(batch)
 		var err error
-		if batch, err = w.append(batch, claim.counter); err == nil && 1+len(batch)-start > s.inputBytes {
+		if batch, err = w.append(batch, owned.sequence); err == nil && 1+len(batch)-start > s.inputBytes {
 			err = fmt.Errorf("%w: it takes %d bytes, and the server accepts %d", transport.ErrTooLarge, len(batch)-start, s.inputBytes)
 		}
 		if err != nil {
@@ -127,9 +123,9 @@ func (s *session) sendWrites() {
 	s.out, s.writes.waiting = batch, s.writes.waiting[:0]
 }
 
-func (w write) append(b []byte, counter uint64) (_ []byte, err error) {
+func (w write) append(b []byte, sequence uint64) (_ []byte, err error) {
 	r := w.replica
-	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, r.id), uint64(r.bound.slots[w.slot])), counter)
+	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, r.id), uint64(r.bound.slots[w.slot])), sequence)
 	start := len(b)
 	if w.slot == wire.TransformSlot {
 		b = r.entity.AppendMove(b)

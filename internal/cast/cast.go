@@ -45,4 +45,10 @@ type HostConn struct {
 	transport.Conn
 	// Objects holds the server's object for each spawn record that the client has yet to read.
 	Objects []identity.Object
+	// Shared says that the client takes objects from Objects. One that reaches this end through
+	// a wrapper cannot, and makes copies like a remote client.
+	Shared bool
 }
+
+// Share sets Shared. The client calls it before it sends its hello.
+func (c *HostConn) Share() { c.Shared = true }

@@ -2,58 +2,39 @@ package state
 
 import "github.com/kagami/kagami/internal/wire"
 
-// ReadHead reads the part of a record that comes before its fields into the baseline of a
-// client's entity. It reports whether the transform changed, and whether by a teleport.
-func (e *Entity) ReadHead(r *wire.Reader, mask byte, tick uint32, spawn bool) (changed, teleport bool) {
-	next := wire.Motion{Since: tick}
-	for axis := range next.Q {
-		next.Q[axis] = e.Motion.Axis(axis, tick)
-		if mask&(wire.MaskX<<axis) != 0 {
-			next.Q[axis] += r.Varint()
-		}
-	}
-	if mask&wire.MaskVelocity != 0 {
-		for axis := range next.V {
-			next.V[axis] = int32(r.Varint())
-		}
-		if spawn {
-			next.Since -= uint32(r.Uvarint())
-		}
+// ApplyHead applies the head of a record to the baseline of a client's entity.
+// It reports whether the transform changed, and whether by a teleport.
+func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
+	teleport = h.Extras&wire.ExtraTeleport != 0
+	if changed = teleport || h.Mask&wire.MaskCorrection != 0; changed {
+		m := &e.Motion
+		m.Q = [3]int64{m.Axis(0, tick) + h.Offset[0], m.Axis(1, tick) + h.Offset[1], m.Axis(2, tick) + h.Offset[2]}
+		m.V, m.Since = h.Velocity, tick-h.Age
 	}
 	turn := e.Turn
-	if mask&wire.MaskYaw != 0 {
-		e.Turn = wire.Turn{Bits: uint32((turn.YawStep() + r.Varint()) & (wire.YawSteps - 1))}
+	if h.Mask&wire.MaskYaw != 0 {
+		e.Turn = wire.Turn{Bits: uint32((turn.YawStep() + int64(h.Yaw)) & (wire.YawSteps - 1))}
 	}
-	if mask&wire.MaskExtras != 0 {
-		teleport = e.readExtras(r)
+	if h.Extras&wire.ExtraQuaternion != 0 {
+		e.Turn = wire.Turn{Bits: h.Quaternion, Quaternion: true}
 	}
-	if changed = teleport || mask&wire.MaskCorrection != 0; changed {
-		e.Motion = next
+	if h.Extras&wire.ExtraTeam != 0 {
+		e.Team = h.Team
+	}
+	if h.Extras&wire.ExtraScene != 0 {
+		e.Scene = h.Scene
 	}
 	return changed || turn != e.Turn, teleport
-}
-
-func (e *Entity) readExtras(r *wire.Reader) (teleport bool) {
-	extras := r.Byte()
-	if extras&^wire.ExtrasKnown != 0 {
-		r.Failf("a record has the unknown extras %#x", extras)
-	}
-	if extras&wire.ExtraQuaternion != 0 {
-		e.Turn = wire.Turn{Bits: r.Uint32(), Quaternion: true}
-	}
-	if extras&wire.ExtraTeam != 0 {
-		e.Team = int32(r.Varint())
-	}
-	if extras&wire.ExtraScene != 0 {
-		e.Scene = r.Text()
-	}
-	return extras&wire.ExtraTeleport != 0
 }
 
 // Follow sets a client's transform to its baseline at tick.
 func (e *Entity) Follow(tick uint32, quantum float64) {
 	e.Extrapolate(tick, quantum)
-	e.Rotation, e.changed = RotationOf(e.Turn), 0
+	if e.changed = 0; e.Turn.Quaternion {
+		e.Rotation = RotationOf(e.Turn)
+	} else {
+		e.Rotation.Yaw, e.Rotation.Tilted = e.Turn.Yaw(), false // the usual case, without a copy
+	}
 }
 
 // Extrapolate is Follow for the position alone.

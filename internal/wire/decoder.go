@@ -1,0 +1,212 @@
+package wire
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// maxTick keeps a tick exact in a float64, and is 285,000 years at the highest rate.
+const maxTick = 1 << 53
+
+// A Decoder reads one server's frames, in order. A record's length depends on its object's
+// type, so the Decoder keeps its own table of what the client holds. It needs nothing from
+// whoever applies the frames, and may run ahead of them. After an error it is of no further use.
+type Decoder struct {
+	types      []TypeSpec
+	messages   int
+	maxObjects int
+
+	tick uint64
+	held map[uint64]*TypeSpec // by netId
+	left map[uint64]*TypeSpec // those that the frame being read has dropped
+}
+
+// NewDecoder returns a Decoder of what follows welcome, for a client that holds at most maxObjects.
+func NewDecoder(welcome *Welcome, maxObjects int) *Decoder {
+	return &Decoder{
+		types: welcome.Types, messages: len(welcome.Messages), maxObjects: maxObjects,
+		tick: welcome.Tick, held: map[uint64]*TypeSpec{}, left: map[uint64]*TypeSpec{},
+	}
+}
+
+// Decode reads the next frame into f. Unless it fails, every object, type, field, slot and
+// message that f names exists, except for the target of a call.
+func (d *Decoder) Decode(payload []byte, f *Frame) error {
+	f.reset()
+	r := NewReader(payload)
+	switch kind := r.Byte(); kind {
+	case OutFrame:
+		f.Tick = d.tick + 1
+	case OutFrameAt:
+		f.Tick = r.Uvarint()
+	default:
+		return fmt.Errorf("a payload has the unknown kind %d", kind)
+	}
+	if f.Tick <= d.tick || f.Tick >= maxTick {
+		r.Failf("it follows tick %d", d.tick)
+	}
+	d.tick = f.Tick
+	for r.More() {
+		id := r.Uvarint()
+		if id == 0 {
+			break
+		}
+		f.Changes = d.appendChange(&r, f, f.Changes, id)
+	}
+	d.readSections(&r, f)
+	if r.Err() != nil {
+		return fmt.Errorf("the frame of tick %d: %w", f.Tick, r.Err())
+	}
+	return nil
+}
+
+// DecodeCalls reads an OutCalls payload into the memory of calls. The bodies alias the payload.
+func (d *Decoder) DecodeCalls(payload []byte, calls []Call) ([]Call, error) {
+	r := NewReader(payload)
+	r.Byte()
+	if calls = d.appendCalls(&r, reuse(calls)); r.Err() != nil {
+		return nil, fmt.Errorf("unreliable calls: %w", r.Err())
+	}
+	return calls, nil
+}
+
+func (d *Decoder) readSections(r *Reader, f *Frame) {
+	for last := byte(0); r.More(); {
+		tag, section := r.Byte(), NewReader(r.Bytes())
+		if tag <= last {
+			r.Failf("section %d follows section %d", tag, last)
+		}
+		if last = tag; r.Err() == nil {
+			f.sections |= 1 << tag
+			d.readSection(&section, f, tag)
+			r.Fail(section.Err())
+		}
+	}
+	if len(d.left) > 64 { // clearing a map costs as much as it ever held
+		d.left = map[uint64]*TypeSpec{}
+	}
+	clear(d.left)
+}
+
+// readSection skips a section that it does not know, and what later versions add to the
+// end of one that holds a single item.
+func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
+	switch tag {
+	case SectionNotReady:
+		f.NotReady = r.notReady()
+		d.left, d.held = d.held, map[uint64]*TypeSpec{}
+	case SectionDespawns:
+		for r.More() {
+			f.Despawns = append(f.Despawns, d.readDespawn(r))
+		}
+	case SectionSpawns:
+		for r.More() {
+			f.Spawns = append(f.Spawns, d.readSpawn(r, f))
+		}
+	case SectionAccess:
+		for r.More() {
+			change := AccessChange{ID: r.Uvarint(), Access: Access(r.Byte())}
+			d.typeOf(r, change.ID)
+			f.Access = append(f.Access, change)
+		}
+	case SectionPrivate:
+		for r.More() {
+			f.Private = d.appendChange(r, f, f.Private, r.Uvarint())
+		}
+	case SectionCorrections:
+		for r.More() {
+			id := r.Uvarint()
+			slots := FirstFieldSlot + len(d.typeOf(r, id).Fields)
+			f.Corrections = append(f.Corrections, Correction{id, r.Below(slots, "a corrected slot"), r.Uvarint()})
+		}
+	case SectionPlayer:
+		if f.Player = r.Uvarint(); f.Player != 0 && d.held[f.Player] == nil {
+			r.Failf("the player, object %d, was never spawned", f.Player)
+		}
+	case SectionCalls:
+		f.Calls = d.appendCalls(r, f.Calls)
+	case SectionRTT:
+		f.RTT = time.Duration(min(r.Uvarint(), math.MaxUint32)) * time.Microsecond
+	}
+}
+
+// typeOf returns the type of an object that the client holds, or held until this frame.
+// For any other it fails, and returns a type with no fields.
+func (d *Decoder) typeOf(r *Reader, id uint64) *TypeSpec {
+	if t := d.held[id]; t != nil {
+		return t
+	}
+	if t := d.left[id]; t != nil {
+		return t
+	}
+	r.Failf("object %d was never spawned", id)
+	return new(TypeSpec)
+}
+
+func (d *Decoder) appendChange(r *Reader, f *Frame, records []Record, id uint64) []Record {
+	records = append(records, Record{ID: id})
+	f.readRecord(r, &records[len(records)-1], d.typeOf(r, id), false)
+	return records
+}
+
+func (r *Reader) notReady() (n NotReady) {
+	n.SceneCounter = r.Uvarint()
+	if n.ChangesScene = r.More(); n.ChangesScene {
+		n.Scene = r.Text()
+	}
+	if n.Counter = n.SceneCounter; r.More() {
+		n.Counter = r.Uvarint()
+	}
+	return n
+}
+
+func (d *Decoder) readDespawn(r *Reader) Despawn {
+	head := r.Uvarint()
+	id := head >> DepartureBits
+	if d.left[id] = d.held[id]; d.left[id] == nil {
+		r.Failf("object %d is despawned but was never spawned", id)
+	}
+	delete(d.held, id)
+	return Despawn{id, uint8(head & (1<<DepartureBits - 1))}
+}
+
+func (d *Decoder) readSpawn(r *Reader, f *Frame) (s Spawn) {
+	s.ID = r.Uvarint()
+	head := r.Below(2*len(d.types), "a spawn's type")
+	switch {
+	case r.Err() != nil:
+	case s.ID == 0 || d.held[s.ID] != nil:
+		r.Failf("object %d is spawned twice", s.ID)
+	case len(d.held) >= d.maxObjects:
+		r.Fail(fmt.Errorf("%w: over %d objects", ErrTooLarge, d.maxObjects))
+	default:
+		s.Type, s.Born = head>>1, head&1 != 0
+		d.held[s.ID] = &d.types[s.Type]
+		f.readRecord(r, &s.Record, &d.types[s.Type], true)
+	}
+	return s
+}
+
+func (d *Decoder) appendCalls(r *Reader, calls []Call) []Call {
+	for r.More() {
+		c := r.Call()
+		if c.Form == FormFailure {
+			_, _, err := c.Failure()
+			r.Fail(err)
+		} else if c.Message >= uint64(d.messages) {
+			r.Failf("there is no message %d", c.Message)
+		}
+		calls = append(calls, c)
+	}
+	return calls
+}
+
+// Failure reads the body of a call of FormFailure. The text aliases it.
+func (c Call) Failure() (code int32, text []byte, err error) {
+	r := NewReader(c.Body)
+	if code, text = int32(r.Varint()), r.Rest(); r.Err() != nil {
+		err = fmt.Errorf("the failure of request %d: %w", c.Target, r.Err())
+	}
+	return code, text, err
+}

@@ -1,0 +1,160 @@
+package netclient
+
+import (
+	"slices"
+
+	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// apply changes the client's objects as a frame says, and queues what the callbacks are to hear.
+// It fails on a value that its field cannot take, and then leaves the frame half applied.
+func (s *session) apply(f *wire.Frame) error {
+	s.tick = f.Tick
+	if err := s.applyRecords(f.Changes); err != nil {
+		return err
+	}
+	if f.Has(wire.SectionNotReady) {
+		s.applyNotReady(f.NotReady)
+	}
+	for _, despawn := range f.Despawns {
+		s.drop(s.replicas[despawn.ID], departureOf(despawn))
+	}
+	for i := range f.Spawns {
+		if err := s.applySpawn(&f.Spawns[i]); err != nil {
+			return err
+		}
+	}
+	for _, change := range f.Access {
+		s.setAccess(s.held(change.ID), change.Access)
+	}
+	if err := s.applyRecords(f.Private); err != nil {
+		return err
+	}
+	for _, correction := range f.Corrections {
+		s.applyCorrection(correction)
+	}
+	if f.Has(wire.SectionPlayer) {
+		s.setPlayer(s.replicas[f.Player])
+	}
+	for _, c := range f.Calls {
+		s.queueCall(c)
+	}
+	s.extrapolate()
+	return nil
+}
+
+func (s *session) applyRecords(records []wire.Record) error {
+	for i := range records {
+		if err := s.applyRecord(s.held(records[i].ID), &records[i], false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) applyRecord(r *replica, record *wire.Record, spawn bool) error {
+	if r.object == nil {
+		return nil
+	}
+	e := r.entity
+	if moved, teleport := e.ApplyHead(&record.Head, uint32(s.tick)); moved || spawn {
+		s.addKeyframe(r, teleport)
+		if !e.LocallyOwned {
+			e.Follow(uint32(s.tick), s.world.Quantum)
+		}
+		if e.Motion.Moving() && !r.moving {
+			r.moving, s.moving = true, append(s.moving, r)
+		}
+	}
+	for _, value := range record.Values {
+		if f := r.bound.fields[value.Field]; f != nil {
+			if rest := e.Field(f).Apply(f, wire.NewReader(value.Encoded)); rest.Err() != nil {
+				return rest.Err()
+			}
+		}
+	}
+	return nil
+}
+
+// extrapolate moves the objects that have a velocity on to this tick.
+func (s *session) extrapolate() {
+	s.moving = slices.DeleteFunc(s.moving, func(r *replica) bool {
+		e := r.entity
+		// One that left view stays where it was last seen. One that was despawned had its last check.
+		if !e.LocallyOwned && (!r.gone || r.departure == Unspawned || r.departure == Destroyed) {
+			e.Extrapolate(uint32(s.tick), s.world.Quantum)
+		}
+		r.moving = !r.gone && e.Motion.Moving()
+		return !r.moving
+	})
+}
+
+func (s *session) applyNotReady(n wire.NotReady) {
+	s.dropAll(NotReady)
+	if s.readyCounter = n.Counter; n.ChangesScene {
+		s.scene, s.sceneCounter, s.events.scene = n.Scene, n.SceneCounter, true
+	}
+}
+
+func (s *session) applySpawn(spawn *wire.Spawn) error {
+	r, err := s.newReplica(spawn.ID, &s.types[spawn.Type])
+	if err != nil {
+		return err
+	}
+	r.born, s.replicas[r.id], s.sorted = spawn.Born, r, nil
+	if r.object == nil {
+		return nil
+	}
+	s.events.arriving = append(s.events.arriving, r)
+	if e := cast.EntityOf(r.object); s.byEntity[e] == nil { // a host's pooled object may have yet to leave
+		s.byEntity[e] = r
+	}
+	return s.applyRecord(r, &spawn.Record, true)
+}
+
+func departureOf(despawn wire.Despawn) Departure {
+	switch despawn.Why {
+	case wire.Unspawned:
+		return Unspawned
+	case wire.Destroyed:
+		return Destroyed
+	}
+	return LeftView
+}
+
+func (s *session) drop(r *replica, why Departure) {
+	delete(s.replicas, r.id)
+	if r.gone, r.departure, s.sorted = true, why, nil; s.player == r {
+		s.player = nil
+	}
+	s.events.leave(r)
+}
+
+func (s *session) dropAll(why Departure) {
+	for _, r := range s.inOrder() {
+		s.drop(r, why)
+	}
+}
+
+func (s *session) setPlayer(r *replica) {
+	if s.events.oldPlayer, s.player = s.player, r; r != nil {
+		s.events.reassigned = append(s.events.reassigned, r)
+	}
+}
+
+func (s *session) setAccess(r *replica, access wire.Access) {
+	lost, wasOwned := r.access&^access, r.owned()
+	if r.access = access; r.object == nil {
+		return
+	}
+	for i, f := range r.bound.fields {
+		if f != nil && r.bound.Fields[i].Audience&lost != 0 {
+			r.entity.Field(f).Forget(f)
+		}
+	}
+	if r.owned() != wasOwned {
+		s.events.reassigned = append(s.events.reassigned, r)
+		s.setLocallyOwned(r)
+	}
+}
