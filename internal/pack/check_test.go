@@ -68,17 +68,22 @@ func TestCheckNamesTheField(t *testing.T) {
 	}
 }
 
-type Identity struct{ ID uint64 }
+type entity struct{}
 
-func (i *Identity) NetID() uint64 { return i.ID }
+func (*entity) MarkReplicated() {}
+
+type Identity struct{ State entity }
 
 func TestCheckRefusesReplicatedObjects(t *testing.T) {
 	type monster struct{ Identity }
-	type boss struct{ monster }
-	assert.NoError(t, pack.Check(reflect.TypeFor[monster]()), "an Identity from another package")
-
-	pack.SetIdentityPackage(t, reflect.TypeFor[Identity]().PkgPath())
-	for _, v := range []any{struct{ Target *monster }{}, []boss{{monster{}}}, &Identity{}} {
+	type boss struct{ *monster }
+	type hiding struct {
+		Identity
+		NetID int
+	}
+	for _, v := range []any{struct{ Target *monster }{}, []boss{{&monster{}}}, &Identity{}, hiding{}} {
 		assert.ErrorContains(t, pack.Check(reflect.TypeOf(v)), "use identity.Ref", "%T", v)
 	}
+	type Identity struct{ ID uint64 }
+	assert.NoError(t, pack.Check(reflect.TypeFor[struct{ Identity }]()), "only the name is the same")
 }

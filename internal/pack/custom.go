@@ -5,7 +5,10 @@ import (
 	"encoding"
 	"encoding/binary"
 	"fmt"
+	"path"
 	"reflect"
+	"runtime"
+	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
@@ -61,7 +64,12 @@ func implements[I any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }
 
-func (e *encoder) custom(p *plan, v reflect.Value, depth int) error {
+func (e *encoder) custom(p *plan, v reflect.Value, depth int) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("encoding %s panicked: %v (%s)", p.typ, r, panicSite())
+		}
+	}()
 	self := addressable(v).Addr().Interface()
 	if p.form == formMsgpack {
 		start := len(e.out)
@@ -74,7 +82,6 @@ func (e *encoder) custom(p *plan, v reflect.Value, depth int) error {
 		return nil
 	}
 	var b []byte
-	var err error
 	if p.form == formBinary {
 		b, err = self.(encoding.BinaryMarshaler).MarshalBinary()
 	} else {
@@ -84,6 +91,24 @@ func (e *encoder) custom(p *plan, v reflect.Value, depth int) error {
 		return err
 	}
 	return e.binary(b)
+}
+
+// panicSite names the innermost calls of the panic that its caller has recovered.
+func panicSite() string {
+	const most = 4
+	var pcs [16]uintptr
+	var calls []string
+	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs[:])])
+	for more := true; more && len(calls) < most; {
+		var f runtime.Frame
+		if f, more = frames.Next(); strings.HasSuffix(f.Function, "(*encoder).custom") {
+			break
+		}
+		if !strings.HasPrefix(f.Function, "runtime.") {
+			calls = append(calls, fmt.Sprintf("%s at %s:%d", path.Base(f.Function), path.Base(f.File), f.Line))
+		}
+	}
+	return "in " + strings.Join(calls, ", from ")
 }
 
 func (e *encoder) customMsgpack(self any) error {

@@ -14,7 +14,8 @@ import (
 // Append appends the encoding of v, normally a pointer to the value, to dst.
 // On error it returns dst as it was, though its spare capacity may be written.
 // It refuses a type that [Check] refuses, and with [ErrTooDeep] a value that is
-// cyclic or nested beyond [MaxDepth]; [Scan] applies a lower limit.
+// cyclic or nested beyond [MaxDepth]; [Scan] applies a lower limit. A panic in a
+// type's own method is an error too.
 //
 // Equal values give equal bytes, and maps are sorted by their encoded keys. But
 // floats go by their bits (0 and -0 differ), times by their instant, nil differs

@@ -102,7 +102,7 @@ func formOf(t reflect.Type) (form, error) {
 	if t == reflect.TypeFor[time.Time]() {
 		return formTime, nil
 	}
-	if isReplicated(t) {
+	if isReplicated(t, map[reflect.Type]bool{}) {
 		return 0, fmt.Errorf("%s is a replicated object and cannot travel by value: use identity.Ref", t)
 	}
 	if f, err := customForm(t); f != 0 || err != nil {

@@ -4,6 +4,7 @@ package state
 
 import (
 	"fmt"
+	"log/slog"
 	"unsafe"
 
 	"github.com/kagami/kagami/internal/prefetch"
@@ -26,6 +27,8 @@ type World struct {
 	Written func(e *Entity, slot int)
 	// Hook is handed a client's change hooks, to run once the frame is applied.
 	Hook func(e *Entity, field int, run func())
+	// Logger hears of the hooks that panic while an earlier panic is on its way. Nil means slog.Default().
+	Logger *slog.Logger
 
 	// expected and entities are what Expect was given.
 	expected []int32
@@ -97,6 +100,9 @@ type Entity struct {
 	LocallyOwned            bool // a client's copy whose transform is the client's to write
 }
 
+// MarkReplicated implements pack.Replicated, so that no object travels by value.
+func (*Entity) MarkReplicated() {}
+
 // HasPrivate reports whether the type of a spawned entity has private fields.
 func (e *Entity) HasPrivate() bool { return e.marks&private != 0 }
 
@@ -115,7 +121,8 @@ func (e *Entity) SetVisibleRange(r float64) { e.visibleRange, e.marks = r, e.mar
 type extras struct {
 	hooks        [][]any  // each a func of the field's own hook type
 	packed       [][]byte // the encodings last sent
-	pendingHooks []func() // on a server, the changes that hooks are hearing of
+	pendingHooks []func() // on a server, the changes that hooks have yet to hear of
+	holdingHooks bool     // a new change joins pendingHooks
 }
 
 func (e *Entity) extra() *extras {
