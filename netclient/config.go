@@ -44,7 +44,7 @@ func (c *Config) settle() error {
 }
 
 func (c *Config) hello() ([]byte, error) {
-	hello := wire.Hello{Route: c.Route, GameVersion: c.Version, Credentials: c.Credentials}.Append(nil)
+	hello := wire.Hello{Current: true, Route: c.Route, GameVersion: c.Version, Credentials: c.Credentials}.Append(nil)
 	if len(hello) > wire.MaxHelloBytes {
 		return nil, fmt.Errorf("kagami: Config.Credentials, Route and Version take %d bytes, past %d", len(hello), wire.MaxHelloBytes)
 	}

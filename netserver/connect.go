@@ -3,10 +3,10 @@ package netserver
 import (
 	"context"
 
-	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -43,17 +43,19 @@ func newWelcome(catalog *registry.Catalog, config *Config) wire.Welcome {
 // admit makes a connection of a client that has passed its handshake.
 func (s *Server) admit(client *handshake.Client) {
 	c := &Conn{link: client.Link, server: s, id: client.ID, session: client.Session, player: objects.None, scene: s.scene}
-	var host *cast.HostConn
+	peer := replication.Client{ID: c.id, Current: client.Hello.Current}
 	if link, ok := client.Link.(hostLink); ok {
-		c.link, c.isHost, host = link.Conn, true, link.client
+		if c.link, c.isHost = link.Conn, true; link.client.Shared {
+			peer.Host = link.client
+		}
 	}
 	c.input.limit(s.config.Limits)
 	s.conns.add(c)
-	s.replicator.AddPeer(&c.peer, c.id, host)
+	s.replicator.AddPeer(&c.peer, peer)
 	s.stats.Admitted++
 	s.config.Logger.Debug("kagami: connected", "conn", c.id, "addr", c.RemoteAddr())
 
-	s.welcome.Tick, s.welcome.Scene = s.TickNumber()-1, c.scene
+	s.welcome.Current, s.welcome.Tick, s.welcome.Scene = peer.Current, s.TickNumber()-1, c.scene
 	s.output.senders[0].sendReliable(c, s.welcome.Append(nil))
 	for _, callback := range s.callbacks.onConnect {
 		c.run(func() { callback(c) })

@@ -75,7 +75,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	})
 	s.objects.World.Written = func(e *state.Entity, slot int) { s.replicator.Correct(e.Handle, slot) }
 	s.handshakes = s.newHandshakes()
-	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes}
+	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}
 
 	s.inbox.stop = make(chan struct{})
 	s.conns.byID = map[uint64]*Conn{}

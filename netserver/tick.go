@@ -76,10 +76,10 @@ func (s *Server) Tick(update func(dt time.Duration)) error {
 func (s *Server) play(update func(dt time.Duration)) {
 	s.ticking = true
 	defer s.endPlay()
-	clock := stopwatch{lap: time.Now()}
+	clock, now := stopwatch{lap: time.Now()}, s.probe.Now()
 	s.runJobs()
-	s.receive(clock.lap)
-	s.handshakes.Advance(clock.lap, take(&s.inbox, &s.inbox.arrivals))
+	s.receive(now)
+	s.handshakes.Advance(now, take(&s.inbox, &s.inbox.arrivals))
 	s.removeClosed()
 	clock.add(&clock.Receive)
 	if update != nil {
@@ -109,7 +109,7 @@ func (s *Server) flush(clock *stopwatch) {
 	s.interest.Settle(unsettled, changed)
 	clock.add(&clock.Interest)
 	s.replicator.Route()
-	s.output.sendFrames(clock.lap)
+	s.output.sendFrames(s.probe.Now())
 	s.sightings.collect()
 	s.replicator.EndTick()
 	s.interest.Commit()

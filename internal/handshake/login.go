@@ -42,15 +42,15 @@ func (q *Queue) stepLogin(c *Client, now time.Time) (passed bool, err error) {
 	case !now.Before(c.deadline):
 		return false, errLoginTimeout
 	case c.login == nil && q.logins.Load() < int64(q.config.Logins):
-		q.startLogin(c)
+		q.startLogin(c, c.deadline.Sub(now))
 	}
 	return false, nil
 }
 
 // startLogin calls Authenticate, which keeps its place among the running logins until it
 // returns, even if its connection has gone.
-func (q *Queue) startLogin(c *Client) {
-	ctx, cancel := context.WithDeadline(context.Background(), c.deadline)
+func (q *Queue) startLogin(c *Client, timeout time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	l := &login{cancel: cancel, verdict: make(chan verdict, 1)}
 	c.login = l
 	q.logins.Add(1)

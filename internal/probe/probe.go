@@ -3,6 +3,7 @@ package probe
 
 import (
 	"reflect"
+	"time"
 	"unsafe"
 
 	"github.com/kagami/kagami/internal/aoi"
@@ -17,6 +18,8 @@ type Parts struct {
 	Interest   *aoi.World
 	Replicator *replication.Replicator
 	Handshakes *handshake.Queue
+	// Now is the clock of all the server's time-outs and round trips. A test kit may replace it.
+	Now func() time.Time
 }
 
 // Of returns the Parts of a *netserver.Server, which this package cannot name.

@@ -16,6 +16,7 @@ type Peer struct {
 	lastFrame uint64
 	dirty     bool // its next frame has a section that the observer index knows nothing of
 	reset     bool // its next frame starts by despawning everything
+	current   bool
 	// Observer is what the client sees. Its viewpoints are the server's to set.
 	Observer aoi.Observer
 
@@ -38,12 +39,19 @@ type Peer struct {
 	calls   peerCalls
 }
 
-// AddPeer starts to replicate to the zero Peer p. id is its connection's, and is never used
-// again. host is nil unless the client is in the server's process.
-func (r *Replicator) AddPeer(p *Peer, id uint64, host *cast.HostConn) {
-	p.id, p.host, p.player = id, host, objects.None
+// A Client is what a new peer's handshake has settled.
+type Client struct {
+	ID      uint64 // its connection's, which is never used again
+	Current bool   // it speaks the current profile of the protocol, and not the released one
+	// Host is set for a client that shares the server's objects.
+	Host *cast.HostConn
+}
+
+// AddPeer starts to replicate to the zero Peer p.
+func (r *Replicator) AddPeer(p *Peer, c Client) {
+	p.id, p.current, p.host, p.player = c.ID, c.Current, c.Host, objects.None
 	p.calls.first, p.calls.end = r.calls.count, math.MaxUint64
-	p.at, r.peers, r.peerByID[id] = len(r.peers), append(r.peers, p), p
+	p.at, r.peers, r.peerByID[c.ID] = len(r.peers), append(r.peers, p), p
 	p.Observer.Owner = p
 	r.interest.AddObserver(&p.Observer)
 }
@@ -81,6 +89,9 @@ func (r *Replicator) EachObserver(h int32, visit func(*Peer)) {
 
 // ID returns the ID of the peer's connection.
 func (p *Peer) ID() uint64 { return p.id }
+
+// Current reports whether the peer speaks the current profile of the protocol.
+func (p *Peer) Current() bool { return p.current }
 
 // SetPlayer names the peer's player, or objects.None. The client has it only while it is ready.
 func (p *Peer) SetPlayer(h int32, ready bool) { p.player, p.ready, p.dirty = h, ready, true }

@@ -7,29 +7,36 @@ import (
 
 // Hello is a client's first payload.
 type Hello struct {
+	Current     bool // see CapCurrent
 	Route       string
 	GameVersion string
 	Credentials []byte
 }
 
-// No capability is defined yet. Each side ignores the bits that it does not know.
-const capabilities = 0
+// CapCurrent is the capability bit of the current profile: all that the protocol has gained
+// since its first release. A server sets it if the client did. Unknown bits are ignored.
+const CapCurrent = 1
 
-func appendGreeting(b []byte, kind byte) []byte { return append(b, kind, Version, capabilities) }
+func appendGreeting(b []byte, kind byte, current bool) []byte {
+	if current {
+		return append(b, kind, Version, CapCurrent)
+	}
+	return append(b, kind, Version, 0)
+}
 
-func (r *Reader) greeting(kind byte) {
+func (r *Reader) greeting(kind byte) (current bool) {
 	if got := r.Byte(); got != kind {
 		r.Failf("the first payload has kind %d, not %d", got, kind)
 	}
 	if v := r.Uvarint(); v != Version {
 		r.Fail(fmt.Errorf("%w: protocol %d meets protocol %d", ErrVersion, v, Version))
 	}
-	r.Uvarint()
+	return r.Uvarint()&CapCurrent != 0
 }
 
 // Append appends the payload.
 func (h Hello) Append(b []byte) []byte {
-	b = appendGreeting(b, InHello)
+	b = appendGreeting(b, InHello, h.Current)
 	return AppendBytes(AppendBytes(AppendBytes(b, h.Route), h.GameVersion), h.Credentials)
 }
 
@@ -39,13 +46,13 @@ func ParseHello(payload []byte) (Hello, error) {
 		return Hello{}, fmt.Errorf("%w: a hello of %d bytes, past %d", ErrTooLarge, len(payload), MaxHelloBytes)
 	}
 	r := NewReader(payload)
-	r.greeting(InHello)
-	h := Hello{Route: r.Text(), GameVersion: r.Text(), Credentials: r.Bytes()}
+	h := Hello{Current: r.greeting(InHello), Route: r.Text(), GameVersion: r.Text(), Credentials: r.Bytes()}
 	return h, r.Err()
 }
 
 // Welcome is the server's first payload.
 type Welcome struct {
+	Current    bool // see CapCurrent
 	TickRate   int
 	Plane      uint8
 	Quantum    float64
@@ -82,7 +89,7 @@ func writeFlag(set bool) byte {
 
 // Append appends the payload.
 func (w *Welcome) Append(b []byte) []byte {
-	b = binary.AppendUvarint(appendGreeting(b, OutWelcome), uint64(w.TickRate))
+	b = binary.AppendUvarint(appendGreeting(b, OutWelcome, w.Current), uint64(w.TickRate))
 	b = AppendFloat64(append(b, w.Plane), w.Quantum)
 	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(w.InputBytes)), w.Tick)
 	b = binary.AppendUvarint(AppendBytes(b, w.Scene), uint64(len(w.Types)))
@@ -103,8 +110,8 @@ func (w *Welcome) Append(b []byte) []byte {
 // ParseWelcome reads a payload. What later versions append is ignored.
 func ParseWelcome(payload []byte) (*Welcome, error) {
 	r := NewReader(payload)
-	r.greeting(OutWelcome)
 	w := &Welcome{
+		Current:    r.greeting(OutWelcome),
 		TickRate:   r.Below(MaxTickRate+1, "the tick rate"),
 		Plane:      uint8(r.Below(2, "the plane")),
 		Quantum:    r.Float64(),

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -58,7 +59,7 @@ type tap struct {
 
 func line(sender string, payload []byte) string { return fmt.Sprintf("%s: % x", sender, payload) }
 
-func (t *tap) Dial() (transport.Conn, error) { return t, nil }
+func (t *tap) Dial() (transport.Conn, error) { return fixture.Released(t), nil }
 
 func (t *tap) Send(channel transport.Channel, payload []byte) error {
 	t.lines = append(t.lines, line("client", payload))
