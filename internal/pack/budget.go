@@ -1,14 +1,19 @@
 package pack
 
-// A budget is the number of bytes that a decode may still allocate.
-type budget uint64
+// A budget is what a decode may still allocate, and what it has cost so far.
+type budget struct {
+	memory uint64 // bytes
+	cost   Cost
+}
 
-// spend pays for n values of the given size, before they are allocated.
+// spend pays for one allocation of n values of the given size, before it is made.
 func (b *budget) spend(n uint64, size uintptr) error {
-	if size > 0 && n > uint64(*b)/uint64(size) {
+	if size > 0 && n > b.memory/uint64(size) {
 		return errMemory
 	}
-	*b -= budget(n * uint64(size))
+	bytes := n * uint64(size)
+	b.memory -= bytes
+	b.cost += costAllocation + Cost(bytes)*costByte
 	return nil
 }
 
@@ -19,5 +24,9 @@ func (b *budget) spendOnMap(n uint64, entrySize uintptr) error {
 	if err := b.spend(1, header); err != nil || n == 0 {
 		return err
 	}
-	return b.spend(max(2*n, group), entrySize+1)
+	if err := b.spend(max(2*n, group), entrySize+1); err != nil {
+		return err
+	}
+	b.cost += Cost(n+1) * (costEntry + Cost(entrySize)*costByte)
+	return nil
 }

@@ -76,7 +76,7 @@ func (e *encoder) custom(p *plan, v reflect.Value, depth int) (err error) {
 		if err := e.customMsgpack(self); err != nil {
 			return err
 		}
-		if err := scan(e.out[start:], MaxDepth-depth); err != nil {
+		if _, err := scan(e.out[start:], MaxDepth-depth); err != nil {
 			return fmt.Errorf("the encoding of %s: %w", p.typ, err)
 		}
 		return nil
@@ -125,9 +125,11 @@ func (e *encoder) customMsgpack(self any) error {
 // nothing beyond it.
 func (d *decoder) customMsgpack(v reflect.Value) error {
 	start := d.pos
-	if err := d.skip(); err != nil {
+	tokens, err := d.skipValue()
+	if err != nil {
 		return err
 	}
+	d.cost += costMethod + tokens*costMethodToken + Cost(d.pos-start)*costMethodByte
 	b, err := widenTimes(d.b[start:d.pos])
 	if err != nil {
 		return err

@@ -24,7 +24,25 @@ import (
 // but it answers for its own ranges and memory.
 //
 // The error wraps [ErrMalformed] or [ErrTooDeep], unless into is at fault.
-func Decode(b []byte, into any, maxDepth int) (err error) {
+func Decode(b []byte, into any, maxDepth int) error {
+	_, err := DecodeMetered(b, into, maxDepth)
+	return err
+}
+
+// DecodeMetered is [Decode] that also returns what it cost, even if it fails.
+func DecodeMetered(b []byte, into any, maxDepth int) (Cost, error) {
+	d := decoder{reader{b: b}, budget{memory: baseMemory + memoryPerByte*uint64(len(b)), cost: costCall}}
+	if maxDepth == FromServer {
+		d.memory += relayedMemory
+	}
+	err := d.decode(into, maxDepth)
+	if err != nil {
+		d.cost += costFailure
+	}
+	return d.cost, err
+}
+
+func (d *decoder) decode(into any, maxDepth int) (err error) {
 	v := reflect.ValueOf(into)
 	if v.Kind() != reflect.Pointer || v.IsNil() {
 		return fmt.Errorf("cannot decode into %T: it must be a pointer to a value", into)
@@ -33,7 +51,8 @@ func Decode(b []byte, into any, maxDepth int) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := Scan(b, maxDepth); err != nil {
+	tokens, err := scan(d.b, depthLimit(maxDepth))
+	if d.cost += Cost(tokens)*costToken + Cost(p.typ.Size())*costByte; err != nil {
 		return err
 	}
 	defer func() {
@@ -41,10 +60,6 @@ func Decode(b []byte, into any, maxDepth int) (err error) {
 			err = malformed("decoding %s panicked: %v", p.typ, r)
 		}
 	}()
-	d := decoder{reader: reader{b: b}, budget: baseMemory + memoryPerByte*budget(len(b))}
-	if maxDepth == FromServer {
-		d.budget += relayedMemory
-	}
 	return d.value(p, v.Elem())
 }
 
@@ -54,11 +69,33 @@ type decoder struct {
 	budget
 }
 
-func (d *decoder) value(p *plan, v reflect.Value) error {
-	if d.b[d.pos] == msgpcode.Nil {
+// passZero passes the next value if it is one byte that leaves a target of plan p zero.
+func (d *decoder) passZero(p *plan) bool {
+	c := d.b[d.pos]
+	zero := c == msgpcode.Nil || c == msgpcode.FixedMapLow && p.form == formStruct
+	if zero {
 		d.pos++
+	}
+	return zero
+}
+
+// skipValue passes the next value, and returns how many tokens it has.
+func (d *decoder) skipValue() (tokens Cost, err error) {
+	for pending := uint64(1); pending > 0 && err == nil; pending-- {
+		var t token
+		t, err = d.next()
+		pending += t.children()
+		tokens++
+	}
+	d.cost += tokens * costToken
+	return tokens, err
+}
+
+func (d *decoder) value(p *plan, v reflect.Value) error {
+	if d.passZero(p) {
 		return nil
 	}
+	d.cost += costValue
 	switch p.form {
 	case formPointer:
 		if err := d.spend(1, p.elem.typ.Size()); err != nil {
@@ -136,6 +173,7 @@ func (d *decoder) text(p *plan, v reflect.Value, t token) error {
 	case p.form == formString:
 		v.SetString(string(b))
 	case p.form == formBinary || p.form == formText:
+		d.cost += costMethod + Cost(len(b))*costMethodByte
 		return customBytes(p.form, v, b)
 	case p.form != formBytes:
 		return mismatch(t, p)
@@ -156,15 +194,20 @@ func (d *decoder) list(p *plan, v reflect.Value, n uint64) error {
 			return malformed("%d elements overflow %s", n, p.typ)
 		}
 	case n == 0:
+		d.cost += costAllocation
 		v.Set(reflect.MakeSlice(p.typ, 0, 0))
 	default:
 		if err := d.spend(n, p.elem.typ.Size()); err != nil {
 			return err
 		}
+		d.cost += costAllocation // reflect allocates the slice's header too
 		v.Grow(int(n))
 		v.SetLen(int(n))
 	}
 	for i := range int(n) {
+		if d.passZero(p.elem) {
+			continue
+		}
 		if err := d.value(p.elem, v.Index(i)); err != nil {
 			return err
 		}
@@ -188,12 +231,13 @@ func (d *decoder) structure(p *plan, v reflect.Value, n uint64) error {
 		}
 		// Fields nearly always come in order, which saves the look-up.
 		name := d.payload(key)
+		d.cost += costName + Cost(len(name))*costByte
 		i, known := next, true
 		if i == len(p.fields) || p.fields[i].name != string(name) {
 			i, known = p.byName[string(name)]
 		}
 		if !known {
-			if err := d.skip(); err != nil {
+			if _, err := d.skipValue(); err != nil {
 				return err
 			}
 			continue
@@ -204,6 +248,7 @@ func (d *decoder) structure(p *plan, v reflect.Value, n uint64) error {
 		}
 		seen[i/64] |= bit
 		if err := d.value(f.plan, v.FieldByIndex(f.index)); err != nil {
+			d.cost += costWrap
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
 		next = i + 1
@@ -226,7 +271,7 @@ func (d *decoder) typedMap(p *plan, v reflect.Value, n uint64) error {
 		if err := d.value(p.key, key); err != nil {
 			return err
 		}
-		if !usableKey(key) {
+		if d.cost += Cost(p.key.typ.Size()) * costKeyByte; !usableKey(key) {
 			return errKey
 		}
 		if err := d.value(p.elem, elem); err != nil {

@@ -194,18 +194,6 @@ func (r *reader) instant(t token) time.Time {
 	return time.Unix(sec, int64(nsec)).UTC()
 }
 
-// skip passes one whole value.
-func (r *reader) skip() error {
-	for pending := uint64(1); pending > 0; pending-- {
-		t, err := r.next()
-		if err != nil {
-			return err
-		}
-		pending += t.children()
-	}
-	return nil
-}
-
 // splitTime reads a timestamp's payload of 4, 8 or 12 bytes.
 func splitTime(b []byte) (sec int64, nsec uint32) {
 	switch len(b) {

@@ -20,6 +20,7 @@ func (d *decoder) untyped() (any, error) {
 	if err != nil || t.kind == tokenNil {
 		return nil, err
 	}
+	d.cost += costValue
 	if err := d.spend(1, boxSize); err != nil {
 		return nil, err
 	}

@@ -31,11 +31,17 @@ func (m *Message) AppendCall(b []byte, call wire.Call, value any) ([]byte, error
 }
 
 // Decode reads a peer's message of type m, nested at most depth deep.
-func Decode[M any](m *Message, body []byte, depth int) (value M, err error) {
-	if err = pack.Decode(body, &value, depth); err != nil {
+func Decode[M any](m *Message, body []byte, depth int) (M, error) {
+	value, _, err := DecodeMetered[M](m, body, depth)
+	return value, err
+}
+
+// DecodeMetered is Decode that also returns what it cost, even if it fails.
+func DecodeMetered[M any](m *Message, body []byte, depth int) (value M, cost pack.Cost, err error) {
+	if cost, err = pack.DecodeMetered(body, &value, depth); err != nil {
 		err = fmt.Errorf("message %s: %w", m.Name, err)
 	}
-	return value, err
+	return value, cost, err
 }
 
 // A Registry collects types and messages until it is frozen. Its zero value is empty.

@@ -128,6 +128,13 @@ func (v *Var[T]) receive(f *FieldInfo, now T) {
 	v.changed(f, old, now)
 }
 
+// A Write is a value that an owner asks a Var to take.
+type Write struct {
+	Value  any  // a pointer to it
+	Finite bool // false for a float, vector or quaternion that holds NaN or an infinity
+	Cost   pack.Cost
+}
+
 // Writable is the side of a Var that an owner's writes use.
 type Writable interface {
 	Field
@@ -139,7 +146,9 @@ type Writable interface {
 	// ReadWrite reads what AppendWrite wrote, and returns a pointer to the value.
 	// finite is false for a float, vector or quaternion that holds NaN or an infinity.
 	ReadWrite(f *FieldInfo, encoded []byte, depth int) (value any, finite bool, err error)
-	// AcceptWrite stores on the server what ReadWrite returned.
+	// DecodeWrite reads what AppendWrite wrote. The Cost is set even if it fails.
+	DecodeWrite(f *FieldInfo, encoded []byte, depth int) (Write, error)
+	// AcceptWrite stores on the server the Value of a Write.
 	AcceptWrite(value any)
 }
 
@@ -159,9 +168,24 @@ func (v *Var[T]) AppendWrite(b []byte, f *FieldInfo) ([]byte, error) {
 
 // ReadWrite implements Writable.
 func (v *Var[T]) ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, bool, error) {
-	r := wire.NewReader(encoded)
-	value := readValue[T](&r, f.Kind, 0, depth)
-	return &value, isFinite(f.Kind, &value), r.End()
+	w, err := v.DecodeWrite(f, encoded, depth)
+	return w.Value, w.Finite, err
+}
+
+// directCost is the cost of a write that is not msgpack, beside one for each byte.
+const directCost pack.Cost = 100
+
+// DecodeWrite implements Writable.
+func (v *Var[T]) DecodeWrite(f *FieldInfo, encoded []byte, depth int) (Write, error) {
+	r, value, cost := wire.NewReader(encoded), new(T), directCost+pack.Cost(len(encoded))
+	if f.Kind == wire.KindPacked {
+		var err error
+		cost, err = pack.DecodeMetered(r.Bytes(), value, depth)
+		r.Fail(err)
+	} else {
+		*value = readValue[T](&r, f.Kind, 0, depth)
+	}
+	return Write{value, isFinite(f.Kind, value), cost}, r.End()
 }
 
 // AcceptWrite implements Writable.
