@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/kagami/kagami/internal/linkmodel"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/inbox"
 )
@@ -18,6 +20,10 @@ const maxHeld = 4 << 20
 // Dialer returns d with the link's faults on its connections' payloads. An unreliable payload
 // may be lost or reordered. A reliable one is only ever late, by a round trip and 100 ms
 // for each loss, and holds up those behind it.
+//
+// The connections are transport.Monitored, and add the link's figures to their own. After 20 s
+// of a Cut they end with ErrTimeout. The link is above d's keep-alives and acknowledgements,
+// so the server's side measures none of it.
 func (l *Link) Dialer(d transport.Dialer) transport.Dialer { return dialer{l, d} }
 
 type dialer struct {
@@ -36,37 +42,56 @@ func (d dialer) Dial() (transport.Conn, error) {
 		return nil, err
 	}
 	c := &conn{inner: inner}
-	c.out.path, c.in = d.link.newPaths()
+	c.out.link, c.out.idle = d.link, c.checkTimeout
+	c.out.path, c.in = linkmodel.NewPaths[func(), arrival](d.link.model, linkmodel.IdleTimeout)
 	return c, nil
 }
 
 type conn struct {
-	inner   transport.Conn
-	state   inbox.Queue // holds no packets, only the reason
-	closed  atomic.Bool // on this side
-	out     delayLine
-	sending atomic.Int64
+	inner  transport.Conn
+	state  inbox.Queue // holds no packets, only the reason
+	closed atomic.Bool // on this side
+	hungUp sync.Once
+	out    delayLine
 
 	// For Receive.
-	in       *path
-	arriving timeline[transport.Packet]
-	held     int
-	end      *transport.CloseError
-	endAt    time.Time
+	in      *linkmodel.Path[arrival]
+	drained bool // inner has ended
 }
 
-func (p *path) fate(ch transport.Channel, sent time.Time) (time.Time, bool) {
-	if ch == transport.Reliable {
-		return p.reliable(sent), true
-	}
-	return p.unreliable(sent)
+// An arrival is a packet, or the end of the connection.
+type arrival struct {
+	transport.Packet
+	end *transport.CloseError
 }
 
 func (c *conn) RemoteAddr() net.Addr { return c.inner.RemoteAddr() }
-func (c *conn) Queued() int          { return int(c.sending.Load()) + c.inner.Queued() }
 
 // Flush has nothing to do: each payload is flushed when its delay is over.
 func (c *conn) Flush() {}
+
+func (c *conn) Queued() int {
+	c.out.Lock()
+	defer c.out.Unlock()
+	size, _ := c.out.path.Unreceived()
+	return size + c.inner.Queued()
+}
+
+func (c *conn) Quality() transport.Quality {
+	c.out.Lock()
+	q := c.out.path.Quality(time.Now())
+	c.out.Unlock()
+	if monitored, ok := c.inner.(transport.Monitored); ok {
+		inner := monitored.Quality()
+		q.RTT += inner.RTT
+		q.Jitter += inner.Jitter
+		q.Loss += (1 - q.Loss) * inner.Loss
+		q.BacklogBytes += inner.BacklogBytes
+		q.Backlog += inner.Backlog
+		q.Silence = max(q.Silence, inner.Silence)
+	}
+	return q
+}
 
 func (c *conn) Send(ch transport.Channel, payload []byte) error {
 	c.out.Lock()
@@ -74,16 +99,10 @@ func (c *conn) Send(ch transport.Channel, payload []byte) error {
 	if err := c.state.CheckSend(ch, payload); err != nil {
 		return err
 	}
-	at, arrives := c.out.fate(ch, time.Now())
-	if !arrives {
-		return nil
-	}
 	payload = bytes.Clone(payload)
-	c.sending.Add(int64(len(payload)))
-	c.out.at(at, func() {
+	c.out.send(linkmodel.KindOf(ch), len(payload), func() {
 		_ = c.inner.Send(ch, payload) // Receive reports a close
 		c.inner.Flush()
-		c.sending.Add(-int64(len(payload)))
 	})
 	return nil
 }
@@ -93,45 +112,65 @@ func (c *conn) Close(reason *transport.CloseError) {
 	defer c.out.Unlock()
 	c.state.Discard(reason)
 	if !c.closed.Swap(true) {
-		// A dialled connection's Close may wait a moment, which must not happen under the lock.
-		c.out.at(c.out.reliable(time.Now()), func() { go c.inner.Close(reason) })
+		c.out.send(linkmodel.Reliable, 0, func() { c.hangUp(reason) })
+	}
+}
+
+// hangUp does not wait, as a dialled connection's Close may, since it runs under a lock.
+func (c *conn) hangUp(reason *transport.CloseError) {
+	c.hungUp.Do(func() { go c.inner.Close(reason) })
+}
+
+// checkTimeout tells the server of a cut that has lasted too long. It is called with out's lock held.
+func (c *conn) checkTimeout() {
+	if reason := c.out.path.TimedOut(time.Now()); reason != nil {
+		c.hangUp(reason)
 	}
 }
 
 func (c *conn) Receive() (transport.Packet, bool, error) {
 	if c.closed.Load() {
-		c.arriving = nil
+		c.in = nil
+	}
+	if c.in == nil {
 		return c.state.Receive()
 	}
 	now := time.Now()
 	c.pull(now)
-	if e, ok := c.arriving.pop(now); ok {
-		c.held -= len(e.value.Payload) + inbox.Overhead
-		return e.value, true, nil
+	a, at, ok := c.in.Receive(now)
+	if !ok {
+		if a.end = c.in.TimedOut(now); a.end != nil {
+			c.hangUp(a.end)
+		}
 	}
-	if c.end != nil && len(c.arriving) == 0 && !now.Before(c.endAt) {
-		c.state.End(c.end)
+	if a.end != nil {
+		c.state.End(a.end)
+		c.in = nil
+		return c.state.Receive()
 	}
-	return c.state.Receive()
+	a.Arrived = at
+	return a.Packet, ok, nil
 }
 
+// pull moves packets from the inner connection to the path, as of when they came.
 func (c *conn) pull(now time.Time) {
-	for c.end == nil && c.held < maxHeld {
+	for !c.drained {
+		if size, packets := c.in.Unreceived(); size+packets*inbox.Overhead >= maxHeld {
+			break
+		}
 		p, ok, err := c.inner.Receive()
 		if err != nil {
-			if c.end, ok = errors.AsType[*transport.CloseError](err); !ok {
-				c.end = &transport.CloseError{Reason: transport.ErrNetwork, Text: err.Error()}
+			end, ok := errors.AsType[*transport.CloseError](err)
+			if !ok {
+				end = &transport.CloseError{Reason: transport.ErrNetwork, Text: err.Error()}
 			}
-			c.endAt = now.Add(c.in.Latency)
-			return
+			c.in.Send(arrival{end: end}, linkmodel.Reliable, 0, now)
+			c.drained = true
 		}
 		if !ok {
-			return
+			break
 		}
-		if p.Arrived, ok = c.in.fate(p.Channel, p.Arrived); ok {
-			p.Payload = bytes.Clone(p.Payload)
-			c.arriving.add(p.Arrived, p)
-			c.held += len(p.Payload) + inbox.Overhead
-		}
+		p.Payload = bytes.Clone(p.Payload)
+		c.in.Send(arrival{Packet: p}, linkmodel.KindOf(p.Channel), len(p.Payload), p.Arrived)
 	}
 }

@@ -130,12 +130,14 @@ func TestSeedFixesTheFaults(t *testing.T) {
 
 func TestBadConfigIsNamed(t *testing.T) {
 	for want, c := range map[string]linksim.Config{
-		"Loss is 10":     {Loss: 10},
-		"Reorder is NaN": {Reorder: math.NaN()},
-		"Latency is -1s": {Latency: -time.Second},
+		"Loss is 10":          {Loss: 10},
+		"Reorder is NaN":      {Reorder: math.NaN()},
+		"BitsPerSecond is -1": {BitsPerSecond: -1},
+		"Latency is -1s":      {Latency: -time.Second},
 	} {
 		_, err := linksim.New(c)
 		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, newLink(t, linksim.Config{}).Set(c), want)
 	}
 }
 

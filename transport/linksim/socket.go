@@ -4,16 +4,12 @@ import (
 	"bytes"
 	"net"
 	"sync"
-	"time"
 
+	"github.com/kagami/kagami/internal/linkmodel"
 	"github.com/kagami/kagami/internal/testing/memnet"
 )
 
-const (
-	// maxInFlight is how many datagrams one direction holds before it drops more, as a router would.
-	maxInFlight  = 1 << 16
-	socketBuffer = 4 << 20
-)
+const socketBuffer = 4 << 20
 
 // ListenPacket is net.ListenPacket with the link's faults. It fits kcp.Config.ListenPacket.
 func (l *Link) ListenPacket(network, address string) (net.PacketConn, error) {
@@ -31,14 +27,16 @@ func (l *Link) ListenPacket(network, address string) (net.PacketConn, error) {
 // Its Close waits for the datagrams that were written to leave.
 func (l *Link) PacketConn(pc net.PacketConn) net.PacketConn {
 	s := &socket{Mailbox: memnet.NewMailbox(), inner: pc}
-	s.out.path, s.in.path = l.newPaths()
+	s.out.link, s.in.link = l, l
+	s.out.path, s.in.path = linkmodel.NewPaths[func(), func()](l.model, 0)
 	s.reader.Go(s.read)
 	s.close = sync.OnceValue(func() error {
 		_ = s.Mailbox.Close()
 		drained := make(chan struct{})
 		s.out.Lock()
 		s.closed = true
-		s.out.atEnd(func() { close(drained) })
+		s.out.idle = sync.OnceFunc(func() { close(drained) })
+		s.out.runDue()
 		s.out.Unlock()
 		<-drained
 		defer s.reader.Wait()
@@ -66,7 +64,7 @@ func (s *socket) WriteTo(p []byte, to net.Addr) (int, error) {
 		return 0, net.ErrClosed
 	}
 	datagram := bytes.Clone(p)
-	s.out.carry(func() { _, _ = s.inner.WriteTo(datagram, to) }) // a failure is one more loss
+	s.out.send(linkmodel.Datagram, len(p), func() { _, _ = s.inner.WriteTo(datagram, to) }) // a failure is one more loss
 	return len(p), nil
 }
 
@@ -80,20 +78,7 @@ func (s *socket) read() {
 		}
 		datagram := bytes.Clone(buf[:n])
 		s.in.Lock()
-		s.in.carry(func() { s.Put(datagram, from) })
+		s.in.send(linkmodel.Datagram, n, func() { s.Put(datagram, from) })
 		s.in.Unlock()
-	}
-}
-
-// carry delivers one datagram never, once or twice.
-func (d *delayLine) carry(deliver func()) {
-	at, arrives := d.unreliable(time.Now())
-	twice := d.chance(d.Duplicate)
-	if !arrives || len(d.waiting) >= maxInFlight {
-		return
-	}
-	d.at(at, deliver)
-	if twice {
-		d.at(at, deliver)
 	}
 }
