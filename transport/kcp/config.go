@@ -28,14 +28,7 @@ func (c Config) options() setup.Options {
 }
 
 // Listen listens on a UDP address such as ":7777", with the zero Config.
-func Listen(addr string) (*Listener, error) {
-	var c Config
-	addr, err := c.options().ListenAddress(addr)
-	if err != nil {
-		return nil, err
-	}
-	return c.Listen(addr)
-}
+func Listen(addr string) (*Listener, error) { return Config{}.Listen(addr) }
 
 // Dialer returns a dialler for a "host:port" address, with the zero Config.
 func Dialer(addr string) transport.Dialer { return Config{}.Dialer(addr) }

@@ -1,10 +1,7 @@
 package kcp
 
 import (
-	"bytes"
-	"encoding/binary"
 	"net"
-	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,7 +18,7 @@ type host interface {
 	serviceSoon(c *conn)
 	// serviceAt has service called at about t, in place of any earlier such request.
 	serviceAt(c *conn, t time.Time)
-	write(datagram []byte, to netip.AddrPort)
+	write(datagram []byte, to route)
 	// release is the last call for c.
 	release(c *conn)
 }
@@ -36,19 +33,21 @@ type conn struct {
 
 	host   host
 	limits *setup.Limits
-	remote net.Addr
 	// Set before the link opens.
-	addr         netip.AddrPort
 	nonce, token id
 	tunnel       *tunnel // nil without TLS
 
-	mu         sync.Mutex
-	reliable   bytes.Buffer // frames that KCP has no room for yet
-	unreliable []byte       // frames
-	closeBy    time.Time    // set once the close frame is queued
+	mu      sync.Mutex
+	out     outbox
+	closeBy time.Time // set once the close frame is queued
+	remote  net.Addr
+	gauge   gauge
 
 	link link // its lock comes before mu
 }
+
+// An outbox holds the frames that wait for a flush.
+type outbox struct{ reliable, unreliable []byte }
 
 func newConn(h host, limits *setup.Limits, remote net.Addr) *conn {
 	c := &conn{host: h, limits: limits, remote: remote}
@@ -58,7 +57,12 @@ func newConn(h host, limits *setup.Limits, remote net.Addr) *conn {
 
 func (c *conn) Receive() (transport.Packet, bool, error) { return c.in.Receive() }
 func (c *conn) Queued() int                              { return int(c.queued.Load()) }
-func (c *conn) RemoteAddr() net.Addr                     { return c.remote }
+
+func (c *conn) RemoteAddr() net.Addr {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.remote
+}
 
 func (c *conn) Send(ch transport.Channel, payload []byte) error {
 	c.mu.Lock()
@@ -67,11 +71,10 @@ func (c *conn) Send(ch transport.Channel, payload []byte) error {
 		return err
 	}
 	if ch == transport.Unreliable && len(payload) <= maxUnreliable {
-		c.unreliable = c.queued.Append(c.unreliable, frame.Unreliable, payload)
-		return nil
+		c.out.unreliable = c.queued.Append(c.out.unreliable, frame.Unreliable, payload)
+	} else {
+		c.out.reliable = c.queued.Append(c.out.reliable, frame.Kind(ch), payload)
 	}
-	c.reliable.Grow(binary.MaxVarintLen32 + len(payload))
-	c.reliable.Write(c.queued.Append(c.reliable.AvailableBuffer(), frame.Kind(ch), payload))
 	return nil
 }
 
@@ -94,7 +97,7 @@ func (c *conn) queueGoodbye(reason *transport.CloseError) bool {
 	if !c.in.Discard(reason) {
 		return false
 	}
-	c.reliable.Write(c.queued.AppendClose(nil, c.in.Reason()))
+	c.out.reliable = c.queued.AppendClose(c.out.reliable, c.in.Reason())
 	c.closeBy = time.Now().Add(c.limits.CloseTimeout)
 	c.flushed.Store(true)
 	return true
@@ -107,10 +110,10 @@ func (c *conn) closeDeadline() time.Time {
 	return c.closeBy
 }
 
-// drain sends now what a Flush has left for later, waiting out the rest of updateGap if it must.
+// drain sends now what a Flush has left for later, waiting out the rest of flushGap if it must.
 func (c *conn) drain() {
 	c.link.Lock()
-	wait := time.Until(c.link.updated.Add(updateGap))
+	wait := time.Until(c.link.flushed.Add(flushGap))
 	c.link.Unlock()
 	if c.flushed.Load() {
 		time.Sleep(wait)

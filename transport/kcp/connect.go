@@ -19,7 +19,7 @@ const (
 	maxCandidates = 8 // of a name's addresses, how many are tried
 )
 
-// connect runs the handshake, which sets the server's address and the token.
+// connect runs the handshake, which sets cl.server and the token.
 func (cl *client) connect(target setup.Target, buf []byte) *transport.CloseError {
 	deadline := time.Now().Add(cl.limits.DialTimeout)
 	candidates, err := resolve(target, deadline)
@@ -76,7 +76,7 @@ type handshake struct {
 func (h *handshake) sendHello() {
 	datagram := h.hello.append(appendEnvelope(nil, kindHello, h.nonce, nil))
 	for _, to := range h.candidates {
-		h.write(datagram, to)
+		h.write(datagram, route{peer: to})
 	}
 }
 
@@ -97,8 +97,8 @@ func (h *handshake) attempt(buf []byte, until time.Time) error {
 		case e.kind == kindReset:
 			return parseReset(e.body)
 		case e.kind == kindCookie && len(e.body) == cookieSize:
-			h.takeCookie(cookie(e.body), from)
-		case e.kind == kindWelcome && len(e.body) == idSize && h.addr.IsValid():
+			h.takeCookie(cookie(e.body), from.peer)
+		case e.kind == kindWelcome && len(e.body) == idSize && h.server.IsValid():
 			h.token = id(e.body)
 			return h.socket.SetReadDeadline(time.Time{})
 		}
@@ -107,7 +107,7 @@ func (h *handshake) attempt(buf []byte, until time.Time) error {
 
 // takeCookie settles on the first address that answers. A later cookie from it replaces one that has expired.
 func (h *handshake) takeCookie(c cookie, from netip.AddrPort) {
-	if h.addr.IsValid() {
+	if h.server.IsValid() {
 		if from == h.cookieFrom {
 			h.hello.cookie = c
 		}
@@ -118,7 +118,7 @@ func (h *handshake) takeCookie(c cookie, from netip.AddrPort) {
 	if i < 0 {
 		i = max(0, slices.IndexFunc(h.candidates, func(a netip.AddrPort) bool { return a.Addr().Is4() == from.Addr().Is4() }))
 	}
-	h.addr, h.candidates = h.candidates[i], h.candidates[i:i+1]
+	h.server, h.candidates = h.candidates[i], h.candidates[i:i+1]
 	h.hello.cookie, h.cookieFrom = c, from
 	h.sendHello()
 }

@@ -44,10 +44,12 @@ func (c Config) dial(target setup.Target, limits setup.Limits) (transport.Conn, 
 type client struct {
 	*conn
 	socket socket
+	server netip.AddrPort // set by the handshake
 
 	// Under the link's lock.
-	timer   *time.Timer
-	timerAt time.Time
+	timer     *time.Timer
+	timerAt   time.Time
+	responded time.Time // to a challenge
 }
 
 func (cl *client) Close(reason *transport.CloseError) {
@@ -55,14 +57,14 @@ func (cl *client) Close(reason *transport.CloseError) {
 	cl.drain()
 }
 
-func (cl *client) serviceSoon(c *conn)                      { c.service() }
-func (cl *client) write(datagram []byte, to netip.AddrPort) { cl.socket.write(datagram, to) }
+func (cl *client) serviceSoon(c *conn)             { c.service() }
+func (cl *client) write(datagram []byte, to route) { cl.socket.write(datagram, to) }
 
 func (cl *client) serviceAt(c *conn, t time.Time) {
 	switch {
 	case cl.timer == nil:
 		cl.timer = time.AfterFunc(time.Until(t), c.service)
-	case !t.Equal(cl.timerAt):
+	case !t.Equal(cl.timerAt) || !t.After(time.Now()):
 		cl.timer.Reset(time.Until(t))
 	}
 	cl.timerAt = t
@@ -81,7 +83,7 @@ func (cl *client) run(target setup.Target) {
 		cl.abort(reason)
 		return
 	}
-	cl.open()
+	cl.open(route{peer: cl.server}, time.Now())
 	cl.service()
 	for {
 		datagram, _, err := cl.socket.read(buf)
@@ -90,8 +92,12 @@ func (cl *client) run(target setup.Target) {
 			return
 		}
 		// The token vouches for the sender: a server with several addresses may answer from any.
-		if e, ok := parseEnvelope(datagram); ok && e.id == cl.token {
-			cl.input(e, time.Now())
+		switch e, ok := parseEnvelope(datagram); {
+		case !ok || e.id != cl.token:
+		case e.kind == kindChallenge:
+			cl.answerChallenge(e.body)
+		default:
+			cl.input(e)
 		}
 	}
 }

@@ -5,28 +5,30 @@ import (
 
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/frame"
+	"github.com/kagami/kagami/transport/kcp/internal/arq"
 )
 
 // A kind is a datagram's first byte. docs/wire-transports.md gives the layouts.
 type kind uint8
 
 const (
-	kindHello   kind = 1
-	kindCookie  kind = 2
-	kindWelcome kind = 3
-	kindData    kind = 4
-	kindReset   kind = 5
+	kindHello     kind = 1
+	kindCookie    kind = 2
+	kindWelcome   kind = 3
+	kindData      kind = 4
+	kindReset     kind = 5
+	kindChallenge kind = 6
+	kindResponse  kind = 7
 )
 
 const (
-	maxDatagram  = 1200
-	readBuffer   = 2048 // more than maxDatagram, so that an oversized datagram shows
+	maxDatagram  = dataHeader + arq.MaxSegments // 1,200
+	readBuffer   = 2048                         // more than maxDatagram, so that an oversized datagram shows
 	idSize       = 8
 	envelopeSize = 1 + idSize
 	dataHeader   = envelopeSize + 2
 	serialSize   = 4
 
-	maxSegments = maxDatagram - dataHeader // bytes of KCP segments in one datagram
 	// maxUnreliable leaves room for the serial and a two-byte frame header.
 	maxUnreliable = maxDatagram - dataHeader - serialSize - 2
 

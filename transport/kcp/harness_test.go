@@ -13,6 +13,7 @@ import (
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/frame"
 	"github.com/kagami/kagami/transport/internal/testcert"
+	"github.com/kagami/kagami/transport/kcp/internal/arq"
 	"github.com/kagami/kagami/transport/linksim"
 )
 
@@ -108,6 +109,6 @@ func (p *rawPeer) connect() {
 
 // push returns a data body with one KCP segment.
 func push(sn byte, stream []byte) []byte {
-	header := [segmentHeader]byte{4: 81, 7: 1, 12: sn, 20: byte(len(stream)), 21: byte(len(stream) >> 8)}
+	header := [arq.HeaderSize]byte{4: 81, 7: 1, 12: sn, 20: byte(len(stream)), 21: byte(len(stream) >> 8)}
 	return data{segments: append(header[:], stream...)}.append(nil)
 }

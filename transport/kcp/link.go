@@ -1,61 +1,75 @@
 package kcp
 
 import (
-	"bytes"
 	"sync"
 	"time"
 
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/frame"
+	"github.com/kagami/kagami/transport/kcp/internal/arq"
 )
 
-// keepBytes is the largest idle send buffer that a connection keeps.
-const keepBytes = 64 << 10
+const (
+	// flushGap is the least time between two flushes. Closer ones share a datagram.
+	flushGap = 10 * time.Millisecond
+	// keepAlive is the longest that a link stays quiet, so that a second of silence means trouble.
+	keepAlive = 250 * time.Millisecond
+)
 
 // A link is the state that the network's side of a conn works on.
 type link struct {
 	sync.Mutex
-	arq     *arq // nil before the handshake is over, and after the end
+	stream  *arq.Stream // nil before the handshake is over, and after the end
+	opened  time.Time   // the stream's time 0
 	ended   bool
+	route   route
+	moved   time.Time // when the route was last proved
 	decoder frame.Decoder
 	serial  uint32 // of the last datagram sent with unreliable payloads
 	serials serialWindow
-	spare   []byte // swapped with conn.unreliable
+	spare   outbox // swapped with conn.out
 
 	heard      time.Time
 	sent       time.Time
-	updated    time.Time
+	flushed    time.Time
 	progressed time.Time // the peer last acknowledged something, or had nothing to
-	ackBy      time.Time // zero when no acknowledgement is owed
 }
+
+func (l *link) age(now time.Time) time.Duration { return now.Sub(l.opened) }
 
 var scratchPool = sync.Pool{New: func() any { return new([maxDatagram]byte) }}
 
 // open starts the link. Its first service sends a datagram, which completes the handshake.
-func (c *conn) open() {
-	c.link.Lock()
-	defer c.link.Unlock()
-	if !c.link.ended {
-		now := time.Now()
-		c.link.arq, c.link.heard, c.link.progressed = newARQ(), now, now
+func (c *conn) open(to route, now time.Time) {
+	l := &c.link
+	l.Lock()
+	defer l.Unlock()
+	if !l.ended {
+		l.stream, l.route = arq.New(), to
+		l.opened, l.moved, l.heard, l.progressed = now, now, now, now
+		c.publish()
 	}
 }
 
-// input takes a datagram that bears this connection's token.
-func (c *conn) input(e envelope, now time.Time) {
+// input takes a datagram that bears this connection's token, and comes by its route.
+func (c *conn) input(e envelope) {
 	l := &c.link
 	l.Lock()
 	defer l.Unlock()
 	switch {
-	case l.arq == nil:
+	case l.stream == nil:
 	case e.kind == kindReset:
 		c.end(parseReset(e.body))
 	case e.kind == kindData:
+		now := time.Now() // under the lock, so that the stream's time never runs backwards
 		l.heard = now
 		if fault := c.inputData(e.body, now); fault != nil {
 			c.reset(fault)
-		} else if l.arq != nil {
-			c.schedule()
+		} else if l.stream != nil {
+			if l.stream.Due() <= l.age(now) {
+				c.transmit(nil, now)
+			}
+			c.schedule(now)
 		}
 		c.tunnel.wake()
 	}
@@ -82,52 +96,38 @@ func (c *conn) inputData(body []byte, now time.Time) *transport.CloseError {
 	return c.inputSegments(d.segments, now)
 }
 
-func (c *conn) inputSegments(segments []byte, now time.Time) *transport.CloseError {
-	l, a := &c.link, c.link.arq
-	acked, ok := a.input(segments)
-	if !ok {
+func (c *conn) inputSegments(segments []byte, now time.Time) (reason *transport.CloseError) {
+	l := &c.link
+	if !arq.Valid(segments) {
 		return frame.Errorf(transport.ErrProtocol, "a malformed KCP segment")
 	}
-	if acked > 0 {
-		l.progressed = now
-		if c.queued.Add(-int64(acked)) > 0 {
-			c.refill()
-		}
-	}
-
-	scratch := scratchPool.Get().(*[maxDatagram]byte)
-	defer scratchPool.Put(scratch)
-	for chunk := a.read(scratch[:]); chunk != nil; chunk = a.read(scratch[:]) {
-		var goodbye bool
-		reason := l.decoder.Feed(chunk, func(kind frame.Kind, body []byte) *transport.CloseError {
-			switch kind {
-			case frame.Close:
-				goodbye = true
-				return frame.ParseReason(body)
-			case frame.Receipt:
-				return frame.Errorf(transport.ErrProtocol, "a receipt outside TLS")
-			default:
-				c.deliver(transport.Channel(kind), body, now)
-				return nil
-			}
-		})
-		if goodbye {
-			c.writeReset(nil)
-			c.end(reason)
+	var goodbye bool
+	handle := func(kind frame.Kind, body []byte) *transport.CloseError {
+		switch kind {
+		case frame.Close:
+			goodbye = true
+			return frame.ParseReason(body)
+		case frame.Receipt:
+			return frame.Errorf(transport.ErrProtocol, "a receipt outside TLS")
+		default:
+			c.deliver(transport.Channel(kind), body, now)
 			return nil
 		}
-		if reason != nil {
-			return reason
-		}
 	}
-
-	if l.ackBy.IsZero() && (a.unacked > 0 || len(a.held) > 0) {
-		l.ackBy = now.Add(ackDelay)
+	acked := l.stream.Input(segments, l.age(now), func(chunk []byte) bool {
+		reason = l.decoder.Feed(chunk, handle)
+		return reason == nil
+	})
+	if acked > 0 {
+		l.progressed = now
+		c.queued.Add(-int64(acked))
 	}
-	if a.urgent {
-		c.transmit(nil, now)
+	if goodbye {
+		c.writeReset(nil)
+		c.end(reason)
+		return nil
 	}
-	return nil
+	return reason
 }
 
 func (c *conn) deliver(ch transport.Channel, payload []byte, now time.Time) {
@@ -136,37 +136,30 @@ func (c *conn) deliver(ch transport.Channel, payload []byte, now time.Time) {
 	}
 }
 
-// refill tops KCP up from the send queue.
-func (c *conn) refill() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.link.arq.fill(&c.reliable)
-	if c.reliable.Len() == 0 && c.reliable.Cap() > keepBytes {
-		c.reliable = bytes.Buffer{}
-	}
-}
-
 // service does whatever is due: time-outs, flushes, acknowledgements, resends and keep-alives.
 func (c *conn) service() {
 	l := &c.link
 	l.Lock()
 	defer l.Unlock()
-	if l.arq == nil {
+	if l.stream == nil {
 		return
 	}
 	now := time.Now()
-	if len(l.arq.sizes) == 0 {
+	if l.stream.Unconfirmed() == 0 {
 		l.progressed = now
 	}
 	if reason := c.verdict(now); reason != nil {
 		c.reset(reason)
 		return
 	}
-	if now.Sub(l.updated) >= updateGap {
-		c.send(now)
+	flushed := now.Sub(l.flushed) >= flushGap && c.flush(now)
+	if !flushed && (l.stream.Due() <= l.age(now) || now.Sub(l.sent) >= c.keepAlive()) {
+		c.transmit(nil, now)
 	}
-	c.schedule()
+	c.schedule(now)
 }
+
+func (c *conn) keepAlive() time.Duration { return min(keepAlive, c.limits.KeepAlive) }
 
 func (c *conn) verdict(now time.Time) *transport.CloseError {
 	switch {
@@ -180,45 +173,45 @@ func (c *conn) verdict(now time.Time) *transport.CloseError {
 	return nil
 }
 
-func (c *conn) send(now time.Time) {
+// flush sends what the game has queued, and reports whether there was any.
+func (c *conn) flush(now time.Time) bool {
 	l := &c.link
 	c.flushed.Store(false)
-	c.refill()
 	c.mu.Lock()
-	frames := c.unreliable
-	c.unreliable = l.spare
+	out := c.out
+	c.out = l.spare
 	c.mu.Unlock()
-
-	l.arq.update()
-	l.updated = time.Now() // no earlier than the time that KCP read
-	if len(l.arq.held) > 0 || len(frames) > 0 || now.Sub(l.sent) >= c.limits.KeepAlive {
-		c.transmit(frames, now)
+	l.spare = outbox{frame.Reuse(out.reliable), frame.Reuse(out.unreliable)}
+	if len(out.reliable)+len(out.unreliable) == 0 {
+		return false
 	}
-	l.ackBy = time.Time{}
-	c.queued.Add(-int64(len(frames)))
-	l.spare = frame.Reuse(frames)
+	l.flushed = now
+	l.stream.Write(out.reliable, l.age(now))
+	c.transmit(out.unreliable, now)
+	c.queued.Add(-int64(len(out.unreliable)))
+	return true
 }
 
-// transmit packs the held segments and the unreliable frames into datagrams, at least one.
+// transmit sends what the stream has ready and the unreliable frames, or else a keep-alive if one is due.
 func (c *conn) transmit(frames []byte, now time.Time) {
-	l, a := &c.link, c.link.arq
+	l := &c.link
 	scratch := scratchPool.Get().(*[maxDatagram]byte)
 	defer scratchPool.Put(scratch)
-	for segments := a.held; ; {
-		d := data{segments: segments[:fitSegments(segments)]}
-		d.frames = frames[:fitFrames(frames, maxSegments-len(d.segments)-serialSize)]
+	l.stream.Ping(l.age(now))
+	header := appendEnvelope(scratch[:0], kindData, c.token, nil)
+	for {
+		// The segments are packed where data.append puts them.
+		d := data{segments: l.stream.Pack(scratch[dataHeader:dataHeader], l.age(now))}
+		d.frames = frames[:fitFrames(frames, arq.MaxSegments-len(d.segments)-serialSize)]
 		if len(d.frames) > 0 {
 			l.serial++
-			d.serial = l.serial
+			d.serial, frames = l.serial, frames[len(d.frames):]
+		} else if len(d.segments) == 0 && now.Sub(l.sent) < c.keepAlive() {
+			return
 		}
-		c.host.write(d.append(appendEnvelope(scratch[:0], kindData, c.token, nil)), c.addr)
-		segments, frames = segments[len(d.segments):], frames[len(d.frames):]
-		if len(segments) == 0 && len(frames) == 0 {
-			break
-		}
+		c.host.write(d.append(header), l.route)
+		l.sent = now
 	}
-	a.held, a.urgent, a.unacked = frame.Reuse(a.held), false, 0
-	l.sent, l.ackBy = now, time.Time{}
 }
 
 // fitFrames returns the size of as many leading frames as fit in room.
@@ -235,19 +228,17 @@ func fitFrames(frames []byte, room int) int {
 }
 
 // schedule asks for the next service. While the game flushes every tick, that time never comes.
-func (c *conn) schedule() {
+func (c *conn) schedule(now time.Time) {
 	l := &c.link
-	wait := c.limits.KeepAlive - l.updated.Sub(l.sent)
-	if len(l.arq.sizes) > 0 {
-		wait = min(wait, ackDelay) // to look for segments to resend
-	}
-	if !l.ackBy.IsZero() {
-		wait = min(wait, l.ackBy.Sub(l.updated))
+	next := min(l.stream.Due(), l.age(l.sent)+c.keepAlive())
+	if c.in.Reason() != nil {
+		next = min(next, l.age(now)+flushGap) // to end as soon as the goodbye is through, or overdue
 	}
 	if c.flushed.Load() {
-		wait = 0
+		next = min(next, max(0, l.age(l.flushed))+flushGap)
 	}
-	c.host.serviceAt(c, l.updated.Add(max(wait, updateGap)))
+	c.host.serviceAt(c, l.opened.Add(max(next, 0)))
+	c.publish()
 }
 
 // abort ends the connection at once, telling the peer why if it can.
@@ -258,7 +249,7 @@ func (c *conn) abort(reason *transport.CloseError) {
 }
 
 func (c *conn) reset(reason *transport.CloseError) {
-	if c.link.arq != nil {
+	if c.link.stream != nil {
 		c.in.End(reason)
 		c.writeReset(frame.AppendReason(nil, c.in.Reason()))
 	}
@@ -268,8 +259,8 @@ func (c *conn) reset(reason *transport.CloseError) {
 // writeReset sends a reset twice, since nothing will be left to repeat it.
 func (c *conn) writeReset(body []byte) {
 	datagram := appendEnvelope(nil, kindReset, c.token, body)
-	c.host.write(datagram, c.addr)
-	c.host.write(datagram, c.addr)
+	c.host.write(datagram, c.link.route)
+	c.host.write(datagram, c.link.route)
 }
 
 // end lets go of everything but the packets that wait for Receive.
@@ -279,9 +270,9 @@ func (c *conn) end(reason *transport.CloseError) {
 		return
 	}
 	c.in.End(reason)
-	l.ended, l.arq, l.decoder, l.spare = true, nil, frame.Decoder{}, nil
+	l.ended, l.stream, l.decoder, l.spare = true, nil, frame.Decoder{}, outbox{}
 	c.mu.Lock()
-	c.reliable, c.unreliable = bytes.Buffer{}, nil
+	c.out, c.gauge.overdue = outbox{}, time.Time{}
 	c.queued.Store(0)
 	c.mu.Unlock()
 	c.host.release(c)

@@ -2,8 +2,8 @@ package kcp
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
-	"fmt"
 	"maps"
 	"net"
 	"net/netip"
@@ -19,24 +19,24 @@ import (
 )
 
 // sweepInterval is the resolution of every timer of a listener's connections.
-const sweepInterval = updateGap
+const sweepInterval = flushGap
 
-// A Listener accepts KCP connections on one socket. It implements transport.Listener.
+// A Listener accepts KCP connections on one socket. It implements transport.Shutdowner.
 type Listener struct {
 	socket socket
 	tls    *tls.Config
 	limits setup.Limits
 	hub    *hub.Hub
 	epoch  time.Time
-	close  func() error
+	stop   func() error // ends the loops and closes the socket
 
 	// For the reading goroutine.
 	cookies *cookieJar
 	reply   []byte
 
 	mu      sync.Mutex
-	conns   map[netip.AddrPort]*conn
-	seats   map[*conn]*hub.Seat // under TLS the layer above holds the seat instead
+	conns   map[id]*member // by token
+	byAddr  map[netip.AddrPort]*member
 	invited map[netip.AddrPort]invitation
 
 	flushMu sync.Mutex
@@ -44,6 +44,13 @@ type Listener struct {
 	wake    chan struct{}
 
 	datagramsIn, datagramsOut, bytesIn, bytesOut atomic.Uint64
+}
+
+// A member is a listener's entry for a connection.
+type member struct {
+	*conn
+	addr  netip.AddrPort // under the listener's lock
+	leave func()         // gives up the seat; nil under TLS, where the layer above holds it
 }
 
 // Stats counts a listener's traffic since it started. Bytes are UDP payload: the IP and UDP
@@ -55,14 +62,18 @@ type Stats struct {
 
 // Listen listens on a UDP address such as ":7777".
 func (c Config) Listen(addr string) (*Listener, error) {
-	limits, err := setup.ListenerLimits(c.Limits)
-	if err := cmp.Or(err, setup.CheckServerTLS(c.TLS)); err != nil {
-		return nil, fmt.Errorf("kcp: %w", err)
+	limits, err := c.options().Server()
+	if err != nil {
+		return nil, err
+	}
+	if addr, err = c.options().ListenAddress(addr); err != nil {
+		return nil, err
 	}
 	sock, err := c.openSocket(addr, listenerBuffer)
 	if err != nil {
-		return nil, fmt.Errorf("kcp: %w", err)
+		return nil, setup.KCP.Wrap(err)
 	}
+	sock.trackDestinations()
 	l := &Listener{
 		socket:  sock,
 		tls:     c.TLS,
@@ -71,15 +82,14 @@ func (c Config) Listen(addr string) (*Listener, error) {
 		epoch:   time.Now(),
 		cookies: newCookieJar(),
 		reply:   make([]byte, 0, maxDatagram),
-		conns:   map[netip.AddrPort]*conn{},
-		seats:   map[*conn]*hub.Seat{},
+		conns:   map[id]*member{},
+		byAddr:  map[netip.AddrPort]*member{},
 		invited: map[netip.AddrPort]invitation{},
 		wake:    make(chan struct{}, 1),
 	}
 	var loops sync.WaitGroup
 	stop := make(chan struct{})
-	l.close = sync.OnceValue(func() error {
-		l.hub.Close()
+	l.stop = sync.OnceValue(func() error {
 		close(stop)
 		defer loops.Wait()
 		return l.socket.Close()
@@ -96,7 +106,13 @@ func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
 func (l *Listener) Addr() net.Addr { return l.socket.LocalAddr() }
 
 // Close implements transport.Listener.
-func (l *Listener) Close() error { return l.close() }
+func (l *Listener) Close() error { return l.Shutdown(context.Background()) }
+
+// Shutdown implements transport.Shutdowner.
+func (l *Listener) Shutdown(ctx context.Context) error {
+	err := l.hub.Shutdown(ctx)
+	return cmp.Or(err, l.stop())
+}
 
 // Stats returns the counts so far, junk and handshakes included.
 func (l *Listener) Stats() Stats {
@@ -114,7 +130,7 @@ func (l *Listener) readLoop() {
 		l.datagramsIn.Add(1)
 		l.bytesIn.Add(uint64(len(datagram)))
 		if e, ok := parseEnvelope(datagram); ok {
-			l.dispatch(e, from, time.Now())
+			l.dispatch(e, from)
 		}
 	}
 }
@@ -133,17 +149,20 @@ func (l *Listener) socketFailed(err error) {
 	go l.Close() //nolint:errcheck // the user's own Close returns the same error
 }
 
-func (l *Listener) dispatch(e envelope, from netip.AddrPort, now time.Time) {
+func (l *Listener) dispatch(e envelope, from origin) {
 	l.mu.Lock()
-	c := l.conns[from]
+	m := l.conns[e.id]
+	atHome := m != nil && m.addr == from.peer
 	l.mu.Unlock()
 	switch {
-	case c != nil && e.id == c.token:
-		c.input(e, now)
-	case e.kind == kindHello && (c == nil || e.id != c.nonce):
-		l.answerHello(e, from, now)
+	case atHome:
+		m.input(e)
+	case m != nil:
+		l.answerNewAddress(m, e, from)
+	case e.kind == kindHello:
+		l.answerHello(e, from)
 	case e.kind == kindData:
-		l.answerStranger(e, from, c, now)
+		l.answerStranger(e, from)
 	}
 }
 
@@ -186,9 +205,9 @@ func (l *Listener) sweep(due []*conn) ([]*conn, bool) {
 	now := time.Since(l.epoch)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, c := range l.conns {
-		if time.Duration(c.due.Load()) <= now {
-			due = append(due, c)
+	for _, m := range l.conns {
+		if time.Duration(m.due.Load()) <= now {
+			due = append(due, m.conn)
 		}
 	}
 	l.expireInvitations(now)
@@ -207,7 +226,7 @@ func (l *Listener) serviceSoon(c *conn) {
 
 func (l *Listener) serviceAt(c *conn, t time.Time) { c.due.Store(int64(t.Sub(l.epoch))) }
 
-func (l *Listener) write(datagram []byte, to netip.AddrPort) {
+func (l *Listener) write(datagram []byte, to route) {
 	if l.socket.write(datagram, to) {
 		l.datagramsOut.Add(1)
 		l.bytesOut.Add(uint64(len(datagram)))
@@ -217,9 +236,23 @@ func (l *Listener) write(datagram []byte, to netip.AddrPort) {
 func (l *Listener) release(c *conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.conns, c.addr)
-	if seat := l.seats[c]; seat != nil {
-		delete(l.seats, c)
-		seat.Leave()
+	m := l.conns[c.token]
+	delete(l.conns, c.token)
+	l.vacate(m)
+	if m.leave != nil {
+		m.leave()
 	}
+}
+
+// vacate is called with mu held. Another connection may have moved to m's address since.
+func (l *Listener) vacate(m *member) {
+	if l.byAddr[m.addr] == m {
+		delete(l.byAddr, m.addr)
+	}
+}
+
+func (l *Listener) memberAt(addr netip.AddrPort) *member {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.byAddr[addr]
 }

@@ -19,7 +19,8 @@ const (
 // A socket is a net.PacketConn that speaks netip, which costs no allocation on real UDP.
 type socket struct {
 	net.PacketConn
-	udp *net.UDPConn // nil for any other kind
+	udp     *net.UDPConn // nil for any other kind
+	control []byte       // for the reader; nil unless destinations are tracked
 }
 
 func (c Config) openSocket(addr string, buffer int) (socket, error) {
@@ -47,19 +48,20 @@ func (c Config) openSocket(addr string, buffer int) (socket, error) {
 		}
 	}
 	udp, _ := pc.(*net.UDPConn)
-	return socket{pc, udp}, nil
+	return socket{PacketConn: pc, udp: udp}, nil
 }
 
 // read returns the next datagram. It fails only when the socket is closed or its deadline
 // has passed: any other error concerns one datagram, such as an oversized one on Windows.
-func (s socket) read(buf []byte) ([]byte, netip.AddrPort, error) {
+func (s socket) read(buf []byte) ([]byte, origin, error) {
 	for failures := 0; ; failures++ {
 		n, from, err := s.readOnce(buf)
 		if err == nil {
-			return buf[:n], netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), nil
+			from.peer = netip.AddrPortFrom(from.peer.Addr().Unmap(), from.peer.Port())
+			return buf[:n], from, nil
 		}
 		if errors.Is(err, net.ErrClosed) || errors.Is(err, io.EOF) || errors.Is(err, os.ErrDeadlineExceeded) {
-			return nil, netip.AddrPort{}, err
+			return nil, origin{}, err
 		}
 		if failures > 1000 {
 			time.Sleep(time.Millisecond) // a broken socket must not take a core
@@ -67,22 +69,33 @@ func (s socket) read(buf []byte) ([]byte, netip.AddrPort, error) {
 	}
 }
 
-func (s socket) readOnce(buf []byte) (int, netip.AddrPort, error) {
-	if s.udp != nil {
-		return s.udp.ReadFromUDPAddrPort(buf)
+func (s socket) readOnce(buf []byte) (int, origin, error) {
+	switch {
+	case s.control != nil:
+		n, size, _, from, err := s.udp.ReadMsgUDPAddrPort(buf, s.control)
+		return n, origin{from, s.control[:max(size, 0)]}, err
+	case s.udp != nil:
+		n, from, err := s.udp.ReadFromUDPAddrPort(buf)
+		return n, origin{peer: from}, err
 	}
 	n, from, err := s.ReadFrom(buf)
 	udp, _ := from.(*net.UDPAddr)
-	return n, udp.AddrPort(), err
+	return n, origin{peer: udp.AddrPort()}, err
 }
 
 // write reports whether the system took the datagram. One that it refused counts as lost.
-func (s socket) write(datagram []byte, to netip.AddrPort) bool {
+func (s socket) write(datagram []byte, to route) bool {
+	if to.source != nil {
+		// The system refuses a source that was a broadcast address, or that the host has lost.
+		if _, _, err := s.udp.WriteMsgUDPAddrPort(datagram, to.source, to.peer); err == nil {
+			return true
+		}
+	}
 	var err error
 	if s.udp != nil {
-		_, err = s.udp.WriteToUDPAddrPort(datagram, to)
+		_, err = s.udp.WriteToUDPAddrPort(datagram, to.peer)
 	} else {
-		_, err = s.WriteTo(datagram, net.UDPAddrFromAddrPort(to))
+		_, err = s.WriteTo(datagram, net.UDPAddrFromAddrPort(to.peer))
 	}
 	return err == nil
 }

@@ -128,7 +128,7 @@ func TestLargeTransferCrossesABadLinkInSmallDatagrams(t *testing.T) {
 			return assert.LessOrEqual(t, len(datagram), 1200)
 		}
 		w.degrade(linksim.Config{Latency: 100 * time.Millisecond, Loss: 0.1, Duplicate: 0.1, Reorder: 0.1})
-		w.server.Limits.StallTimeout = 5 * time.Second
+		w.server.Limits.StallTimeout = 3 * time.Second
 		ln, d := w.start()
 		client, server := await.Pair(t, ln, d)
 		payload := bytes.Repeat([]byte("0123456789abcde"), transport.MaxPayload/15)
@@ -172,7 +172,7 @@ func TestLinkSurvivesAStalledGameLoop(t *testing.T) {
 			time.Sleep(time.Second / 60)
 		}
 		for i := range time.Duration(15 * 60) {
-			require.WithinDuration(t, start.Add(i*(time.Second/60)), await.Packet(t, server).Arrived, 2*updateGap)
+			require.WithinDuration(t, start.Add(i*(time.Second/60)), await.Packet(t, server).Arrived, 2*flushGap)
 		}
 		time.Sleep(2 * time.Minute) // neither side sends
 		await.Exchange(t, server, client)
@@ -262,9 +262,7 @@ func TestKickFromBelowTLSIsNotBelieved(t *testing.T) {
 		w.server.TLS, w.client.TLS = testcert.New(t)
 		ln, d := w.start()
 		client, server := await.Pair(t, ln, d)
-		ln.mu.Lock()
-		below := ln.conns[netip.MustParseAddrPort(server.RemoteAddr().String())]
-		ln.mu.Unlock()
+		below := ln.memberAt(netip.MustParseAddrPort(server.RemoteAddr().String()))
 		require.NoError(t, below.Send(transport.Unreliable, []byte("injected")))
 		below.Flush()
 		time.Sleep(tick)

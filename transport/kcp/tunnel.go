@@ -108,7 +108,8 @@ func (t *tunnel) Close() error {
 
 func (t *tunnel) Drain()                           { t.conn.drain() }
 func (t *tunnel) LocalAddr() net.Addr              { return &net.UDPAddr{} }
-func (t *tunnel) RemoteAddr() net.Addr             { return t.conn.remote }
+func (t *tunnel) RemoteAddr() net.Addr             { return t.conn.RemoteAddr() }
+func (t *tunnel) Quality() transport.Quality       { return t.conn.Quality() }
 func (t *tunnel) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
 func (t *tunnel) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
 func (t *tunnel) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }

@@ -2,7 +2,6 @@ package kcp
 
 import (
 	"fmt"
-	"net/netip"
 	"os"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/internal/frame"
 	"github.com/kagami/kagami/transport/internal/setup"
+	"github.com/kagami/kagami/transport/kcp/internal/arq"
 )
 
 var (
@@ -89,21 +89,20 @@ func (checkingHost) serviceSoon(c *conn)        { c.service() }
 func (checkingHost) serviceAt(*conn, time.Time) {}
 func (checkingHost) release(*conn)              {}
 
-func (h checkingHost) write(datagram []byte, _ netip.AddrPort) {
+func (h checkingHost) write(datagram []byte, _ route) {
 	e, ok := parseEnvelope(datagram)
 	require.True(h.t, ok)
 	if e.kind == kindData {
 		d, ok := parseData(e.body)
 		require.True(h.t, ok)
-		_, ok = newARQ().input(d.segments)
-		require.True(h.t, ok)
+		require.True(h.t, arq.Valid(d.segments))
 	}
 }
 
 // FuzzConn feeds datagrams from a peer that knows the token to a connection with data in flight.
 func FuzzConn(f *testing.F) {
 	ack := func(sn, una byte) []byte {
-		return data{segments: (&[segmentHeader]byte{4: 82, 7: 1, 12: sn, 16: una})[:]}.append(nil)
+		return data{segments: (&[arq.HeaderSize]byte{4: 82, 7: 1, 12: sn, 16: una})[:]}.append(nil)
 	}
 	f.Add(push(1, goldenStream), push(0, goldenStream), ack(1, 2))
 	f.Add(ack(2, 0), data{serial: 1, frames: goldenFrames}.append(nil), ack(3, 200))
@@ -113,11 +112,11 @@ func FuzzConn(f *testing.F) {
 	require.NoError(f, err)
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		c := newConn(checkingHost{t}, &limits, nil)
-		c.open()
-		await.Send(t, c, transport.Reliable, make([]byte, 4*segmentData))
+		c.open(route{}, time.Now())
+		await.Send(t, c, transport.Reliable, make([]byte, 4*arq.MaxData))
 		for _, body := range [][]byte{first, second, third} {
 			if e, ok := parseEnvelope(appendEnvelope(nil, kindData, c.token, body)); ok {
-				c.input(e, time.Now())
+				c.input(e)
 			}
 			c.service()
 			require.GreaterOrEqual(t, c.Queued(), 0)
