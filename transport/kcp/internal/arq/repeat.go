@@ -25,10 +25,10 @@ func repeatsFor(loss float64) (repeats uint8, earning float64) {
 		return 0, 0
 	case loss < 0.01:
 		return 1, 1
-	case loss < 0.075:
+	case loss < 0.07:
 		return 2, 1.35
 	default:
-		return 3, 2.5
+		return 3, 3
 	}
 }
 

@@ -199,7 +199,11 @@ func TestEverythingArrivesWhateverTheLinkDoes(t *testing.T) {
 			}
 		}
 		n.path, n.frame, n.command = typical, 0, 0
-		n.transfer(1)
+		for deadline := n.now + time.Minute; n.server.unread.Len()+n.client.unread.Len() > 0; n.step() {
+			if n.now > deadline {
+				rt.Fatal("the stream has stalled")
+			}
+		}
 		n.run(2 * time.Second)
 		require.Zero(rt, n.server.Unconfirmed())
 		require.Zero(rt, n.server.send.control.flight)
