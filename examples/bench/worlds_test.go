@@ -1,7 +1,10 @@
 package main
 
 import (
+	"math/rand/v2"
+	"runtime"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -13,14 +16,21 @@ import (
 func unjoined(b *testing.B, world, interest string) *stage {
 	setups, err := combine(setup{workers: 1}, world, interest)
 	require.NoError(b, err)
-	st, err := newStage(setups[0])
+	return admitted(b, setups[0])
+}
+
+func admitted(b *testing.B, set setup) *stage {
+	st, err := newStage(set)
 	require.NoError(b, err)
 	require.NoError(b, st.admit())
 	return st
 }
 
 func warm(b *testing.B, world, interest string) *stage {
-	st := unjoined(b, world, interest)
+	return warmed(b, unjoined(b, world, interest))
+}
+
+func warmed(b *testing.B, st *stage) *stage {
 	for range warmup {
 		step(b, st)
 	}
@@ -40,41 +50,99 @@ func BenchmarkTick(b *testing.B) {
 			b.Run(spec.Name+"/"+s.name, func(b *testing.B) {
 				st := warm(b, spec.Name, s.name)
 				defer st.server.Close()
-				b.ReportAllocs()
-				for b.Loop() {
-					step(b, st)
-				}
+				timeTicks(b, st)
 			})
 		}
 	}
 }
 
+// BenchmarkPlayers multiplies the players by ten in three ways. The job is the players
+// and the pairs in sight, so compare the time with those.
+func BenchmarkPlayers(b *testing.B) {
+	for _, spec := range []workload.Spec{
+		{Name: "field/1000", Players: 1000, Others: 9000, Side: 1000},
+		{Name: "field/10000", Players: 10_000, Others: 9000, Side: 1000},
+		{Name: "alone/1000", Players: 1000, Side: 1000},
+		{Name: "alone/10000_same_area", Players: 10_000, Side: 1000},
+		{Name: "alone/10000_same_density", Players: 10_000, Side: 3162},
+	} {
+		spec.MoveEvery = 2
+		for _, interest := range spatial {
+			b.Run(spec.Name+"/"+interest, func(b *testing.B) {
+				s, err := strategyNamed(interest)
+				require.NoError(b, err)
+				st := warmed(b, admitted(b, setup{spec: spec, strategy: s, workers: 1}))
+				defer st.server.Close()
+				sent := st.bytesSent()
+				timeTicks(b, st)
+				b.ReportMetric(float64(st.bytesSent()-sent)/float64(b.N), "sent-B/op")
+				b.ReportMetric(float64(st.visiblePairs()), "pairs")
+			})
+		}
+	}
+}
+
+var spatial = []string{"grid", "distance", "crosslist"}
+
+func timeTicks(b *testing.B, st *stage) {
+	runtime.GC() // of the set-up
+	b.ReportAllocs()
+	start := cpuTime(b)
+	for b.Loop() {
+		step(b, st)
+	}
+	reportCPU(b, cpuTime(b)-start)
+}
+
+func reportCPU(b *testing.B, total time.Duration) {
+	b.ReportMetric(1000*total.Seconds()/float64(b.N), "cpu-ms/op")
+}
+
 // BenchmarkSpike times single ticks in which a great deal happens at once.
 func BenchmarkSpike(b *testing.B) {
 	spike := func(name, world string, prepare func(*testing.B, string, string) *stage, event func(*testing.B, *stage)) {
-		for _, interest := range []string{"grid", "distance"} {
+		for _, interest := range spatial {
 			b.Run(name+"/"+world+"/"+interest, func(b *testing.B) {
+				var used time.Duration
 				for b.Loop() {
 					b.StopTimer()
 					st := prepare(b, world, interest)
+					runtime.GC() // of the set-up
 					b.StartTimer()
+					start := cpuTime(b)
 					event(b, st)
 					require.NoError(b, st.server.Tick(nil))
+					used += cpuTime(b) - start
 					b.StopTimer()
 					st.server.Close()
 					b.StartTimer()
 				}
+				reportCPU(b, used)
 			})
 		}
 	}
 	for _, world := range []string{"field", "town"} {
 		spike("1000_join", world, unjoined, func(*testing.B, *stage) {})
 	}
-	spike("1000_teleport_to_one_spot", "field", warm, func(b *testing.B, st *stage) {
+	gather := func(b *testing.B, st *stage) {
 		for _, player := range st.world.Avatars {
 			require.NoError(b, player.Teleport(identity.Vec3{X: 500, Z: 500}))
 		}
-	})
+	}
+	spike("1000_teleport_to_one_spot", "field", warm, gather)
+	scatter := func(b *testing.B, st *stage) {
+		random := rand.New(rand.NewPCG(1, 2))
+		for _, player := range st.world.Avatars {
+			require.NoError(b, player.Teleport(identity.Vec3{X: random.Float64() * st.spec.Side, Z: random.Float64() * st.spec.Side}))
+		}
+	}
+	spike("1000_scatter", "field", warm, scatter)
+	spike("1000_scatter_from_one_spot", "field", func(b *testing.B, world, interest string) *stage {
+		st := warm(b, world, interest)
+		gather(b, st)
+		require.NoError(b, st.server.Tick(nil))
+		return st
+	}, scatter)
 	spike("9000_destroyed", "field", warm, func(b *testing.B, st *stage) {
 		for e := range netserver.Objects[*workload.Entity](st.server) {
 			if e.Number >= st.spec.Players {
