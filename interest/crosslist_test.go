@@ -3,6 +3,7 @@ package interest_test
 import (
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
 // A field drives a CrossList directly, as a server would. Its first objects are the viewers.
@@ -89,6 +91,15 @@ func TestCrossListLinksFollowSeesThroughEveryKindOfMove(t *testing.T) {
 				f.move(o, o.Position().Add(identity.Vec3{X: 6 + 2*f.random.Float64(), Z: -7}))
 			}
 		},
+		"gathering and scattering": func(f *field, tick int) {
+			for _, o := range f.objects[10:200] {
+				if tick%2 == 0 {
+					f.move(o, identity.Vec3{X: float64(tick), Z: -8.1})
+				} else {
+					f.scatter(o)
+				}
+			}
+		},
 		"hopping between points that round": func(f *field, _ int) {
 			for _, o := range f.objects {
 				f.move(o, identity.Vec3{X: 0.1 * float64(f.random.IntN(3)+81*f.random.IntN(2))})
@@ -117,6 +128,64 @@ func TestCrossListLinksFollowSeesThroughEveryKindOfMove(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The world is many times r across, and the steps are on both sides of the longest that slides.
+func TestCrossListReportsExactlyTheChangedLinksInAWideWorld(t *testing.T) {
+	for seed := range uint64(12) {
+		const r, viewers = 4, 40
+		f := newField(r, []float64{30, 60, 150}[seed%3], viewers, 160)
+		f.random = rand.New(rand.NewPCG(seed, 0))
+		stride := func() float64 {
+			return r * []float64{0, 0.05, 0.199, 0.199, 0.199, 0.3}[f.random.IntN(3+int(seed%4))] * float64(2*f.random.IntN(2)-1)
+		}
+		for tick := range 60 {
+			before := maps.Clone(f.links)
+			f.Track(func(viewer, object *identity.Identity, linked bool) {
+				if before[pair{viewer, object}] == linked {
+					t.Fatalf("seed %d, tick %d: a report of a link that has not changed", seed, tick)
+				}
+				if f.links[pair{viewer, object}] = linked; !linked {
+					delete(f.links, pair{viewer, object})
+				}
+			})
+			for _, viewer := range f.objects[:viewers] {
+				for _, object := range f.objects {
+					if f.links[pair{viewer, object}] != f.Sees(viewer, object) {
+						t.Fatalf("seed %d, tick %d: a stale link from %v to %v", seed, tick, viewer.Position(), object.Position())
+					}
+				}
+			}
+			for i, o := range f.objects {
+				switch roll := f.random.IntN(100); {
+				case roll == 0 || tick%20 == 19 && roll < 80:
+					f.scatter(o)
+				case roll == 1:
+					f.Remove(o)
+					maps.DeleteFunc(f.links, func(p pair, _ bool) bool { return p.viewer == o || p.object == o })
+					if f.scatter(o); i < viewers {
+						f.AddViewer(o)
+					}
+				default:
+					f.move(o, o.Position().Add(identity.Vec3{X: stride(), Z: stride()}))
+				}
+			}
+		}
+	}
+}
+
+func TestCrossListKeepsNothingForPlacesThatWereLeft(t *testing.T) {
+	f := newField(1, 1e8, 10, 20)
+	growth := fixture.HeapGrowth(func() {
+		for range 1000 {
+			for _, o := range f.objects {
+				f.scatter(o)
+			}
+			f.Track(ignoreLink)
+		}
+	})
+	assert.Less(t, growth, int64(200<<10))
+	runtime.KeepAlive(f)
 }
 
 func TestCrossListReportsLinksInTheSameOrderEveryRun(t *testing.T) {

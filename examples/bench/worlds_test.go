@@ -130,6 +130,16 @@ func BenchmarkSpike(b *testing.B) {
 		}
 	}
 	spike("1000_teleport_to_one_spot", "field", warm, gather)
+	for _, line := range []struct {
+		name string
+		way  identity.Vec3
+	}{{"x", identity.Vec3{X: 1}}, {"z", identity.Vec3{Z: 1}}} {
+		spike("1000_teleport_to_a_line_along_"+line.name, "field", warm, func(b *testing.B, st *stage) {
+			for i, player := range st.world.Avatars {
+				require.NoError(b, player.Teleport(identity.Vec3{X: 500, Z: 500}.Add(line.way.Scale(float64(i-500)))))
+			}
+		})
+	}
 	scatter := func(b *testing.B, st *stage) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, player := range st.world.Avatars {
@@ -143,6 +153,19 @@ func BenchmarkSpike(b *testing.B) {
 		require.NoError(b, st.server.Tick(nil))
 		return st
 	}, scatter)
+	spike("1000_start_loading_a_scene", "town", warm, func(b *testing.B, st *stage) {
+		require.NoError(b, st.server.ChangeSceneForAll("crypt"))
+	})
+	spike("1000_finish_loading_a_scene", "town", func(b *testing.B, world, interest string) *stage {
+		st := warm(b, world, interest)
+		require.NoError(b, st.server.ChangeSceneForAll("crypt"))
+		require.NoError(b, st.server.Tick(nil))
+		return st
+	}, func(b *testing.B, st *stage) {
+		for c := range st.server.Conns() {
+			require.NoError(b, st.server.SetClientReady(c))
+		}
+	})
 	spike("9000_destroyed", "field", warm, func(b *testing.B, st *stage) {
 		for e := range netserver.Objects[*workload.Entity](st.server) {
 			if e.Number >= st.spec.Players {

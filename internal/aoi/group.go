@@ -58,7 +58,8 @@ type page struct {
 	spheres     []points  // for each spherical leaf
 	oneSphere   [1]points // where spheres usually are
 
-	id          int32 // from 1, and kept when the struct is recycled
+	id          int32  // from 1, and kept when the struct is recycled
+	gathered    uint64 // scratch space of takeLinks
 	group       *group
 	at, roomyAt int // in group.pages, and in group.roomy or -1
 	masks       []*pageMask
@@ -254,7 +255,9 @@ func (ix *Index) displace(h int32) {
 	if it.page == nil {
 		return
 	}
-	ix.moveLinks(h, false)
+	if ix.moveLinks(h, false); len(ix.trackers) > 0 {
+		ix.origins[h] = location{it.page, it.slot}
+	}
 	it.page.now &^= 1 << it.slot
 	ix.occupy(it.page)
 	it.group, it.page = nil, nil

@@ -14,7 +14,8 @@ type Index struct {
 	usesSafeDistance bool // it is the one index that may use the entities' safe distance
 	tick             uint64
 	items            []item
-	links            [][]*interestQuery // by handle
+	links            [][]*interestQuery // by handle: who owns or pins it
+	origins          []location         // by handle, if there are trackers: where it was before it arrived
 
 	// By group id, and dense, since every observer reads them in every tick.
 	crossings []crossing
@@ -36,7 +37,8 @@ type Index struct {
 	pool             *workers.Pool
 	workers          []worker
 	readJob, scanJob workers.Job
-	link             func(viewer, object *identity.Identity, linked bool)
+	linkOne          func(viewer, object *identity.Identity, linked bool)
+	linkMany         func(viewer *identity.Identity, objects []*identity.Identity, linked bool)
 	tracking         *leaf
 
 	groupPool  pool[group]
@@ -56,10 +58,11 @@ type Index struct {
 	sortedCount int
 
 	// Scratch space.
-	places []place
-	name   []byte
-	wanted []*bucket
-	stamp  uint64
+	places      []place
+	linkedPages []*page
+	name        []byte
+	wanted      []*bucket
+	stamp       uint64
 }
 
 type item struct {
@@ -70,7 +73,7 @@ type item struct {
 	groupID int32
 	slot    uint8
 	arrived bool // in its group, in this tick
-	linked  bool // it may have links
+	linked  bool // it may be owned or pinned
 }
 
 // A worker is what one goroutine gathers for the serial steps that follow.
@@ -89,13 +92,17 @@ type worker struct {
 
 func newIndex(c *workers.Pool) *Index {
 	ix := &Index{groups: map[string]*group{}, buckets: map[string]*bucket{}, pool: c, workers: make([]worker, c.Size())}
-	ix.readJob, ix.scanJob, ix.link = ix.read, ix.scan, ix.linkTracked
+	ix.readJob, ix.scanJob, ix.linkOne, ix.linkMany = ix.read, ix.scan, ix.takeLink, ix.takeLinks
 	return ix
 }
 
 func (ix *Index) add(h int32, id *identity.Identity) {
 	ix.items = grown(ix.items, h)
 	ix.items[h] = item{id: id}
+	if len(ix.trackers) > 0 {
+		ix.origins = grown(ix.origins, h)
+		ix.origins[h] = location{}
+	}
 	for _, v := range ix.visions {
 		v.add(h, id)
 	}
@@ -124,9 +131,7 @@ func (ix *Index) settle(touched []int32, changed [][]int32) {
 	ix.pool.Run(len(touched), ix.spreadKeys, ix.readJob)
 	ix.refile()
 	ix.settleViewers()
-	for _, ix.tracking = range ix.trackers {
-		ix.tracking.tracker.Track(ix.link)
-	}
+	ix.settleTrackers()
 	ix.settleSubscriptions()
 	ix.layCrossings()
 	ix.markChanged(changed)

@@ -3,10 +3,10 @@ package aoi
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/cast"
 )
+
+// An object that is owned or pinned lists those links in Index.links, since it may have them
+// before it has a place. Once it has one, each is also a bit in a candidate set.
 
 // SetOwned makes o hold h whatever its visibility, or ends that.
 func (ix *Index) SetOwned(o *Observer, h int32, owned bool) { ix.setLink(&o.own, h, owned) }
@@ -66,57 +66,4 @@ func (ix *Index) dropLinks(w *interestQuery) {
 			ix.setLink(w, p.page.members[bits.TrailingZeros64(p.sets[i].links)], false)
 		}
 	}
-}
-
-func (ix *Index) dropTrackedLinks(v *view) {
-	for _, c := range ix.clauses {
-		if c.tracker != nil {
-			ix.dropLinks(&v.queries[c.index])
-		}
-	}
-}
-
-// track has the trackers report all of a viewer's links afresh, which a new view of it needs.
-func (ix *Index) track(v *viewer) {
-	if v.tracked {
-		ix.untrack(v)
-		for _, view := range v.views {
-			ix.dropTrackedLinks(view)
-		}
-	}
-	v.tracked = true
-	for _, l := range ix.trackers {
-		l.tracker.AddViewer(v.id)
-	}
-}
-
-func (ix *Index) untrack(v *viewer) {
-	if v.tracked {
-		v.tracked = false
-		for _, l := range ix.trackers {
-			l.tracker.RemoveViewer(v.id)
-		}
-	}
-}
-
-// linkTracked takes a link from ix.tracking. It ignores objects that are not in the index.
-func (ix *Index) linkTracked(viewer, object *identity.Identity, linked bool) {
-	from, to := ix.itemOf(viewer), ix.itemOf(object)
-	if from == nil || to == nil || from.viewer == nil {
-		return
-	}
-	for _, c := range ix.clauses {
-		if c.tracker == ix.tracking {
-			for _, view := range from.viewer.views {
-				ix.setLink(&view.queries[c.index], cast.Entity(object).Handle, linked)
-			}
-		}
-	}
-}
-
-func (ix *Index) itemOf(o *identity.Identity) *item {
-	if h := int(cast.Entity(o).Handle); h < len(ix.items) && ix.items[h].id == o {
-		return &ix.items[h]
-	}
-	return nil
 }

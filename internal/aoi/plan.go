@@ -26,6 +26,7 @@ type leaf struct {
 	keyed   interest.Keyed
 	sphere  interest.Spherical
 	tracker interest.Tracker
+	tracks  []int // the clauses whose candidates are its links
 	// keyIndex and sphereIndex are its places in plan.keyed and plan.spheres.
 	keyIndex, sphereIndex int
 }
@@ -98,17 +99,17 @@ func (c *compiler) expand(m interest.Manager) ([][]*leaf, error) {
 	if !ok {
 		return [][]*leaf{{c.leaf(m)}}, nil
 	}
-	op, masks := node.Shape()
+	op, parts := node.Shape()
 	if op == shape.SharedVision {
-		standIn, err := c.standIn(m, masks[0])
+		standIn, err := c.standIn(m, parts[0])
 		return [][]*leaf{{c.leaf(standIn)}}, err
 	}
 	var union [][]*leaf
 	if op == shape.All {
 		union = [][]*leaf{nil}
 	}
-	for _, pageMask := range masks {
-		more, err := c.expand(pageMask)
+	for _, part := range parts {
+		more, err := c.expand(part)
 		switch {
 		case err != nil:
 			return nil, err
@@ -169,6 +170,7 @@ func (c *compiler) addClause(leaves []*leaf) {
 	cl := &clause{index: len(c.clauses)}
 	if i := slices.IndexFunc(leaves, func(l *leaf) bool { return l.tracker != nil }); i >= 0 {
 		cl.tracker = leaves[i]
+		cl.tracker.tracks = append(cl.tracker.tracks, cl.index)
 	}
 	for _, l := range leaves {
 		narrows := l == cl.tracker
@@ -204,9 +206,9 @@ func walk(m interest.Manager, visit func(interest.Manager) error) error {
 		return errors.New("a strategy is nil")
 	}
 	if node, ok := m.(composite); ok {
-		_, masks := node.Shape()
-		for _, pageMask := range masks {
-			if err := walk(pageMask, visit); err != nil {
+		_, parts := node.Shape()
+		for _, part := range parts {
+			if err := walk(part, visit); err != nil {
 				return err
 			}
 		}

@@ -18,6 +18,12 @@ type Composite[M any] interface {
 	Shape() (op Op, parts []M)
 }
 
+// A BatchTracker is a tracker of objects of type O that can report many links in one call.
+type BatchTracker[O any] interface {
+	// TrackBatches stands in for Track. objects is valid only during the call.
+	TrackBatches(link func(viewer O, objects []O, linked bool))
+}
+
 // A Gridded manager files objects in square cells, which an inspector can draw.
 type Gridded interface {
 	CellSide() float64

@@ -19,7 +19,10 @@ type crossNode struct {
 	at         float64
 	prev, next *crossNode // nil while it is in no list
 	entry      *crossEntry
+	band       *crossBand // nil unless it is in that band's list, or among its arrivals
 	kind       nodeKind
+	unswept    bool  // it is a jumper's, and the search at hand has yet to pass it
+	viewerAt   int32 // of a low edge, in band.viewers
 }
 
 func (n *crossNode) before(other *crossNode) bool {
@@ -38,8 +41,8 @@ func (n *crossNode) linkAfter(prev *crossNode) {
 	n.prev.next, n.next.prev = n, n
 }
 
-// A crossAxis is a sorted list between two nodes that no other can pass.
-type crossAxis struct {
+// A sortedList keeps its nodes between two that no other can pass.
+type sortedList struct {
 	head, tail crossNode
 	// posts let an insertion start near its place. They are hints, which go stale as nodes
 	// move or leave, and are renewed once the detours have cost as much as that does.
@@ -58,23 +61,20 @@ const (
 	postsTried = 4
 )
 
-func (a *crossAxis) init() {
+func (a *sortedList) init() {
 	a.head = crossNode{at: math.Inf(-1), next: &a.tail}
 	a.tail = crossNode{at: math.Inf(1), prev: &a.head}
 }
 
-// span returns the distance from the first node to the last.
-func (a *crossAxis) span() float64 { return a.tail.prev.at - a.head.next.at }
-
 // merge sorts nodes that are in no list, and puts each in this one.
-func (a *crossAxis) merge(batch []*crossNode) {
+func (a *sortedList) merge(batch []*crossNode) {
 	slices.SortFunc(batch, func(m, n *crossNode) int {
 		return cmp.Or(cmp.Compare(m.at, n.at), cmp.Compare(m.kind, n.kind))
 	})
 	prev := &a.head
 	for _, n := range batch {
 		if prev.next.before(n) {
-			prev = a.seek(n, a.nearest(n.at, prev))
+			prev = a.seek(n, a.nearest(n.band, n.at, prev))
 		}
 		n.linkAfter(prev)
 		prev = n
@@ -82,10 +82,10 @@ func (a *crossAxis) merge(batch []*crossNode) {
 }
 
 // nearest returns whichever is closest to a coordinate: best, or one of the posts about there.
-func (a *crossAxis) nearest(at float64, best *crossNode) *crossNode {
+func (a *sortedList) nearest(band *crossBand, at float64, best *crossNode) *crossNode {
 	i, _ := slices.BinarySearchFunc(a.posts, at, func(p signpost, at float64) int { return cmp.Compare(p.at, at) })
 	for _, p := range a.posts[max(i-postsTried/2, 0):min(i+postsTried/2, len(a.posts))] {
-		if p.node.next != nil && math.Abs(p.node.at-at) < math.Abs(best.at-at) {
+		if p.node.next != nil && p.node.band == band && math.Abs(p.node.at-at) < math.Abs(best.at-at) {
 			best = p.node
 		}
 	}
@@ -93,7 +93,7 @@ func (a *crossAxis) nearest(at float64, best *crossNode) *crossNode {
 }
 
 // seek returns the node that n belongs after, starting from prev.
-func (a *crossAxis) seek(n, prev *crossNode) *crossNode {
+func (a *sortedList) seek(n, prev *crossNode) *crossNode {
 	steps := 0
 	for ; n.before(prev); steps++ {
 		prev = prev.prev
@@ -107,7 +107,7 @@ func (a *crossAxis) seek(n, prev *crossNode) *crossNode {
 	return prev
 }
 
-func (a *crossAxis) setPosts() {
+func (a *sortedList) setPosts() {
 	clear(a.posts)
 	a.posts, a.detour = a.posts[:0], 0
 	for n, i := a.head.next, 0; n != &a.tail; n, i = n.next, i+1 {
