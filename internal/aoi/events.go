@@ -1,13 +1,6 @@
 package aoi
 
-import (
-	"cmp"
-	"math"
-	"slices"
-	"unsafe"
-
-	"github.com/kagami/kagami/internal/prefetch"
-)
+import "slices"
 
 // A crossing is who left a group in this tick, and who arrived: Index.crossers from start to
 // middle, and from there to end.
@@ -62,49 +55,12 @@ func (ix *Index) recycleSubscriptions() {
 	ix.changedSubs = ix.changedSubs[:0]
 }
 
-// Observers are sorted every sortTicks, if there are enough of them to outgrow the processor's cache.
-const sortTicks, sortObservers = 256, 500
-
-// sortByPlace has neighbours scanned one after another, while their pages are still in cache.
-func (ix *Index) sortByPlace() {
-	n := len(ix.observers)
-	if len(ix.spheres) == 0 || n < sortObservers || ix.tick < ix.sortedAt+sortTicks && n < ix.sortedCount*3/2 {
-		return
-	}
-	ix.sortedAt, ix.sortedCount, ix.places = ix.tick, n, ix.places[:0]
-	for _, o := range ix.observers {
-		place := place{observer: o}
-		if o.active {
-			v := o.lead
-			a, b := v.id.Plane().Ground(v.id.Position())
-			place.row, place.along = math.Floor(b/v.spheres[0].radius), a
-		}
-		ix.places = append(ix.places, place)
-	}
-	slices.SortFunc(ix.places, func(a, b place) int { return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.along, b.along)) })
-	for i, place := range ix.places {
-		ix.observers[i], place.observer.at = place.observer, i
-	}
-	clear(ix.places)
-}
-
-type place struct {
-	row, along float64
-	observer   *Observer
-}
-
 // scan works out the gains and losses of a share of the observers.
 func (ix *Index) scan(workerIndex, first, end int) {
 	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
 	observers := ix.observers[first:end]
 	for i, o := range observers {
-		if ahead := i + prefetch.Ahead; ahead < len(observers) {
-			prefetch.Bytes(observers[ahead], HotBytes)
-			observers[ahead-prefetch.Ahead/2].PrefetchGroups()
-		}
-		if ix.tests && i+3 < len(observers) && len(ix.items) > cachedItems {
-			observers[i+3].prefetchMasks(observers[i+2], observers[i+1])
-		}
+		ix.prefetchForScan(w, observers, i)
 		if len(crossers) > 0 {
 			for _, id := range o.groups[:o.steady] {
 				if c := crossings[id]; c.end != 0 {
@@ -128,21 +84,6 @@ func (ix *Index) scan(workerIndex, first, end int) {
 		if flipped || len(w.left)+len(w.entered)+len(w.kept) > 0 {
 			w.report(o, len(ix.items))
 		}
-	}
-}
-
-// prefetchParts walks the way to what a scan reads, a step for each of the next three observers.
-// The pages are mostly in cache already, from the neighbours.
-func (o *Observer) prefetchMasks(second, first *Observer) {
-	prefetch.Bytes(unsafe.SliceData(o.masks), 8*uintptr(len(o.masks)))
-	for _, p := range second.masks {
-		prefetch.Bytes(p, unsafe.Offsetof(p.observer))
-	}
-	if len(second.masks) > 0 && second.lead != nil {
-		prefetch.Bytes(second.lead, unsafe.Offsetof(second.lead.handle))
-	}
-	if n := len(first.masks); n > 0 && len(first.masks[n-1].sets) > 0 {
-		prefetch.Line(first.masks[n-1].sets[0].query)
 	}
 }
 

@@ -58,7 +58,7 @@ type Index struct {
 	sortedCount int
 
 	// Scratch space.
-	places      []place
+	sortKeys    []sortKey
 	linkedPages []*page
 	name        []byte
 	wanted      []*bucket
@@ -86,6 +86,8 @@ type worker struct {
 	events              []int32
 	eventful            []*Observer
 	unused              []*pageMask
+	scans               uint32   // observers so far, for prefetchCandidates
+	scannedAt           []uint32 // by page id
 	touchedPages        []*page
 	_                   [64]byte // keeps workers off each other's cache lines
 }

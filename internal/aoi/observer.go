@@ -1,11 +1,6 @@
 package aoi
 
-import (
-	"slices"
-	"unsafe"
-
-	"github.com/kagami/kagami/internal/prefetch"
-)
+import "slices"
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
 // It holds nothing while it has no viewpoint.
@@ -94,16 +89,6 @@ func (ix *Index) RemoveObserver(o *Observer) {
 	}
 	if o.closed = true; cut(&ix.observers, o.at) {
 		ix.observers[o.at].at = o.at
-	}
-}
-
-// HotBytes is how much of an Observer, from its start, an ordinary tick reads.
-const HotBytes = unsafe.Offsetof(Observer{}.flips)
-
-// PrefetchGroups asks for a list of groups that has outgrown the HotBytes, once those have come.
-func (o *Observer) PrefetchGroups() {
-	if cap(o.groups) > len(o.fewGroups) {
-		prefetch.Bytes(unsafe.SliceData(o.groups), 4*uintptr(len(o.groups)))
 	}
 }
 

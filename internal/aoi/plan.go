@@ -68,6 +68,8 @@ type plan struct {
 	uncached []*leaf
 	// tests says that some candidates are tested, so that pages must note their changed members.
 	tests bool
+	// polls says that a manager's Sees is asked about some candidates in every tick.
+	polls bool
 	// Whether reading keys, and asking about candidates, may use several goroutines.
 	spreadKeys, spreadTests bool
 }
@@ -182,6 +184,7 @@ func (c *compiler) addClause(leaves []*leaf) {
 		}
 		if !narrows || !l.Exact {
 			cl.rest.add(l)
+			c.polls = c.polls || l.sphere == nil && !l.Pure && l.Interval <= 1
 			c.tests, c.spreadTests = true, c.spreadTests && l.Concurrent
 		}
 		cl.whole.add(l)

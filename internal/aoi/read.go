@@ -3,31 +3,22 @@ package aoi
 import (
 	"math"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/state"
 )
 
 // safeDistanceMargin is taken off an object's safe distance, for the rounding of the largest coordinates.
 const safeDistanceMargin = 1e-5
 
-// cachedItems is about how many objects are still in cache from being encoded when they are read.
-const cachedItems = 1 << 15
-
 // read reads a share of the touched objects again, and notes those that need refiling.
 func (ix *Index) read(workerIndex, first, end int) {
 	w := &ix.workers[workerIndex]
 	touched := ix.touched[first:end]
 	for i, h := range touched {
-		if i+2*prefetch.Ahead < len(touched) && len(ix.items) > cachedItems {
-			prefetch.Line(&ix.items[touched[i+2*prefetch.Ahead]])
-			ix.prefetchItem(&ix.items[touched[i+prefetch.Ahead]])
-			if it := &ix.items[touched[i+prefetch.Ahead/2]]; len(ix.spheres) > 0 && it.page != nil {
-				prefetch.Line(&it.page.spheres[0].at[it.slot])
-			}
+		if ix.outgrowsCache() {
+			ix.prefetchForRead(touched, i)
 		}
 		it := &ix.items[h]
 		if it.id == nil {
@@ -50,18 +41,6 @@ func (ix *Index) read(workerIndex, first, end int) {
 				w.rekeyed = append(w.rekeyed, v)
 			}
 		}
-	}
-}
-
-func (ix *Index) prefetchItem(it *item) {
-	prefetch.Line(it.id)
-	if ix.tests {
-		prefetch.Bytes(it.page, unsafe.Offsetof(it.page.id))
-	} else {
-		prefetch.Bytes(it.group, unsafe.Offsetof(it.group.pages))
-	}
-	if it.viewer != nil {
-		prefetch.Bytes(it.viewer, unsafe.Sizeof(*it.viewer))
 	}
 }
 

@@ -86,13 +86,16 @@ func (ix *Index) pass(t *test, v *viewer, pg *page, candidates uint64) uint64 {
 }
 
 func (ix *Index) ask(l *leaf, v *viewer, pg *page, candidates uint64) uint64 {
-	for rest := candidates; rest != 0; rest &= rest - 1 {
-		slot := bits.TrailingZeros64(rest)
-		if !l.Sees(v.id, ix.items[pg.members[slot]].id) {
-			candidates &^= 1 << slot
+	var seen uint64
+	manager, viewer, items, members := l.Manager, v.id, ix.items, pg.members
+	for ; candidates != 0; candidates &= candidates - 1 {
+		var answer uint64 // set without a branch, since it cannot be predicted
+		if manager.Sees(viewer, items[members[bits.TrailingZeros64(candidates)]].id) {
+			answer = 1
 		}
+		seen |= candidates & -candidates * answer
 	}
-	return candidates
+	return seen
 }
 
 // within returns the candidates that are inside s. This is the hottest loop of distance
