@@ -50,10 +50,10 @@ type List[T any] struct {
 }
 
 // Len returns the number of items.
-func (l *List[T]) Len() int { return len(l.l.Items) }
+func (l *List[T]) Len() int { return l.l.Len() }
 
 // At returns item i.
-func (l *List[T]) At(i int) T { return l.l.Items[i] }
+func (l *List[T]) At(i int) T { return l.l.At(i) }
 
 // All yields each index and item.
 func (l *List[T]) All() iter.Seq2[int, T] {
@@ -72,17 +72,13 @@ func (l *List[T]) Values() iter.Seq[T] {
 }
 
 // Append adds items at the end.
-func (l *List[T]) Append(items ...T) {
-	for _, item := range items {
-		l.l.Insert(l.Len(), item)
-	}
-}
+func (l *List[T]) Append(items ...T) { l.l.Append(items) }
 
 // Insert puts item at index i, which may be Len.
 func (l *List[T]) Insert(i int, item T) { l.l.Insert(i, item) }
 
 // Set replaces item i. An equal item sends nothing.
-func (l *List[T]) Set(i int, item T) { l.l.Update(i, func(p *T) { *p = item }) }
+func (l *List[T]) Set(i int, item T) { l.l.Set(i, item) }
 
 // Update lets change edit item i in place, and sends that item alone.
 // change must do nothing else to the object.
@@ -98,7 +94,7 @@ func (*List[T]) edits(Edit[int, T]) {}
 
 func (*List[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*List[T])(p).l }
-	d.layout.Kind = wire.KindList
+	d.layout.Kind, d.plain = wire.KindList, plain[T]()
 	d.layout.Value, err = kindOf(reflect.TypeFor[T]())
 	return d, err
 }
@@ -138,6 +134,7 @@ func (*Map[K, V]) describe() (description, error) {
 	value, valueErr := kindOf(reflect.TypeFor[V]())
 	return description{
 		layout: wire.Layout{Kind: wire.KindMap, Key: key, Value: value},
+		plain:  plain[K]() && plain[V](),
 		access: func(p unsafe.Pointer) state.Field { return &(*Map[K, V])(p).m },
 	}, errors.Join(keyErr, valueErr)
 }
@@ -178,7 +175,7 @@ func (*Set[T]) edits(Edit[T, struct{}]) {}
 
 func (*Set[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*Set[T])(p).m }
-	d.layout.Kind = wire.KindSet
+	d.layout.Kind, d.plain = wire.KindSet, plain[T]()
 	d.layout.Key, err = keyKindOf(reflect.TypeFor[T]())
 	return d, err
 }

@@ -21,13 +21,13 @@ import (
 // A stage is a world with one spawned object, in which each client sees everything.
 type stage struct {
 	*servertest.World
-	t *testing.T
+	t testing.TB
 }
 
 func newStage[T any, P interface {
 	*T
 	identity.Object
-}](t *testing.T, o P) stage {
+}](t testing.TB, o P) stage {
 	schema := message.NewSchema()
 	require.NoError(t, identity.Register[T, P](schema, "subject"))
 	require.NoError(t, identity.Register[Plain](schema, "plain"))

@@ -39,6 +39,12 @@ func kindOf(t reflect.Type) (wire.Kind, error) {
 	return wire.KindPacked, pack.Check(t)
 }
 
+// plain reports whether a value of T is sure to keep its encoding.
+func plain[T any]() bool {
+	kind, _ := kindOf(reflect.TypeFor[T]())
+	return kind != wire.KindPacked || pack.Plain(reflect.TypeFor[T]())
+}
+
 func keyKindOf(t reflect.Type) (wire.Kind, error) {
 	if !staysEqual(t) {
 		return 0, fmt.Errorf("%v cannot be a key: a key is made of integers, booleans and strings", t)

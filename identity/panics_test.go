@@ -1,6 +1,8 @@
 package identity_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -73,4 +75,56 @@ func TestAHooksPanicSparesTheOtherHooks(t *testing.T) {
 	assert.Equal(t, []int{1, 2, 3}, server)
 	assert.PanicsWithValue(t, "client", func() { s.Step(1) })
 	assert.Equal(t, []int{3}, client)
+}
+
+func TestItemsThatCanNoLongerBeEncodedStillReachNewcomers(t *testing.T) {
+	type boxes struct {
+		identity.Identity
+		List identity.List[fuse]
+		Set  identity.Set[fuse]
+	}
+	o := &boxes{}
+	s := newStage(t, o)
+	o.List.Append(fuse{1}, fuse{2})
+	o.Set.Add(fuse{1})
+	assert.Panics(t, func() { o.List.Set(0, fuse{-1}) })
+	assert.Panics(t, func() { o.List.Append(fuse{-1}) })
+	assert.Panics(t, func() { o.Set.Add(fuse{-1}) })
+
+	blownFuse = 1
+	defer func() { blownFuse = -1 }()
+	for _, held := range []*boxes{o, servertest.Copy(s.Join(), o)} {
+		assert.Equal(t, []fuse{{1}, {2}}, slices.Collect(held.List.Values()))
+		assert.Equal(t, []fuse{{1}}, slices.Collect(held.Set.All()))
+	}
+}
+
+func TestAHooksPanicDoesNotCutAnEditShort(t *testing.T) {
+	o := &chest{}
+	s := newStage(t, o)
+	c := s.Join()
+	var heard []string
+	hook := func(e identity.Edit[int, int]) {
+		if heard = append(heard, fmt.Sprint(e.Op, e.Key)); len(heard) == 1 {
+			panic("first")
+		}
+	}
+	o.Map.Set(0, 0)
+	o.Map.Set(1, 0)
+	netserver.OnEdit(s.Server, &o.List, hook)
+	netserver.OnEdit(s.Server, &o.Map, hook)
+	for _, step := range []struct {
+		edit func()
+		want []string
+	}{
+		{func() { o.List.Append(7, 8) }, []string{"added 0", "added 1"}},
+		{o.List.Clear, []string{"removed 1", "removed 0"}},
+		{o.Map.Clear, []string{"removed 0", "removed 1"}},
+	} {
+		heard = nil
+		assert.PanicsWithValue(t, "first", step.edit)
+		assert.Equal(t, step.want, heard)
+		s.Step(1)
+		assert.Equal(t, manifestOf(o), manifestOf(servertest.Copy(c, o)))
+	}
 }

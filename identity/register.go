@@ -34,6 +34,7 @@ var errEmbedding = errors.New("an object is a struct that embeds identity.Identi
 
 type description struct {
 	layout wire.Layout
+	plain  bool
 	access func(unsafe.Pointer) state.Field
 }
 
@@ -192,6 +193,8 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		Index:     len(w.Fields),
 		Offset:    offset,
 		Access:    d.access,
+
+		KeepsEncodings: !d.plain,
 	})
 	return nil
 }

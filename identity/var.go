@@ -26,6 +26,7 @@ func (v *Var[T]) Set(value T) { v.v.Set(value) }
 
 func (*Var[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*Var[T])(p).v }
+	d.plain = plain[T]()
 	d.layout.Kind, err = kindOf(reflect.TypeFor[T]())
 	return d, err
 }

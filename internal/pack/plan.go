@@ -33,6 +33,7 @@ const (
 type plan struct {
 	typ       reflect.Type
 	form      form
+	plain     bool // see Plain
 	key, elem *plan
 	fields    []field
 	byName    map[string]int // index into fields, aliases included
@@ -95,6 +96,7 @@ func (pl planner) plan(t reflect.Type, path string) (*plan, error) {
 		p.byName = map[string]int{}
 		err = pl.addFields(p, t, nil, path)
 	}
+	p.plain = err == nil && p.isPlain()
 	return p, err
 }
 

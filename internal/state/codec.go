@@ -108,6 +108,34 @@ func appendValue[T any](b []byte, k wire.Kind, v *T, base int64) ([]byte, error)
 	return wire.AppendFloat64(b, floatsOf(k, v)...), nil
 }
 
+// appendPlain is appendValue for a type that cannot fail: one whose field does not keep encodings.
+func appendPlain[T any](b []byte, k wire.Kind, v *T) []byte {
+	b, _ = appendValue(b, k, v, 0)
+	return b
+}
+
+// encodingOf returns the encoding of a value that travels as msgpack, or "" if it has none.
+func encodingOf[T any](v *T) string {
+	b, _ := appendValue(nil, wire.KindPacked, v, 0)
+	return string(b)
+}
+
+// restore returns the value that encodingOf gave encoding for, in memory that v does not share.
+// What does not travel is taken from v.
+func restore[T any](v T, encoding string) T {
+	r := wire.NewReader([]byte(encoding))
+	return pack.Restore(v, r.Bytes())
+}
+
+// asWritten returns v, for the hooks of s, as it was when it had the kept encoding, if there is one.
+// The game may have changed it in place since.
+func asWritten[T any](s *Slot, v T, encoding string) T {
+	if encoding == "" || !s.hooked() || encodingOf(&v) == encoding {
+		return v
+	}
+	return restore(v, encoding)
+}
+
 // readValue reads what appendValue wrote. depth bounds the nesting of msgpack.
 func readValue[T any](r *wire.Reader, k wire.Kind, base int64, depth int) (v T) {
 	switch {

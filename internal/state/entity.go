@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"unsafe"
 
-	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -117,12 +116,13 @@ func (e *Entity) VisibleRange() float64 {
 // SetVisibleRange sets the visible range.
 func (e *Entity) SetVisibleRange(r float64) { e.visibleRange, e.marks = r, e.marks|visibleRange }
 
-// extras is what few entities need. Its first two lists go by field index.
+// extras is what few entities need. Its first three lists go by field index.
 type extras struct {
 	hooks        [][]any  // each a func of the field's own hook type
 	packed       [][]byte // the encodings last sent
+	written      []string // the encodings that guarded Vars were last written with, if they are kept
 	pendingHooks []func() // on a server, the changes that hooks have yet to hear of
-	holdingHooks bool     // a new change joins pendingHooks
+	runningHooks bool     // pendingHooks is being worked off
 }
 
 func (e *Entity) extra() *extras {
@@ -159,7 +159,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 		e.marks |= private
 	}
 	for _, f := range t.Fields {
-		*e.Field(f).slot() = Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites}
+		e.Field(f).attach(Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites})
 	}
 	e.touch(newborn)
 	return nil
@@ -168,7 +168,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 // Detach returns the entity to being a plain struct. It keeps its values and its netId.
 func (e *Entity) Detach() {
 	for _, f := range e.Type.Fields {
-		*e.Field(f).slot() = Slot{}
+		e.Field(f).detach()
 	}
 	e.World, e.extras, e.marks, e.LocallyOwned = nil, nil, e.marks&visibleRange, false
 }
@@ -186,9 +186,7 @@ func (e *Entity) enqueue() {
 	if e.changed&listed == 0 {
 		e.changed |= listed
 		w.Touched = append(w.Touched, e.Handle)
-		if ahead := len(w.Touched) + prefetch.Ahead; ahead < len(w.expected) {
-			w.entities[w.expected[ahead]].PrefetchMotion()
-		}
+		w.prefetchExpected()
 	}
 	if w.Querying {
 		w.Stale = append(w.Stale, e.Handle)

@@ -52,6 +52,9 @@ type FieldInfo struct {
 	Index  int
 	Offset uintptr
 	Access func(unsafe.Pointer) Field
+	// KeepsEncodings says that encoding a value again may give other bytes, or fail, because it
+	// is not pack.Plain. The encoding that it was written with is kept, and is what counts.
+	KeepsEncodings bool
 }
 
 // A Field is a Var, a List or a Map.
@@ -64,6 +67,11 @@ type Field interface {
 	Forget(f *FieldInfo)
 
 	slot() *Slot
+	// attach and detach follow the entity's Attach and Detach.
+	attach(Slot)
+	detach()
+	// adopt makes a client's copy what a change from zero says, or zero if that is empty.
+	adopt(f *FieldInfo, encoded []byte) error
 	// rebase takes the current value as sent.
 	rebase(e *Entity, f *FieldInfo) error
 	// commit appends the change since the last one, if there is any, and takes it as sent.
@@ -83,6 +91,10 @@ type Slot struct {
 
 func (s *Slot) slot() *Slot { return s }
 
+func (s *Slot) attach(to Slot) { *s = to }
+
+func (s *Slot) detach() { *s = Slot{} }
+
 // SlotOf returns the slot of a field.
 func SlotOf(f Field) *Slot { return f.slot() }
 
@@ -96,9 +108,17 @@ func (s *Slot) mark() {
 	s.entity.touch(0)
 }
 
+// CheckWrite returns the error that a write would panic with for lack of authority, or nil.
+func (s *Slot) CheckWrite() error {
+	if s.entity == nil || !s.entity.World.Remote || s.locallyOwned {
+		return nil
+	}
+	return fmt.Errorf("kagami: field %s of a %s was written on a client that has no authority to: own the object and tag a Var `sync:\"client\"`, or send a command",
+		s.info().Name, s.entity.Type.Name)
+}
+
 func (s *Slot) checkAuthority() {
-	if s.entity.World.Remote && !s.locallyOwned {
-		panic(fmt.Sprintf("kagami: field %s of a %s was written on a client that has no authority to: own the object and tag a Var `sync:\"client\"`, or send a command",
-			s.info().Name, s.entity.Type.Name))
+	if err := s.CheckWrite(); err != nil {
+		panic(err.Error())
 	}
 }

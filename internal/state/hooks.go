@@ -9,6 +9,11 @@ func (s *Slot) AddHook(hook any) {
 	if x.hooks == nil {
 		x.hooks = make([][]any, len(s.entity.Type.Fields))
 	}
+	if f := s.info(); !s.guarded {
+		if v, ok := s.entity.Field(f).(Writable); ok {
+			v.remember(s.entity, f)
+		}
+	}
 	x.hooks[s.index], s.guarded = append(x.hooks[s.index], hook), true
 }
 
@@ -19,49 +24,41 @@ func (s *Slot) hooks() []any {
 	return nil
 }
 
-// notify calls each hook: at once on a server, and after the frame on a client.
-// If one panics, the others run before the panic goes on.
-func (s *Slot) notify(call func(hook any)) {
+func (s *Slot) hooked() bool { return len(s.hooks()) > 0 }
+
+// notify calls each hook for each of some changes: at once on a server, and after the frame
+// on a client. If one panics, the others run before the panic goes on.
+func (s *Slot) notify(changes int, call func(change int, hook any)) {
 	e, hooks := s.entity, s.hooks()
 	x, logger := e.extras, e.World.Logger
 	run := func() {
-		panics.Each(logger, hooks, func(hook any) {
-			if e.extras == x { // an earlier hook may have despawned the object
-				call(hook)
+		calls := 0
+		panics.Drain(logger, func() bool {
+			change, hook := calls/len(hooks), hooks[calls%len(hooks)]
+			if calls++; change == changes || e.extras != x { // a hook may despawn the object
+				return false
 			}
+			call(change, hook)
+			return true
 		})
 	}
-	switch {
-	case e.World.Remote:
+	if e.World.Remote {
 		e.World.Hook(e, int(s.index), run)
-	case x.holdingHooks:
-		x.pendingHooks = append(x.pendingHooks, run)
-	default:
-		e.holdHooks(run)
-	}
-}
-
-// holdHooks calls write on a server, and only then the entity's hooks for what that wrote,
-// even if it panics. So what a hook writes waits until the others have heard of the write before it.
-func (e *Entity) holdHooks(write func()) {
-	x := e.extras
-	if x == nil || x.holdingHooks {
-		write()
 		return
 	}
-	x.holdingHooks = true
-	panics.Drain(e.World.Logger, func() bool {
-		run := write
-		switch {
-		case write != nil:
-			write = nil
-		case len(x.pendingHooks) > 0:
-			run, x.pendingHooks = x.pendingHooks[0], x.pendingHooks[1:]
-		default:
-			x.pendingHooks, x.holdingHooks = nil, false
+	// What a hook writes waits until the other hooks have heard of the write before it.
+	if x.pendingHooks = append(x.pendingHooks, run); x.runningHooks {
+		return
+	}
+	x.runningHooks = true
+	panics.Drain(logger, func() bool {
+		if len(x.pendingHooks) == 0 {
+			x.pendingHooks, x.runningHooks = nil, false
 			return false
 		}
-		run()
+		next := x.pendingHooks[0]
+		x.pendingHooks = x.pendingHooks[1:]
+		next()
 		return true
 	})
 }

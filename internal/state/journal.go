@@ -60,36 +60,31 @@ func (j *journal) record(edit []byte, items int) {
 	}
 }
 
-func (j *journal) restart() {
+// flush appends the tick's edits. whole appends edits that fill an empty collection.
+func (j *journal) flush(b []byte, f *FieldInfo, whole func([]byte, *FieldInfo) []byte) []byte {
+	if start := len(b); j.resend {
+		b = wire.PrefixLength(whole(append(b, wire.EditClear), f), start)
+	} else if len(j.log) > 0 {
+		b = wire.AppendBytes(b, j.log)
+	}
 	if cap(j.log) > journalBytes {
 		j.log = nil
 	}
 	j.log, j.edits, j.resend = j.log[:0], 0, false
-}
-
-// flush appends the tick's edits. contents appends edits that fill an empty collection.
-func (j *journal) flush(b []byte, f *FieldInfo, contents func([]byte, *FieldInfo) ([]byte, error)) (_ []byte, err error) {
-	if start := len(b); j.resend {
-		b, err = contents(append(b, wire.EditClear), f)
-		b = wire.PrefixLength(b, start)
-	} else if len(j.log) > 0 {
-		b = wire.AppendBytes(b, j.log)
-	}
-	j.restart()
-	return b, err
+	return b
 }
 
 // appendWhole appends a collection for someone who holds none of it.
-func appendWhole(b []byte, f *FieldInfo, contents func([]byte, *FieldInfo) ([]byte, error)) []byte {
+func appendWhole(b []byte, f *FieldInfo, whole func([]byte, *FieldInfo) []byte) []byte {
 	start := len(b)
-	if b, _ = contents(b, f); len(b) == start { // each item was encoded once before
+	if b = whole(b, f); len(b) == start {
 		return b
 	}
 	return wire.PrefixLength(b, start)
 }
 
 // appendItem panics on a value that cannot be encoded. Registration has checked the type,
-// so that takes a channel in an interface, or a cycle.
+// so that takes a channel in an interface, a cycle, or a marshaller that fails.
 func appendItem[T any](j *journal, b []byte, k wire.Kind, item *T) []byte {
 	b, err := appendValue(b, k, item, 0)
 	if err != nil {
@@ -98,10 +93,16 @@ func appendItem[T any](j *journal, b []byte, k wire.Kind, item *T) []byte {
 	return b
 }
 
-// appendReplacement appends the encoding of now, and reports whether it differs from before.
-func appendReplacement[T any](j *journal, b, before []byte, now *T) ([]byte, bool) {
-	longer := appendItem(j, b, j.info().Value, now)
-	return longer, !bytes.Equal(before, longer[len(b):])
+// appendReplacement appends the encoding of now, and reports whether it differs from that of old.
+// was is the kept encoding of old, or "".
+func appendReplacement[T any](j *journal, b []byte, was string, old, now *T) ([]byte, bool) {
+	k := j.info().Value
+	longer := appendItem(j, b, k, now)
+	if was != "" {
+		return longer, was != string(longer[len(b):])
+	}
+	both := appendPlain(longer, k, old)
+	return both[:len(longer)], !bytes.Equal(both[len(b):len(longer)], both[len(longer):])
 }
 
 var errTooManyItems = fmt.Errorf("%w: a collection holds at most %d items", wire.ErrTooLarge, wire.MaxItems)
@@ -113,8 +114,13 @@ func checkRoom(items int) {
 }
 
 func announce[K, V any](j *journal, edit Edit[K, V]) {
-	if j.entity != nil && len(j.hooks()) > 0 {
-		heard := edit // only this copy escapes
-		j.notify(func(hook any) { hook.(func(Edit[K, V]))(heard) })
+	if j.hooked() {
+		announceAll(j, []Edit[K, V]{edit})
+	}
+}
+
+func announceAll[K, V any](j *journal, edits []Edit[K, V]) {
+	if len(edits) > 0 {
+		j.notify(len(edits), func(i int, hook any) { hook.(func(Edit[K, V]))(edits[i]) })
 	}
 }

@@ -33,3 +33,10 @@ func (w *World) Expect(touched []int32, entities []*Entity) {
 		w.expected, w.entities = touched, entities
 	}
 }
+
+// prefetchExpected asks for the entity that is likely to be touched a few places on.
+func (w *World) prefetchExpected() {
+	if ahead := len(w.Touched) + prefetch.Ahead; ahead < len(w.expected) {
+		w.entities[w.expected[ahead]].PrefetchMotion()
+	}
+}

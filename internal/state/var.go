@@ -31,6 +31,12 @@ func (v *Var[T]) setGuarded(x T, local bool) {
 	f, old := v.info(), v.Value
 	v.Value = x
 	v.mark()
+	if f.KeepsEncodings {
+		// old may share memory with x, and so have changed with it.
+		if was, now := v.remember(v.entity, f); was != "" && was != now && encodingOf(&old) != was {
+			old = restore(old, was)
+		}
+	}
 	if same(f.Kind, &old, &x) {
 		return
 	}
@@ -43,14 +49,27 @@ func (v *Var[T]) setGuarded(x T, local bool) {
 	}
 }
 
+func (v *Var[T]) remember(e *Entity, f *FieldInfo) (was, now string) {
+	if !f.KeepsEncodings {
+		return "", ""
+	}
+	x := e.extra()
+	if x.written == nil {
+		x.written = make([]string, len(e.Type.Fields))
+	}
+	was, now = x.written[f.Index], encodingOf(&v.Value)
+	x.written[f.Index] = now
+	return was, now
+}
+
 func (v *Var[T]) changed(f *FieldInfo, old, now T) {
-	if len(v.hooks()) > 0 && !same(f.Kind, &old, &now) {
+	if v.hooked() && !same(f.Kind, &old, &now) {
 		v.announce(old, now)
 	}
 }
 
 func (v *Var[T]) announce(old, now T) {
-	v.notify(func(hook any) { hook.(func(old, now T))(old, now) })
+	v.notify(1, func(_ int, hook any) { hook.(func(old, now T))(old, now) })
 }
 
 // Contents implements Field.
@@ -71,6 +90,9 @@ func (v *Var[T]) rebase(e *Entity, f *FieldInfo) (err error) {
 	x := e.extra()
 	if x.packed == nil {
 		x.packed = make([][]byte, len(e.Type.Fields))
+	}
+	if f.OwnerWrites {
+		v.remember(e, f)
 	}
 	x.packed[f.Index], err = appendValue(nil, f.Kind, &v.Value, 0)
 	return err
@@ -99,7 +121,7 @@ func (v *Var[T]) appendSent(b []byte, f *FieldInfo) []byte {
 	}
 	var zero T
 	if !same(f.Kind, &v.sent, &zero) {
-		b, _ = appendValue(b, f.Kind, &v.sent, 0) // only msgpack can fail
+		b = appendPlain(b, f.Kind, &v.sent)
 	}
 	return b
 }
@@ -118,14 +140,17 @@ func (v *Var[T]) Forget(f *FieldInfo) {
 	v.receive(f, zero)
 }
 
-// receive moves the baseline. The value follows unless it is the client's to write.
 func (v *Var[T]) receive(f *FieldInfo, now T) {
 	old := v.sent
-	v.sent = now
-	if !v.locallyOwned {
+	v.setBaseline(now)
+	v.changed(f, old, now)
+}
+
+// setBaseline takes what the server sent. The value follows unless it is the client's to write.
+func (v *Var[T]) setBaseline(now T) {
+	if v.sent = now; !v.locallyOwned {
 		v.Value = now
 	}
-	v.changed(f, old, now)
 }
 
 // A Write is a value that an owner asks a Var to take.
@@ -150,12 +175,19 @@ type Writable interface {
 	DecodeWrite(f *FieldInfo, encoded []byte, depth int) (Write, error)
 	// AcceptWrite stores on the server the Value of a Write.
 	AcceptWrite(value any)
+
+	// remember keeps the encoding of a guarded value, if the field KeepsEncodings, and returns it with the one before.
+	remember(e *Entity, f *FieldInfo) (was, now string)
 }
 
 // SetLocallyOwned implements Writable.
 func (v *Var[T]) SetLocallyOwned(f *FieldInfo, locallyOwned, announce bool) {
 	old := v.Value
 	v.Value, v.locallyOwned = v.sent, locallyOwned
+	if locallyOwned && f.KeepsEncodings { // a change in place must not reach the baseline
+		_, encoding := v.remember(v.entity, f)
+		v.Value = restore(v.Value, encoding)
+	}
 	if announce {
 		v.changed(f, old, v.sent)
 	}
