@@ -2,10 +2,14 @@ package netclient_test
 
 import (
 	"bytes"
+	"runtime"
+	"slices"
 	"testing"
+	"weak"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
@@ -121,4 +125,27 @@ func TestManyUnreliableCallsAreSplitToFitDatagrams(t *testing.T) {
 	}
 	c.step(1)
 	require.Len(t, c.take(), calls)
+}
+
+func TestAWrappedHostLetsGoOfDestroyedObjects(t *testing.T) {
+	g := remoteGame(t)
+	client := g.connect(netclient.Config{}, dialFunc(func() transport.Conn {
+		link, err := g.Host().Dial()
+		require.NoError(t, err)
+		return struct{ transport.Conn }{link}
+	}))
+	step := func() { g.Step(1); g.ok(client.Tick()) }
+	step()
+	var destroyed []weak.Pointer[chest]
+	for range 100 {
+		c := spawnAt(g, &chest{}, identity.Vec3{})
+		step()
+		_, seen := client.Spawned(c.NetID())
+		require.True(t, seen)
+		g.ok(g.Destroy(c))
+		destroyed = append(destroyed, weak.Make(c))
+	}
+	step()
+	runtime.GC()
+	require.Empty(t, slices.DeleteFunc(destroyed, func(c weak.Pointer[chest]) bool { return c.Value() == nil }))
 }

@@ -223,3 +223,34 @@ func TestAHostsWritesAreTheServersAndPassNoValidator(t *testing.T) {
 	require.EqualValues(t, 11, copyOf(other, host.hero).Aim.Get())
 	require.EqualValues(t, 3, copyOf(other, host.hero).Health.Get())
 }
+
+func TestTheServerOverrulesAnOwnerWithTheValueThatItHas(t *testing.T) {
+	g := remoteGame(t)
+	m := g.join()
+	mine := copyOf(m, m.hero)
+	mine.Aim.Set(7)
+	g.ok(mine.SetPosition(identity.Vec3{X: 3}), m.Send(note{})) // the writes are on their way
+
+	m.hero.Aim.Set(0)
+	g.ok(netserver.CorrectField(g.Server, &m.hero.Aim), g.CorrectMove(m.hero))
+	g.Step(2)
+	for _, h := range []*hero{mine, m.hero} {
+		require.Zero(t, h.Aim.Get())
+		require.Zero(t, h.Position())
+	}
+
+	mine.Aim.Set(8)
+	g.Step(2)
+	require.EqualValues(t, 8, m.hero.Aim.Get())
+}
+
+func TestOnlyWhatAnOwnerWritesCanBeCorrected(t *testing.T) {
+	g := remoteGame(t)
+	m, box := g.join(), spawnInView(g, &chest{})
+	require.ErrorContains(t, netserver.CorrectField(g.Server, &m.hero.Health), "field Health of a hero is not tagged")
+	require.ErrorContains(t, g.CorrectMove(box), "the Identity of a chest is not tagged")
+	require.ErrorIs(t, netserver.CorrectField(g.Server, &copyOf(m, m.hero).Aim), netserver.ErrNotSpawned)
+	require.ErrorIs(t, netserver.CorrectField[int32](g.Server, nil), netserver.ErrNotSpawned)
+	require.ErrorIs(t, g.CorrectMove(nil), netserver.ErrNotSpawned)
+	require.NoError(t, netserver.CorrectField(g.Server, &spawnInView(g, &hero{}).Aim), "with no owner there is nothing to do")
+}

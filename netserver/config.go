@@ -35,6 +35,9 @@ type Config struct {
 	// learns no more than that unless the error comes from [Refuse]. A client that it accepts
 	// may still leave or find the server full, so take what must be given back in OnConnect.
 	Authenticate func(ctx context.Context, login Login) (session any, err error)
+	// FollowPlayerScene calls [Server.ChangeScene] at the end of a tick for each connection
+	// whose player is in another scene than its client. Leave it off if scenes are mere labels.
+	FollowPlayerScene bool
 	// Workers is how many goroutines share the library's own work at the end of a tick.
 	// The bytes sent do not depend on it. With more than one, a synced value's own marshalling
 	// methods must be safe for concurrent use. The default is 1.

@@ -6,6 +6,8 @@ import (
 	"net"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/replication"
@@ -33,8 +35,11 @@ type Conn struct {
 	ready        bool
 	readyPending bool // OnReady has yet to hear that it is ready
 	joined       bool
+	loading      bool   // it was sent to a scene, and has not been ready since
+	readyFrom    uint64 // the oldest epoch whose ready counts
 
 	input         input
+	logLimit      *rate.Limiter
 	lastMulticast uint64
 }
 
@@ -111,6 +116,8 @@ type connList struct {
 	list    []*Conn
 	byID    map[uint64]*Conn
 	closing []*Conn
+	// newPlayers were given a player in this tick.
+	newPlayers []*Conn
 	// multicasts counts the calls of SendToOwnersInSight, each of which reaches a connection once.
 	multicasts uint64
 }

@@ -42,7 +42,7 @@ func newWelcome(catalog *registry.Catalog, config *Config) wire.Welcome {
 
 // admit makes a connection of a client that has passed its handshake.
 func (s *Server) admit(client *handshake.Client) {
-	c := &Conn{link: client.Link, server: s, id: client.ID, session: client.Session, player: objects.None, scene: s.scene}
+	c := &Conn{link: client.Link, server: s, id: client.ID, session: client.Session, player: objects.None, scene: s.scene, loading: s.scene != ""}
 	peer := replication.Client{ID: c.id, Current: client.Hello.Current}
 	if link, ok := client.Link.(hostLink); ok {
 		if c.link, c.isHost = link.Conn, true; link.client.Shared {
@@ -50,6 +50,7 @@ func (s *Server) admit(client *handshake.Client) {
 		}
 	}
 	c.input.limit(s.config.Limits)
+	c.logLimit = newLogLimit(logRatePerConn)
 	s.conns.add(c)
 	s.replicator.AddPeer(&c.peer, peer)
 	s.stats.Admitted++

@@ -58,7 +58,7 @@ func (s *Server) removeClosed() {
 
 func (c *Conn) tearDown() {
 	s := c.server
-	c.link.Close(c.reason)
+	c.run(func() { c.link.Close(c.reason) })
 	s.conns.unlist(c)
 	s.stats.Disconnects++
 	s.config.Logger.Debug("kagami: disconnected", "conn", c.id, "reason", c.reason)

@@ -1,8 +1,11 @@
 package netserver
 
 import (
+	"log/slog"
+
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
 )
@@ -16,6 +19,7 @@ type objectEvents struct {
 	onOwnerChange      registry.PerType[func(o identity.Object, old, now *Conn)]
 
 	objects    *objects.Table
+	logger     *slog.Logger
 	dispatched []dispatched   // by handle
 	pending    []pendingEvent // outermost first
 }
@@ -55,7 +59,11 @@ func (ev *objectEvents) dispatch(event pendingEvent) {
 
 // finish calls the callbacks that have yet to hear of e's pending events.
 func (ev *objectEvents) finish(e *state.Entity) {
-	for i := 0; i < len(ev.pending); {
+	i := 0
+	panics.Drain(ev.logger, func() bool {
+		if i == len(ev.pending) {
+			return false
+		}
 		switch event := &ev.pending[i]; {
 		case event.entity == e && len(event.owner) > 0:
 			callback := event.owner[0]
@@ -68,7 +76,8 @@ func (ev *objectEvents) finish(e *state.Entity) {
 		default:
 			i++
 		}
-	}
+		return true
+	})
 }
 
 // spawned makes sure that the callbacks have heard of the spawn of h, and of all since.
@@ -102,7 +111,9 @@ func (ev *objectEvents) despawned(h int32, e *state.Entity) {
 
 // dispatchOwner brings the callbacks up to date with the spawn and the owner of h.
 func (s *Server) dispatchOwner(h int32) {
-	if s.events.spawned(h); s.objects.Entities[h] != nil {
-		s.events.dispatch(s.events.ownerEvent(h, s.objects.Entities[h], s.ownerOf(h)))
-	}
+	s.steps(func() { s.events.spawned(h) }, func() {
+		if e := s.objects.Entities[h]; e != nil {
+			s.events.dispatch(s.events.ownerEvent(h, e, s.ownerOf(h)))
+		}
+	})
 }

@@ -19,6 +19,7 @@ type handlers struct {
 type messageHandlers struct {
 	plain, request func(c *Conn, call wire.Call) error
 	command        registry.Dispatch[commandHandler]
+	hasCommand     bool
 }
 
 type commandHandler struct {
@@ -31,7 +32,7 @@ type commandHandler struct {
 func Handle[M any](s *Server, handler func(c *Conn, m M) error) {
 	m := registry.Handled[M](s.catalog)
 	setOnce(m, &s.handlers.byMessage[m.Index].plain, func(c *Conn, call wire.Call) error {
-		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
+		value, err := decode[M](c, m, call.Body)
 		if err == nil {
 			c.report(m, handler(c, value))
 		}
@@ -51,7 +52,7 @@ func setOnce(m *registry.Message, slot *func(*Conn, wire.Call) error, handler fu
 // runs, or else the first one for an interface that it implements.
 //
 // A command runs only for a connection that is in the world and owns the object. One that
-// has lost a race for that is dropped and counted. An error from the handler is logged and counted.
+// has lost a race for that is dropped. That, or an error from the handler, is logged and counted.
 func HandleCommand[T identity.Object, M any](s *Server, handler func(c *Conn, o T, m M) error) {
 	addCommand(s, false, handler)
 }
@@ -65,23 +66,15 @@ func HandleObserverCommand[T identity.Object, M any](s *Server, handler func(c *
 func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler func(*Conn, T, M) error) {
 	m := registry.Handled[M](s.catalog)
 	run := func(c *Conn, o identity.Object, call wire.Call) error {
-		value, err := registry.Decode[M](m, call.Body, s.config.Limits.MessageDepth)
+		value, err := decode[M](c, m, call.Body)
 		if err == nil {
 			c.report(m, handler(c, o.(T), value))
 		}
 		return err
 	}
-	s.handlers.byMessage[m.Index].command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
-}
-
-func (c *Conn) report(m *registry.Message, err error) {
-	if err == nil {
-		return
-	}
-	s := c.server
-	if s.stats.HandlerErrors++; c.input.warnings.Allow() {
-		s.config.Logger.Warn("kagami: a handler failed", "conn", c.id, "message", m.Name, "err", err)
-	}
+	handlers := &s.handlers.byMessage[m.Index]
+	handlers.hasCommand = true
+	handlers.command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
 }
 
 // handleCall hands a client's call to its handler.
@@ -90,18 +83,45 @@ func (c *Conn) handleCall(call wire.Call) error {
 	if call.Message >= uint64(len(s.handlers.byMessage)) || call.Form == wire.FormFailure {
 		return fmt.Errorf("there is no call of form %d with message %d", call.Form, call.Message)
 	}
-	handlers := &s.handlers.byMessage[call.Message]
-	switch h, spawned := s.objects.ByID(call.Target); {
+	handlers, name := &s.handlers.byMessage[call.Message], s.catalog.Messages[call.Message].Name
+	switch {
 	case call.Form == wire.FormRequest:
 		return c.handleRequest(call, handlers.request)
 	case call.Form == wire.FormMessage && handlers.plain != nil:
 		return handlers.plain(c, call)
-	case call.Form == wire.FormObject && spawned && c.peer.Observer.Active():
-		handler, ok := handlers.command.For(s.objects.Entries[h].Type)
-		if ok && (s.objects.Entries[h].Owner == c.id || handler.anyObserver && s.interest.Holds(&c.peer.Observer, h)) {
-			return handler.run(c, s.objects.Entries[h].Object, call)
-		}
+	case call.Form == wire.FormObject && handlers.hasCommand:
+		return c.handleCommand(call, name, &handlers.command)
+	case handlers.hasCommand:
+		c.drop(name, call.Target, dropNotAMessage)
+	case handlers.plain != nil:
+		c.drop(name, call.Target, dropNotACommand)
+	case handlers.request != nil:
+		c.drop(name, call.Target, dropIsARequest)
+	default:
+		c.drop(name, call.Target, dropNoHandler)
 	}
-	s.stats.DroppedInputs++
+	return nil
+}
+
+func (c *Conn) handleCommand(call wire.Call, name string, handlers *registry.Dispatch[commandHandler]) error {
+	s := c.server
+	h, spawned := s.objects.ByID(call.Target)
+	if !spawned {
+		c.drop(name, call.Target, dropGone)
+		return nil
+	}
+	entry := &s.objects.Entries[h]
+	switch handler, ok := handlers.For(entry.Type); {
+	case !ok:
+		c.drop(name, call.Target, dropWrongObject)
+	case !c.peer.Observer.Active():
+		c.drop(name, call.Target, dropNotInWorld)
+	case entry.Owner == c.id || handler.anyObserver && s.interest.Holds(&c.peer.Observer, h):
+		return handler.run(c, entry.Object, call)
+	case handler.anyObserver:
+		c.drop(name, call.Target, dropNotSeen)
+	default:
+		c.drop(name, call.Target, dropNotOwner)
+	}
 	return nil
 }

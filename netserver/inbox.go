@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -79,7 +80,5 @@ func (s *Server) Do(f func()) error {
 }
 
 func (s *Server) runJobs() {
-	for _, f := range take(&s.inbox, &s.inbox.jobs) {
-		f()
-	}
+	panics.Each(s.config.Logger, take(&s.inbox, &s.inbox.jobs), func(job func()) { job() })
 }

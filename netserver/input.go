@@ -7,6 +7,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -14,19 +15,16 @@ import (
 // burstSeconds is how many seconds' worth of input may arrive at once, after a stall on the way.
 const burstSeconds = 5
 
-// warningBurst is how many of one client's handler errors are logged at once. After that it is one a second.
-const warningBurst = 20
-
 // input is what a server keeps about what one client sends.
 type input struct {
 	count, bytes *rate.Limiter
-	warnings     *rate.Limiter     // the log lines about its handlers' errors
 	requests     map[uint64]uint64 // the tick of each that awaits its reply
+	account      decodeAccount
+	handled      int // in this tick
 	rtt          time.Duration
 }
 
 func (in *input) limit(l Limits) {
-	in.warnings = rate.NewLimiter(1, warningBurst)
 	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
 	in.bytes = rate.NewLimiter(rate.Limit(l.InputByteRate), max(burstSeconds*l.InputByteRate, l.MessageBytes))
 }
@@ -34,37 +32,59 @@ func (in *input) limit(l Limits) {
 // receive handles what had arrived by now, up to a share for each connection, so that no
 // client can hold a tick open. The rest waits.
 func (s *Server) receive(now time.Time) {
-	perSecond := s.config.Limits.InputRate
-	share := 1 + max(perSecond/4, 2*perSecond/s.config.TickRate)
+	d := &s.decoding
+	d.startTick(len(s.conns.list))
 	for i, c := range s.conns.list {
 		prefetchForInput(s.conns.list, i)
-		for handled := 0; handled < share && c.reason == nil; handled++ {
-			packet, ok, err := c.link.Receive()
-			if err != nil {
-				c.end(closure.Of(err), true)
-			}
-			if !ok {
-				break
-			}
-			if c.handle(packet); packet.Arrived.After(now) {
-				break
+		in := &c.input
+		if in.handled, in.account.used = 0, max(0, in.account.used-d.share); !in.account.queued {
+			c.receive(now)
+		}
+	}
+	for left := d.budget; left > 0 && len(d.queue) > 0; {
+		if c, packet := d.next(); c.reason == nil {
+			cost := c.handle(packet)
+			if c.input.account.served, left = c.input.account.served+cost, left-cost; !packet.Arrived.After(now) {
+				c.receive(now)
 			}
 		}
 	}
 }
 
-func (c *Conn) handle(packet transport.Packet) {
-	defer c.contain()
-	s := c.server
+// receive handles c's inputs until one has to wait for its turn.
+func (c *Conn) receive(now time.Time) {
+	s, in := c.server, &c.input
+	for in.handled < s.inputsPerTick && c.reason == nil {
+		packet, ok, err := c.link.Receive()
+		if err != nil {
+			c.end(closure.Of(err), true)
+		}
+		if !ok || !s.decoding.admits(c, packet) {
+			return
+		}
+		if in.account.used += c.handle(packet); packet.Arrived.After(now) {
+			return
+		}
+	}
+}
+
+// handle returns what the input cost to decode.
+func (c *Conn) handle(packet transport.Packet) pack.Cost {
+	s, in := c.server, &c.input
 	s.stats.Inputs++
 	s.stats.BytesReceived += uint64(len(packet.Payload))
-	err := c.checkLimits(packet)
-	if err == nil {
-		err = c.dispatch(packet)
-	}
-	if err != nil {
-		c.fault(err)
-	}
+	in.handled++
+	in.account.spent = readCost(packet)
+	c.run(func() {
+		err := c.checkLimits(packet)
+		if err == nil {
+			err = c.dispatch(packet)
+		}
+		if err != nil {
+			c.fault(err)
+		}
+	})
+	return in.account.spent
 }
 
 func (c *Conn) checkLimits(packet transport.Packet) error {
@@ -92,8 +112,8 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 	case wire.InWrites:
 		return c.handleWrites(r)
 	case wire.InReady:
-		if epoch := r.Uvarint(); r.End() == nil && epoch == c.peer.Epoch() && c.setReady(true) {
-			c.dispatchReady()
+		if epoch := r.Uvarint(); r.End() == nil {
+			c.handleReady(epoch)
 		}
 	case wire.InAck:
 		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {

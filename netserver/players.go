@@ -20,7 +20,8 @@ const (
 )
 
 // AddPlayerForConnection makes o the player of c: it spawns o if need be, makes c its owner,
-// and sets c ready. If c has been sent to a scene and o is in none, o goes there too.
+// and sets c ready; or, if c is loading a scene, leaves that to the client. If c has been sent
+// to a scene and o is in none, o goes there too.
 func (s *Server) AddPlayerForConnection(c *Conn, o identity.Object) error {
 	if err := s.checkOpen(c); err != nil {
 		return err
@@ -32,11 +33,12 @@ func (s *Server) AddPlayerForConnection(c *Conn, o identity.Object) error {
 	if err != nil {
 		return err
 	}
-	becameReady := c.setReady(true)
-	s.dispatchOwner(h)
-	if becameReady {
-		c.dispatchReady()
-	}
+	becameReady := c.readyOnceLoaded()
+	s.steps(func() { s.dispatchOwner(h) }, func() {
+		if becameReady {
+			c.dispatchReady()
+		}
+	})
 	return nil
 }
 
@@ -51,8 +53,7 @@ func (s *Server) ReplacePlayerForConnection(c *Conn, o identity.Object, old Disp
 	previous := c.player
 	h, err := c.assignPlayer(o)
 	if err == nil && h != previous {
-		s.dispose(previous, old)
-		s.dispatchOwner(h)
+		s.steps(func() { s.dispose(previous, old) }, func() { s.dispatchOwner(h) })
 	}
 	return err
 }
@@ -99,6 +100,7 @@ func (c *Conn) assignPlayer(o identity.Object) (h int32, err error) {
 	}
 	s.setOwner(h, c)
 	c.setPlayer(h)
+	s.conns.newPlayers = append(s.conns.newPlayers, c)
 	return h, nil
 }
 

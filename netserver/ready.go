@@ -3,6 +3,7 @@ package netserver
 import (
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/panics"
 )
 
 // SetClientReady lets c receive objects, without waiting for it to say that it is ready.
@@ -18,37 +19,36 @@ func (s *Server) SetClientReady(c *Conn) error {
 // world afresh after [Server.SetClientReady], or once it calls Ready.
 func (s *Server) SetClientNotReady(c *Conn) error {
 	err := s.checkOpen(c)
-	if err == nil {
-		c.setReady(false)
-		c.peer.Reset()
-	}
-	return err
-}
-
-// ChangeScene sets c not ready, tells the client the scene, and puts its player there.
-// The client says when it is ready: at once, unless it is configured to wait.
-func (s *Server) ChangeScene(c *Conn, scene string) error {
-	if err := s.SetClientNotReady(c); err != nil {
+	if err != nil {
 		return err
 	}
-	c.scene = scene
-	c.peer.SendScene(scene)
-	if c.player != objects.None {
-		s.objects.Identity(c.player).SetScene(scene)
+	if c.setReady(false); !c.peer.Resetting() {
+		s.sightings.resets = append(s.sightings.resets, c)
 	}
+	c.peer.Reset()
+	c.readyFrom = c.peer.Epoch()
 	return nil
 }
 
-// ChangeSceneForAll is [Server.ChangeScene] for every connection, and for those to come.
-func (s *Server) ChangeSceneForAll(scene string) error {
-	if err := s.changeable(); err != nil {
-		return err
+// handleReady takes a client's word that it is ready, as of the not-ready that it quotes.
+func (c *Conn) handleReady(epoch uint64) {
+	if epoch > c.peer.Epoch() {
+		return
 	}
-	s.scene = scene
-	for _, c := range s.conns.list {
-		_ = s.ChangeScene(c, scene) // fails only for one that is being kicked
+	c.loading = c.loading && epoch < c.peer.SceneEpoch()
+	if epoch >= c.readyFrom && c.setReady(true) {
+		c.dispatchReady()
 	}
-	return nil
+}
+
+// readyOnceLoaded sets c ready, and reports whether that changed anything. If c is loading a
+// scene, the ready that answers the scene will do it.
+func (c *Conn) readyOnceLoaded() bool {
+	if c.loading {
+		c.readyFrom = c.peer.SceneEpoch()
+		return false
+	}
+	return c.setReady(true)
 }
 
 // setReady reports whether it changed anything. The index knows a connection's viewpoints
@@ -58,7 +58,7 @@ func (c *Conn) setReady(ready bool) bool {
 	if c.ready == ready {
 		return false
 	}
-	c.ready, c.readyPending = ready, ready
+	c.ready, c.readyPending, c.loading = ready, ready, false
 	c.peer.SetPlayer(c.player, ready)
 	change := s.interest.RemoveViewpoint
 	if ready {
@@ -73,26 +73,32 @@ func (c *Conn) setReady(ready bool) bool {
 	return true
 }
 
-func (c *Conn) dispatchReady() {
-	s := c.server
-	if c.readyPending && !c.joined {
-		c.joined = true
-		for _, callback := range s.callbacks.onJoin {
-			if c.reason != nil {
-				return
-			}
-			if err := callback(c); err != nil {
-				c.end(handshake.Refusal(s.config.Logger, c.id, c.link, err), false)
-			}
-		}
+func (c *Conn) dispatchReady() { c.server.steps(c.dispatchJoin, c.dispatchPendingReady) }
+
+func (c *Conn) dispatchJoin() {
+	if !c.readyPending || c.joined {
+		return
 	}
+	c.joined = true
+	logger := c.server.config.Logger
+	panics.Each(logger, c.server.callbacks.onJoin, func(callback func(*Conn) error) {
+		if c.reason != nil {
+			return
+		}
+		if err := callback(c); err != nil {
+			c.end(handshake.Refusal(logger, c.id, c.link, err), false)
+		}
+	})
+}
+
+func (c *Conn) dispatchPendingReady() {
 	if !c.readyPending { // a callback has set c not ready since
 		return
 	}
 	c.readyPending = false
-	for _, callback := range s.callbacks.onReady {
+	panics.Each(c.server.config.Logger, c.server.callbacks.onReady, func(callback func(*Conn)) {
 		if c.reason == nil {
 			callback(c)
 		}
-	}
+	})
 }

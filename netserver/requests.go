@@ -32,7 +32,7 @@ type reply struct {
 func HandleRequest[M, R any](s *Server, handler func(c *Conn, m M, reply func(R, error))) {
 	asked, answered := registry.Handled[M](s.catalog), registry.Handled[R](s.catalog)
 	setOnce(asked, &s.handlers.byMessage[asked.Index].request, func(c *Conn, call wire.Call) error {
-		value, err := registry.Decode[M](asked, call.Body, s.config.Limits.MessageDepth)
+		value, err := decode[M](c, asked, call.Body)
 		if err != nil {
 			return err
 		}
@@ -77,12 +77,13 @@ func (c *Conn) handleRequest(call wire.Call, handler func(*Conn, wire.Call) erro
 	var refusal error
 	switch {
 	case handler == nil:
+		c.drop(m.Name, 0, dropNotARequest)
 		refusal = fmt.Errorf("the server has no handler for the request %s", m.Name)
 	case len(c.input.requests) >= limit:
+		c.drop(m.Name, 0, dropTooManyRequests)
 		refusal = fmt.Errorf("%d requests are already waiting for replies", limit)
 	}
 	if refusal != nil {
-		s.stats.DroppedInputs++
 		s.replicator.QueueReply(&c.peer, m, failureCall(call.Target, refusal))
 		return nil
 	}

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
@@ -26,6 +29,8 @@ type Server struct {
 	dt      time.Duration
 	started time.Time
 	scene   string // of new connections
+	// inputsPerTick is how many of one client's inputs a tick handles.
+	inputsPerTick int
 
 	ticking bool
 	frozen  bool // the world cannot change, while frames are made
@@ -36,6 +41,7 @@ type Server struct {
 	inbox      inbox
 	handshakes *handshake.Queue
 	conns      connList
+	decoding   decoding
 	handlers   handlers
 	objects    *objects.Table
 	interest   *aoi.World
@@ -49,6 +55,7 @@ type Server struct {
 	queries   queries
 	pool      *workers.Pool
 	stats     Stats
+	logLimit  *rate.Limiter
 }
 
 // New returns a server with no objects and no connections, and freezes the schema.
@@ -63,13 +70,13 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s := &Server{
 		config: config, catalog: catalog, welcome: newWelcome(catalog, &config),
 		dt: time.Second / time.Duration(config.TickRate), started: time.Now(),
-		pool: workers.New(config.Workers), viewers: map[int32][]*Conn{},
+		pool: workers.New(config.Workers), viewers: map[int32][]*Conn{}, logLimit: newLogLimit(logRatePerServer),
 	}
 	if s.interest, err = aoi.NewWorld(config.Interest, s.pool); err != nil {
 		s.pool.Stop()
 		return nil, fmt.Errorf("kagami: Config.Interest: %w", err)
 	}
-	s.objects = objects.NewTable(catalog, state.World{Plane: state.Plane(config.Plane), Quantum: config.Quantum})
+	s.objects = objects.NewTable(catalog, state.World{Plane: state.Plane(config.Plane), Quantum: config.Quantum, Logger: config.Logger})
 	s.replicator = replication.New(replication.Config{
 		Catalog: catalog, Objects: s.objects, Interest: s.interest, Workers: s.pool, TickRate: config.TickRate, Logger: config.Logger,
 	})
@@ -80,9 +87,11 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.inbox.stop = make(chan struct{})
 	s.conns.byID = map[uint64]*Conn{}
 	s.handlers.byMessage = make([]messageHandlers, len(catalog.Messages))
+	s.inputsPerTick = 1 + max(config.Limits.InputRate/4, 2*config.Limits.InputRate/config.TickRate)
+	s.decoding = newDecoding(s.dt)
 	s.output.init(s)
-	s.events = objectEvents{objects: s.objects}
-	s.sightings = sightings{objects: s.objects, interest: s.interest, conns: &s.conns, byViewpoint: map[int32][]*watcher{}}
+	s.events = objectEvents{objects: s.objects, logger: config.Logger}
+	s.sightings = sightings{objects: s.objects, interest: s.interest, conns: &s.conns, logger: config.Logger, byViewpoint: map[int32][]*watcher{}}
 	s.queries = queries{objects: s.objects, interest: s.interest}
 	return s, nil
 }
@@ -97,3 +106,6 @@ func (s *Server) changeable() error {
 	}
 	return nil
 }
+
+// steps runs all of its arguments in order, even if game code panics in one. The panic then goes on.
+func (s *Server) steps(list ...func()) { panics.Steps(s.config.Logger, list...) }

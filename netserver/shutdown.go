@@ -1,6 +1,7 @@
 package netserver
 
 import (
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -22,14 +23,29 @@ func (s *Server) shutDown() {
 		return
 	}
 	s.ticking = true
-	s.runJobs()
+	s.steps(
+		s.runJobs,
+		func() {
+			if !s.broken {
+				s.flush(&stopwatch{})
+			}
+		},
+		s.closeConns,
+		s.sightings.endWatchers,
+		s.despawnAll,
+		s.interest.Close,
+		s.pool.Stop,
+		s.closeListeners,
+		s.publishStats,
+	)
+}
+
+func (s *Server) closeConns() {
+	s.closed, s.frozen, s.broken = true, false, s.broken || s.frozen
 	reason := &transport.CloseError{Reason: transport.ErrShutdown}
 	if s.broken {
 		reason.Reason = transport.ErrInternal
-	} else {
-		s.flush(&stopwatch{})
 	}
-	s.closed = true
 	s.handshakes.RefuseAll(reason)
 	for _, link := range take(&s.inbox, &s.inbox.arrivals) {
 		link.Close(reason)
@@ -38,12 +54,16 @@ func (s *Server) shutDown() {
 		c.end(reason, false)
 	}
 	s.removeClosed()
-	s.sightings.endWatchers()
-	for h := range s.objects.Entities {
-		s.despawn(int32(h), wire.Unspawned)
-	}
-	s.interest.Close()
-	s.pool.Stop()
-	s.closeListeners()
-	s.publishStats()
+}
+
+func (s *Server) despawnAll() {
+	var next int32
+	panics.Drain(s.config.Logger, func() bool {
+		if int(next) == len(s.objects.Entities) {
+			return false
+		}
+		next++
+		s.despawn(next-1, wire.Unspawned)
+		return true
+	})
 }

@@ -1,11 +1,13 @@
 package netserver
 
 import (
+	"log/slog"
 	"slices"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/state"
@@ -18,10 +20,12 @@ type sightings struct {
 	objects  *objects.Table
 	interest *aoi.World
 	conns    *connList
+	logger   *slog.Logger
 
 	watchers, stopped []*watcher
 	byViewpoint       map[int32][]*watcher
 	queue             []sighting
+	resets            []*Conn // whose clients drop every object in this tick
 }
 
 // A sighting is an object entering or leaving the sight of a connection, or else of a watcher.
@@ -48,8 +52,8 @@ func OnEnter[T identity.Object](s *Server, callback func(c *Conn, o T)) {
 	s.sightings.onEnter.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
 }
 
-// OnLeave adds the counterpart of [OnEnter]. It also runs when the object is despawned, and
-// when the connection ends.
+// OnLeave adds the counterpart of [OnEnter]. It also runs when the object is despawned, when
+// the connection is set not ready, and when it ends.
 func OnLeave[T identity.Object](s *Server, callback func(c *Conn, o T)) {
 	s.sightings.onLeave.Add(s.catalog, registry.Match[T](s.catalog), func(c *Conn, o identity.Object) { callback(c, o.(T)) })
 }
@@ -100,15 +104,37 @@ func (st *sightings) stopWatchersAt(h int32) {
 	}
 }
 
-// collect queues the tick's sightings, between the index's Settle and Commit.
+// collect queues the tick's sightings, between the index's Settle and the frames.
 func (st *sightings) collect() {
-	if len(st.watchers) == 0 && st.onEnter == nil && st.onLeave == nil {
+	if len(st.watchers) > 0 || st.onEnter != nil || st.onLeave != nil {
+		for o := range st.interest.WithEvents {
+			if p := replication.PeerOf(o); p == nil || !p.Resetting() {
+				st.add(o, o.Left(), false)
+				st.add(o, o.Entered(), true)
+			}
+		}
+		for _, c := range st.resets {
+			st.addReset(c)
+		}
+	}
+	clear(st.resets)
+	st.resets = st.resets[:0]
+}
+
+// addReset makes all that c held leave, and all that it holds enter. To the index, an object
+// that is both was simply kept.
+func (st *sightings) addReset(c *Conn) {
+	if st.conns.byID[c.id] == nil {
 		return
 	}
-	for o := range st.interest.WithEvents {
-		st.add(o, o.Left(), false)
-		st.add(o, o.Entered(), true)
-	}
+	o := &c.peer.Observer
+	held, entered := o.AppendHeld(nil), slices.Sorted(slices.Values(o.Entered()))
+	st.add(o, o.Left(), false)
+	st.add(o, slices.DeleteFunc(slices.Clone(held), func(h int32) bool {
+		_, isNew := slices.BinarySearch(entered, h)
+		return isNew
+	}), false)
+	st.add(o, held, true)
 }
 
 func (st *sightings) add(o *aoi.Observer, handles []int32, entered bool) {
@@ -151,15 +177,13 @@ func (st *sightings) endTick() {
 func (st *sightings) dispatch() {
 	queue := st.queue
 	st.queue = nil
-	for _, event := range queue {
+	panics.Each(st.logger, queue, func(event sighting) {
 		if event.watcher != nil {
 			event.watcher.callback(event.object, event.entered)
-			continue
+			return
 		}
-		for _, callback := range st.callbacks(event.typ, event.entered) {
-			callback(event.conn, event.object)
-		}
-	}
+		panics.Each(st.logger, st.callbacks(event.typ, event.entered), func(callback func(*Conn, identity.Object)) { callback(event.conn, event.object) })
+	})
 	clear(queue)
 	st.queue = queue[:0]
 }

@@ -77,7 +77,11 @@ func (s *Server) remove(o identity.Object, departure byte) error {
 
 // despawn does nothing if h is gone already.
 func (s *Server) despawn(h int32, departure byte) {
-	s.events.spawned(h)
+	s.steps(func() { s.events.spawned(h) }, func() { s.takeOut(h, departure) })
+}
+
+// takeOut follows the callbacks of all that happened to h before, which may have despawned it.
+func (s *Server) takeOut(h int32, departure byte) {
 	e := s.objects.Entities[h]
 	if e == nil {
 		return

@@ -56,20 +56,22 @@ func (s *Server) endRun() {
 // update unless that is nil, and sends each client its frame. Changes made between ticks go
 // out with the next one. Call it Config.TickRate times a second.
 //
-// It fails with [ErrClosed] after Close, and after a panic in an interest manager.
+// A panic in update, or in a callback that no client set off, reaches the caller, who may recover
+// and tick again. Tick fails with [ErrClosed] after Close, and after a panic in an interest manager.
 func (s *Server) Tick(update func(dt time.Duration)) error {
 	switch {
 	case s.inbox.isShut():
 		return ErrClosed
 	case s.broken:
-		return fmt.Errorf("%w: an interest manager or a marshaller panicked, so it can only be closed", ErrClosed)
+		return fmt.Errorf("%w: an interest manager or a transport panicked, so it can only be closed", ErrClosed)
 	case s.ticking:
 		return errors.New("kagami: Tick was called from inside a tick")
 	}
-	s.play(update)
-	if s.inbox.isShut() {
-		s.shutDown()
-	}
+	s.steps(func() { s.play(update) }, func() {
+		if s.inbox.isShut() {
+			s.shutDown()
+		}
+	})
 	return nil
 }
 
@@ -102,6 +104,7 @@ func (s *Server) endPlay() {
 // flush turns what has changed into frames, and ends the tick.
 func (s *Server) flush(clock *stopwatch) {
 	s.queueReplies()
+	s.checkScenes()
 	s.frozen = true
 	s.queries.refresh() // before encoding clears what tells an object that it is on their list
 	unsettled, changed := s.replicator.Encode()
@@ -109,8 +112,8 @@ func (s *Server) flush(clock *stopwatch) {
 	s.interest.Settle(unsettled, changed)
 	clock.add(&clock.Interest)
 	s.replicator.Route()
-	s.output.sendFrames(s.probe.Now())
 	s.sightings.collect()
+	s.output.sendFrames(s.probe.Now())
 	s.replicator.EndTick()
 	s.interest.Commit()
 	s.queries.refresh() // they must forget the despawned objects before their handles are free

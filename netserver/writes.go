@@ -49,8 +49,10 @@ func (c *Conn) handleWrites(r wire.Reader) error {
 			r.Failf("slot %d of a %s is not its owner's to write", slot, s.objects.Entries[h].Type.Name)
 		case spawned && s.replicator.MayWrite(&c.peer, h, slot, sequence):
 			r.Fail(c.handleWrite(h, slot, sequence, value))
+		case spawned:
+			c.drop("a write", id, dropCorrected)
 		default:
-			s.stats.DroppedInputs++
+			c.drop("a write", id, dropGone)
 		}
 	}
 	return r.Err()
@@ -70,7 +72,7 @@ func (c *Conn) handleWrite(h int32, slot int, sequence uint64, encoded []byte) e
 		return accepted && current
 	}
 	if !c.peer.Observer.Active() { // it may be back in the world by the end of the tick, holding this value
-		s.stats.DroppedInputs++
+		c.drop("a write", e.ID, dropNotInWorld)
 		s.replicator.Correct(h, slot)
 		return nil
 	}
@@ -89,18 +91,55 @@ func (c *Conn) handleWrite(h int32, slot int, sequence uint64, encoded []byte) e
 	}
 	info := e.Type.Fields[slot-wire.FirstFieldSlot]
 	field := e.Field(info).(state.Writable)
-	value, finite, err := field.ReadWrite(info, encoded, s.config.Limits.MessageDepth)
-	if err != nil {
+	write, err := field.DecodeWrite(info, encoded, s.config.Limits.MessageDepth)
+	if c.input.account.spent += write.Cost; err != nil {
 		return fmt.Errorf("field %s of a %s: %w", info.Name, e.Type.Name, err)
 	}
-	if !settle(finite) {
+	if !settle(write.Finite) {
 		return nil
 	}
 	for _, accept := range s.handlers.fieldValidators.For(e.Type) {
-		if !settle(accept(c, o, state.SlotOf(field), value)) {
+		if !settle(accept(c, o, state.SlotOf(field), write.Value)) {
 			return nil
 		}
 	}
-	field.AcceptWrite(value)
+	field.AcceptWrite(write.Value)
+	return nil
+}
+
+// CorrectField sets the owner's copy of a field tagged `sync:"client"` back to the server's
+// value, and voids the owner's writes that are still on their way. A write that changes the
+// value does that by itself; call this where the server may have the right value already.
+func CorrectField[V any](s *Server, field *identity.Var[V]) error {
+	if err := s.changeable(); err != nil {
+		return err
+	}
+	if field != nil {
+		slot := &cast.Var(field).Slot
+		if e := slot.Entity(); e != nil && e.World == &s.objects.World {
+			for _, f := range e.Type.Fields {
+				if state.SlotOf(e.Field(f)) == slot {
+					return s.correct(e.Handle, wire.FirstFieldSlot+f.Index, "field "+f.Name)
+				}
+			}
+		}
+	}
+	return fmt.Errorf("%w: CorrectField needs a synced field of a spawned object", ErrNotSpawned)
+}
+
+// CorrectMove is [CorrectField] for the position and rotation of an object that its owner moves.
+func (s *Server) CorrectMove(o identity.Object) error {
+	h, err := s.handleOf(o)
+	if err != nil {
+		return err
+	}
+	return s.correct(h, wire.TransformSlot, "the Identity")
+}
+
+func (s *Server) correct(h int32, slot int, name string) error {
+	if t := s.objects.Entries[h].Type; !t.OwnerWrites(slot) {
+		return fmt.Errorf("kagami: %s of a %s is not tagged `sync:\"client\"`, so its owner has nothing to correct", name, t.Name)
+	}
+	s.replicator.Correct(h, slot)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -113,7 +114,10 @@ func (r *router) handOver(link *routed, packet transport.Packet) error {
 	if err != nil {
 		return err
 	}
-	accept := r.find(hello.Route)
+	var accept Acceptor
+	if panics.Contain(nil, func() { accept = r.find(hello.Route) }, "route", hello.Route) != nil {
+		return &transport.CloseError{Reason: transport.ErrInternal}
+	}
 	if accept == nil {
 		return fmt.Errorf("%w: there is no route %.64q", transport.ErrRefused, hello.Route)
 	}

@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"encoding/binary"
+
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -38,7 +40,7 @@ type callQueue struct {
 // peerCalls holds the calls for one peer's next frame.
 type peerCalls struct {
 	reliable   []byte
-	unreliable []byte // each with its length before it
+	unreliable []byte // each after a uvar, its object's handle plus 1 or else 0, and its length
 	first, end uint64 // the numbers of the calls made while it was open
 }
 
@@ -138,7 +140,11 @@ func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	}
 	encoded := r.calls.bytes[c.start:c.end]
 	if c.unreliable && len(encoded) < wire.FragmentBytes {
-		queue.unreliable = wire.AppendBytes(queue.unreliable, encoded)
+		var about uint64
+		if c.Audience >= ToObservers {
+			about = uint64(c.Object) + 1
+		}
+		queue.unreliable = wire.AppendBytes(binary.AppendUvarint(queue.unreliable, about), encoded)
 	} else {
 		queue.reliable = append(queue.reliable, encoded...)
 	}
@@ -146,21 +152,36 @@ func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	r.meterCall(c.message, len(encoded))
 }
 
-// batchUnreliable packs p's unreliable calls into payloads.
+// batchUnreliable packs p's unreliable calls into payloads. A call that could find the client
+// without its object, or not yet welcomed, if it overtook or trailed the frame goes in the frame.
 func (a *Assembler) batchUnreliable(p *Peer) {
 	if len(p.calls.unreliable) == 0 {
 		return
 	}
+	crossed := p.Observer.Changed()
+	if crossed {
+		a.markEntered(p)
+		for _, h := range p.Observer.Left() {
+			a.entered.Add(h)
+		}
+	}
 	b, start := append(a.batchBytes[:0], wire.OutCalls), 0
 	for r := wire.NewReader(p.calls.unreliable); r.More(); {
-		call := r.Bytes()
+		about, call := r.Uvarint(), r.Bytes()
+		if p.lastFrame == 0 || about != 0 && (p.reset || crossed && a.entered.Has(int32(about-1))) {
+			a.sections.Calls(call)
+			continue
+		}
 		if size := len(b) - start; size > 1 && size+len(call) > unreliableBatch {
 			a.batches, start = append(a.batches, b[start:]), len(b)
 			b = append(b, wire.OutCalls)
 		}
 		b = append(b, call...)
 	}
-	a.batches, a.batchBytes, p.calls.unreliable = append(a.batches, b[start:]), b, trimmed(p.calls.unreliable)
+	if len(b)-start > 1 {
+		a.batches = append(a.batches, b[start:])
+	}
+	a.batchBytes, p.calls.unreliable = b, trimmed(p.calls.unreliable)
 }
 
 // trimmed empties a buffer, and lets go of the room that one huge tick took.

@@ -20,7 +20,7 @@ type Assembler struct {
 	batchBytes []byte
 
 	held       []int32
-	entered    aoi.Marks
+	entered    aoi.Marks // and, for calls, those that left
 	spawns     spawnCache
 	spawnBytes []uint64 // by type, while the meter runs
 	_          [64]byte // keeps workers off each other's cache lines
@@ -39,7 +39,7 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		return nil, nil
 	}
 	b := wire.AppendFrameHead(a.frame[:0], r.tick, p.lastFrame)
-	if p.lastFrame = r.tick; !p.reset {
+	if !p.reset {
 		b = r.records.appendFor(b, &p.Observer)
 	}
 	if hasSections {
@@ -47,7 +47,7 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		b = a.appendSections(b, p)
 		unreliable = a.batches
 	}
-	a.frame = b
+	a.frame, p.lastFrame = b, r.tick
 	return b, unreliable
 }
 
@@ -55,8 +55,10 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 	entered := p.Observer.Entered()
 	if p.reset {
-		if a.sections.NotReady(p.epoch); p.sceneChanged {
-			a.sections.Scene(p.scene)
+		if p.sceneChanged {
+			a.sections.ChangeScene(p.scene, p.sceneEpoch, p.epoch)
+		} else {
+			a.sections.NotReady(p.epoch)
 		}
 		a.held = p.Observer.AppendHeld(a.held[:0])
 		entered, p.sentPlayer = a.held, 0
@@ -131,5 +133,7 @@ func (a *Assembler) addOwnSections(p *Peer) {
 		a.sections.RTT(p.rtt)
 	}
 	p.sentPlayer, p.updates, p.calls.reliable = player, p.updates[:0], trimmed(p.calls.reliable)
-	p.dirty, p.reset, p.sceneChanged, p.rttChanged = false, false, false, false
+	// A released client reads no epoch after the scene, so it needs a not-ready of its own.
+	again := !p.current && p.sceneChanged && p.sceneEpoch != p.epoch && !p.ready
+	p.dirty, p.reset, p.sceneChanged, p.rttChanged = again, again, false, false
 }

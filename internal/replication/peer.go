@@ -31,6 +31,7 @@ type Peer struct {
 
 	epoch        uint64 // counts the not-readies
 	scene        string
+	sceneEpoch   uint64 // of the latest change of scene
 	sceneChanged bool
 	rtt          time.Duration
 	rttChanged   bool
@@ -106,7 +107,13 @@ func (p *Peer) Reset() {
 }
 
 // SendScene follows Reset, and makes the client load a scene.
-func (p *Peer) SendScene(scene string) { p.scene, p.sceneChanged = scene, true }
+func (p *Peer) SendScene(scene string) { p.scene, p.sceneEpoch, p.sceneChanged = scene, p.epoch, true }
+
+// SceneEpoch returns what the client quotes once it has loaded the latest scene.
+func (p *Peer) SceneEpoch() uint64 { return p.sceneEpoch }
+
+// Resetting reports whether the next frame makes the client drop every object.
+func (p *Peer) Resetting() bool { return p.reset }
 
 // SendRTT tells the client its round trip.
 func (p *Peer) SendRTT(rtt time.Duration) { p.rtt, p.rttChanged, p.dirty = rtt, true, true }

@@ -35,9 +35,14 @@ func (s *Sections) add(tag byte, values ...uint64) {
 // NotReady makes the client drop every object. Its next ready must quote epoch.
 func (s *Sections) NotReady(epoch uint64) { s.add(SectionNotReady, epoch) }
 
-// Scene follows NotReady, if the client must load a scene.
-func (s *Sections) Scene(scene string) {
+// ChangeScene is NotReady for a client that must load a scene. Once it has, it quotes
+// sceneEpoch, which is stale if the server has set it not ready again since.
+func (s *Sections) ChangeScene(scene string, sceneEpoch, epoch uint64) {
+	s.NotReady(sceneEpoch)
 	s.byTag[SectionNotReady] = AppendBytes(s.byTag[SectionNotReady], scene)
+	if epoch != sceneEpoch {
+		s.add(SectionNotReady, epoch)
+	}
 }
 
 // Despawn makes the client drop one object.

@@ -146,7 +146,10 @@ func (g *game) advanceLinks() {
 
 func (g *game) afterTick() {
 	g.catchUp()
-	require.Empty(g.t, g.warnings.String(), "the server's log")
+	for line := range strings.Lines(g.warnings.String()) {
+		g.check(strings.Contains(line, "is not in its client's scene"), "the server logs %s", line)
+	}
+	g.warnings.Reset()
 	g.checkSightings()
 	g.checkServer()
 	for _, p := range g.peers {
@@ -170,6 +173,9 @@ func (g *game) catchUp() {
 		if p.conn != nil && p.endedIn == 0 {
 			p.latest = g.foresee(p, tick, states)
 			p.due = append(p.due, p.latest)
+			if p.notReadyIn == tick {
+				p.sightings.foresee(nil)
+			}
 			p.sightings.foresee(p.latest.things())
 		}
 	}

@@ -72,6 +72,9 @@ type seat struct {
 	joined     bool
 	scene      string
 	kicked     bool
+	// It is loading from a change of scene until it is ready, and held if set not ready meanwhile.
+	loading, held bool
+	heldIn        map[uint64]bool // the ticks whose change of scene a not-ready followed
 	// The ticks in which it was last set not ready, last sent to a scene, last out of the
 	// world, and disconnected.
 	notReadyIn, sceneChangedIn, absentIn, endedIn uint64
@@ -158,17 +161,19 @@ func (g *game) noteCorrection(t *thing, slot int) {
 
 func (s *seat) noteReady() {
 	if !s.ready {
-		s.ready = true
+		s.ready, s.loading, s.held = true, false, false
 		s.readyOwed++
 	}
 }
 
 func (g *game) noteNotReady(p *peer) {
 	p.ready, p.readyOwed, p.notReadyIn = false, 0, g.server.TickNumber()
+	p.held, p.heldIn[p.notReadyIn] = p.loading, true
 }
 
 func (g *game) noteScene(p *peer, scene string) {
 	g.noteNotReady(p)
+	p.loading, p.held, p.heldIn[p.notReadyIn] = true, false, false
 	if p.scene, p.sceneChangedIn = scene, p.notReadyIn; p.player != nil {
 		p.player.scene = scene
 	}

@@ -60,6 +60,7 @@ func (g *game) connect(d dice) {
 		applied: &view{}, replicas: map[identity.Object]*replica{}, asked: map[int32]bool{},
 	}
 	p.latest, p.sightings.inside = p.applied, map[identity.Object]bool{}
+	p.heldIn = map[uint64]bool{}
 	g.log("%v connects, hostable %v, ready by hand %v", p, p.hostable, p.manualReady)
 	var err error
 	p.client, err = netclient.New(g.schema, netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour})
@@ -88,6 +89,9 @@ func (p *peer) followConnection() {
 	})
 	p.client.OnScene(func(scene string, ready func()) {
 		frame := p.client.TickNumber()
+		if p.heldIn[frame] {
+			frame-- // its ready speaks of the scene, and not of the not-ready that followed
+		}
 		p.sceneLoaded = func() {
 			p.saidReady, p.readyAfter = true, max(p.readyAfter, frame)
 			ready()

@@ -58,6 +58,8 @@ func (g *game) toggleViewpoint(d dice, t *thing, p *peer) {
 func (g *game) changePlayer(d dice, p *peer) {
 	how, t := pick(d, netserver.KeepOwned, netserver.KeepUnowned, netserver.UnspawnPlayer, netserver.DestroyPlayer), g.someThing(d)
 	switch {
+	case p.player == nil && p.held: // the model cannot tell whether the scene's ready has arrived
+		g.setReady(p)
 	case p.player != nil && how != netserver.KeepOwned && d.oneIn(3):
 		g.depose(p, how)
 	case t == nil || d.oneIn(2):
@@ -85,7 +87,9 @@ func (g *game) crown(p *peer, t *thing, how netserver.Disposal) {
 	replace := func() error { return g.server.ReplacePlayerForConnection(p.conn, t.object, how) }
 	switch p.player = t; old {
 	case nil:
-		p.noteReady()
+		if !p.loading {
+			p.noteReady()
+		}
 		g.must(g.server.AddPlayerForConnection(p.conn, t.object))
 	case t:
 		g.must(replace())

@@ -21,6 +21,7 @@ func (g *game) followConnections() {
 			p = c.RemoteAddr().(address).peer
 		}
 		p.conn, p.scene, p.firstScene, g.peerOf[c] = c, g.defaultScene, g.defaultScene, p
+		p.loading = p.scene != ""
 		g.fire(onConnect)
 	})
 	g.server.OnJoin(func(c *netserver.Conn) error {
