@@ -2,21 +2,30 @@ package netclient
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
 const (
-	// jitterSeconds is how long the buffer remembers a late frame.
-	jitterSeconds = 10
-	// maxJitter is the most, in seconds, that the buffer grows to wait for late frames.
-	maxJitter = 0.5
-	// maxLag is how far, in seconds, drawing may fall behind before it jumps.
-	maxLag = 1
-	// bufferTicks is the least buffer: one tick to have both ends of a step, and a little to spare.
-	bufferTicks = 1.25
-	// The drawing clock closes a gap in about easeSeconds, within these bounds on its speed.
-	easeSeconds        = 0.5
+	// Drawing trails a frame's arrival by a tick, to have both ends of a step, and by a margin.
+	marginTicks = 0.25
+	trailTicks  = 1 + marginTicks
+	// maxBufferSeconds is the most that drawing learns to wait for late frames.
+	maxBufferSeconds = 0.5
+	// maxLeadSeconds is how far ServerTime may pass the latest frame: the server may have stalled.
+	maxLeadSeconds = 1
+
+	// Drawing eases towards its target within these bounds on its speed. It slows more sharply
+	// than it speeds up, since the alternative is to stop.
 	minSpeed, maxSpeed = 0.5, 1.25
+	slowDownTicks      = 2
+	speedUpSeconds     = 0.25
+	// jumpSeconds is how far behind its target drawing jumps, and does not speed up.
+	jumpSeconds = 0.25
+	// shrinkRate, in ticks a tick, lets the buffer shrink slowly enough for drawing to keep up.
+	shrinkRate = 0.15
+	// blendSeconds is how long a guess takes to fade, once there are frames again.
+	blendSeconds = 0.2
 )
 
 // A clock relates the server's ticks to local time, and says which moment to draw.
@@ -26,85 +35,114 @@ type clock struct {
 	dt   time.Duration
 	rtt  time.Duration
 
-	settings Interpolation
+	minDelay, maxDelay, extrapolation float64
 
 	origin  time.Time // when the first frame arrived
-	arrived time.Time // when the latest did
+	jitter  jitterMeter
+	sampled uint64 // the tick of the latest frame
+	// first is the tick since which no frame was left out, as they are out of the world and before
+	// a resume. Nothing is known of the ticks before it, so drawing jumps them.
+	first   uint64
+	skipped bool // first has changed since the last advance
 
-	// lateness holds, for each recent second of ticks, the range of arrival time less tick.
-	lateness [jitterSeconds]span
-	sampled  uint64 // the tick of the latest frame
-	// resumed says that frames were left out since the last advance. That happens only out of
-	// the world, where nothing is drawn, so drawing may jump.
-	resumed bool
-
-	now    float64 // local time at the last advance
-	server float64 // the estimate of the server's time then
-	drawn  float64
+	// As of the last advance:
+	now     float64 // local time
+	server  float64 // the estimate of the server's time
+	buffer  float64
+	drawn   float64
+	known   uint64  // the tick of the latest frame. To draw past it is to guess
+	guesses []guess // those still fading, oldest first
 }
 
-type span struct{ least, most float64 }
-
-var emptySpan = span{math.Inf(1), math.Inf(-1)}
+// A guess is a spell of extrapolation that a frame has ended.
+type guess struct {
+	from  uint64  // the tick that it went on from
+	ended float64 // the moment drawn by then
+}
 
 func (c *clock) start(rate int, tick uint64, settings Interpolation) {
-	c.settings = settings
 	c.rate, c.dt, c.server = uint64(rate), time.Second/time.Duration(rate), float64(tick)
+	c.minDelay, c.maxDelay, c.extrapolation = c.ticks(settings.MinDelay), math.Inf(1), c.ticks(settings.Extrapolation)
+	if settings.MaxDelay > 0 {
+		c.maxDelay = c.ticks(settings.MaxDelay)
+	}
+	c.jitter = newJitterMeter(rate, settings.Smoothness)
 }
-
-func (c *clock) local(t time.Time) float64 { return float64(t.Sub(c.origin)) / float64(c.dt) }
 
 func (c *clock) sample(tick uint64, arrived time.Time) {
-	passed := min(tick/c.rate-c.sampled/c.rate, jitterSeconds)
-	if c.origin.IsZero() {
-		c.origin, c.drawn, passed = arrived, float64(tick)-bufferTicks, jitterSeconds
+	switch {
+	case c.origin.IsZero():
+		c.origin, c.drawn = arrived, float64(tick)-max(trailTicks, c.minDelay)
+		c.first, c.known = tick, tick
+	case tick == c.sampled: // the second frame of a resume, which has queued behind the first
+		return
+	case tick != c.sampled+1:
+		c.first, c.known, c.skipped, c.guesses = tick, tick, true, c.guesses[:0]
 	}
-	copy(c.lateness[passed:], c.lateness[:])
-	for i := range passed {
-		c.lateness[i] = emptySpan
-	}
-	late, s := c.local(arrived)-float64(tick), &c.lateness[0]
-	s.least, s.most = min(s.least, late), max(s.most, late)
-	c.resumed, c.sampled, c.arrived = c.resumed || tick != c.sampled+1, tick, arrived
-}
-
-// promptest returns the lateness of a frame that met no delay. It looks back only a second or
-// two, because a server that has been overloaded stays that much later for good.
-func (c *clock) promptest() float64 { return min(c.lateness[0].least, c.lateness[1].least) }
-
-// patience returns the lateness that drawing waits for.
-func (c *clock) patience() float64 {
-	tardiest := math.Inf(-1)
-	for _, s := range c.lateness {
-		tardiest = max(tardiest, s.most)
-	}
-	bounded := min(tardiest, c.promptest()+maxJitter*float64(c.rate))
-	// The latest frame counts in full: after a stall of the server's, none will be more prompt.
-	return max(bounded, c.local(c.arrived)-float64(c.sampled))
+	at := max(c.ticks(arrived.Sub(c.origin)), c.jitter.latest.at)
+	c.sampled = tick
+	c.jitter.add(arrival{at, at - float64(tick)}, tick != c.first)
 }
 
 func (c *clock) advance(at time.Time, latest uint64) {
 	if c.origin.IsZero() {
 		return
 	}
-	now, rate := max(c.now, c.local(at)), float64(c.rate)
-	elapsed, wanted := now-c.now, now-c.patience()-bufferTicks
-	if c.resumed {
-		c.drawn, c.resumed = max(c.drawn, wanted-elapsed), false
+	now, second := max(c.now, c.ticks(at.Sub(c.origin))), float64(c.rate)
+	elapsed := now - c.now
+	arriving := now - c.jitter.base() // the tick whose frame would arrive now, if it met no delay
+	estimate := arriving + c.ticks(c.rtt)/2
+	c.now, c.server = now, max(c.server, min(estimate, float64(latest)+maxLeadSeconds*second), float64(latest))
+	c.buffer = max(c.jitter.buffer, c.buffer-shrinkRate*elapsed)
+
+	// The latest frame counts in full: after a stall of the server's, none will be more prompt.
+	freshest := now - c.jitter.latest.transit - trailTicks
+	target := min(max(arriving-trailTicks-c.buffer, estimate-c.maxDelay), estimate-c.minDelay, freshest)
+	drawn := c.approach(target, elapsed)
+	if bound := c.server - c.maxDelay; bound <= freshest {
+		drawn = max(drawn, bound)
 	}
-	gap := wanted - (c.drawn + elapsed)
-	speed := min(max(1+gap/max(easeSeconds*rate, elapsed), minSpeed), maxSpeed)
-	c.drawn = min(max(c.drawn+elapsed*speed, float64(c.oldest(latest))), float64(latest))
+	drawn = min(max(drawn, c.earliest(latest)), float64(latest)+c.extrapolation, c.server)
 
-	oneWay := float64(c.rtt) / 2 / float64(c.dt)
-	c.now, c.server = now, max(c.server, min(now-c.promptest()+oneWay, float64(latest)+maxLag*rate), float64(latest))
+	if latest > c.known && c.drawn > float64(c.known) {
+		c.guesses = append(c.guesses, guess{c.known, c.drawn})
+	}
+	c.drawn, c.known, c.skipped = drawn, latest, false
+	c.guesses = slices.DeleteFunc(c.guesses, func(g guess) bool { return c.weight(g) <= 0 })
 }
 
-// oldest returns the earliest tick that can still be drawn.
+// approach returns the moment to draw once elapsed has passed, on the way to target.
+func (c *clock) approach(target, elapsed float64) float64 {
+	second, behind := float64(c.rate), target-(c.drawn+elapsed)
+	// The backlog of an outage comes in bursts, and is jumped to its end.
+	if c.skipped || behind > jumpSeconds*second || behind > 1 && c.now < c.jitter.backlogEnd {
+		return max(target, c.drawn)
+	}
+	ease := speedUpSeconds * second
+	if behind < 0 {
+		ease = slowDownTicks
+	}
+	return c.drawn + elapsed*min(max(1+behind/max(ease, elapsed), minSpeed), maxSpeed)
+}
+
+// weight returns g's share in what is drawn, which falls from 1 to 0.
+func (c *clock) weight(g guess) float64 { return 1 - (c.drawn-g.ended)/(blendSeconds*float64(c.rate)) }
+
+// earliest returns the moment before which drawing never lags, however rarely the clock advances.
+func (c *clock) earliest(latest uint64) float64 {
+	return float64(latest) - trailTicks - c.minDelay - (maxBufferSeconds+jumpSeconds)*float64(c.rate)
+}
+
+// oldest returns the earliest tick that drawing may still read.
 func (c *clock) oldest(latest uint64) uint64 {
-	lag := maxLag*c.rate + 2
-	return max(uint64(max(c.drawn, 0)), max(latest, lag)-lag)
+	moment := max(c.drawn, c.earliest(latest))
+	if c.extrapolation > 0 { // a guess that is still fading goes on from the step before it began
+		moment -= c.extrapolation + blendSeconds*float64(c.rate) + 1
+	}
+	return uint64(max(moment, 0))
 }
+
+func (c *clock) ticks(d time.Duration) float64 { return float64(d) / float64(c.dt) }
 
 func (c *clock) duration(ticks float64) time.Duration { return time.Duration(ticks * float64(c.dt)) }
 
@@ -136,7 +174,8 @@ func (c *Client) RTT() time.Duration {
 }
 
 // InterpolationDelay returns how far behind [Client.ServerTime] the moment is that
-// [Client.Interpolated] shows: half the round trip, and the buffer against jitter.
+// [Client.Interpolated] shows: half the round trip, a tick and a quarter, and the buffer against
+// jitter. It grows while drawing stands still for lack of frames.
 func (c *Client) InterpolationDelay() time.Duration {
 	return c.timing(func(k *clock) time.Duration {
 		if k.origin.IsZero() {

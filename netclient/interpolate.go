@@ -1,68 +1,58 @@
 package netclient
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/internal/state"
-	"github.com/kagami/kagami/internal/wire"
+)
+
+// Each moving object keeps its path for as long as these settings reach back, so they are bounded.
+const (
+	maxMinDelay      = 10 * time.Second
+	maxExtrapolation = time.Second
 )
 
 // Interpolation holds the settings of [Client.Interpolated]. Its zero value works.
-type Interpolation struct{}
+type Interpolation struct {
+	// Smoothness trades delay for fewer hitches, from 0.1 to 1 in steps of 0.1. Drawing waits long
+	// enough to have been smooth in this share of the last ten seconds. The default, 0.9, ignores
+	// the worst second, so a single stall leaves the delay as it was. At 1 it waits for the worst.
+	Smoothness float64
+	// MinDelay is the least [Client.InterpolationDelay], up to 10 s. It hides stalls that come
+	// without warning. The default is none.
+	MinDelay time.Duration
+	// MaxDelay is the most [Client.InterpolationDelay], as long as frames arrive in time for it.
+	// By default the delay may be up to half a second more than the least that the link allows.
+	MaxDelay time.Duration
+	// Extrapolation is how long objects keep their last velocity when frames run out, up to 1 s.
+	// A wrong guess is blended away in 0.2 s. The default is none: objects stand still.
+	Extrapolation time.Duration
+}
 
-func (*Interpolation) settle() error { return nil }
-
-// addKeyframe notes the baseline that the frame being applied has given r.
-func (s *session) addKeyframe(r *replica, teleport bool) {
-	if len(r.track) == cap(r.track) && len(r.track) > 0 {
-		r.track = slices.Delete(r.track, 0, r.track.index(s.clock.oldest(s.tick)))
+func (i *Interpolation) settle() error {
+	const name = "kagami: Config.Interpolation"
+	switch i.Smoothness = cmp.Or(i.Smoothness, 0.9); {
+	case !(i.Smoothness > 0 && i.Smoothness <= 1):
+		return fmt.Errorf("%s.Smoothness is %v; want a fraction up to 1, or 0 for the default", name, i.Smoothness)
+	case i.MinDelay < 0 || i.MinDelay > maxMinDelay:
+		return fmt.Errorf("%s.MinDelay is %v; want 0 to %v", name, i.MinDelay, maxMinDelay)
+	case i.MaxDelay != 0 && i.MaxDelay < i.MinDelay:
+		return fmt.Errorf("%s.MaxDelay is %v, below MinDelay %v", name, i.MaxDelay, i.MinDelay)
+	case i.Extrapolation < 0 || i.Extrapolation > maxExtrapolation:
+		return fmt.Errorf("%s.Extrapolation is %v; want 0 to %v", name, i.Extrapolation, maxExtrapolation)
 	}
-	if n := len(r.track); n == 0 || r.track[n-1].tick != s.tick {
-		r.track = slices.Grow(r.track, 1)[:n+1]
-	}
-	k := &r.track[len(r.track)-1]
-	k.tick, k.motion, k.turn, k.teleport = s.tick, r.entity.Motion, r.entity.Turn, teleport
-}
-
-// A track is an object's recent baselines, from which its transform at any recent tick follows.
-type track []keyframe
-
-type keyframe struct {
-	tick     uint64
-	motion   wire.Motion
-	turn     wire.Turn
-	teleport bool
-}
-
-// index returns the keyframe that stands at tick, or the first if tick is before them all.
-func (t track) index(tick uint64) (i int) {
-	for i+1 < len(t) && t[i+1].tick <= tick {
-		i++
-	}
-	return i
-}
-
-func (t track) at(tick uint64, w *state.World) (identity.Vec3, state.Quat, *keyframe) {
-	k := &t[t.index(tick)]
-	rotation := state.RotationOf(k.turn)
-	return glide(&k.motion, uint32(max(tick, k.tick)), w.Quantum), rotation.Quat(w.Plane), k
-}
-
-// glide is state.PositionAt without the rounding to whole quanta, which would make a slow object judder.
-func glide(m *wire.Motion, tick uint32, quantum float64) identity.Vec3 {
-	ticks, perUnit := float64(tick-m.Since), 1/quantum
-	axis := func(i int) float64 { return (float64(m.Q[i]) + float64(m.V[i])*ticks/256) / perUnit }
-	return identity.Vec3{X: axis(0), Y: axis(1), Z: axis(2)}
+	return nil
 }
 
 // Interpolated returns where to draw o, as of the last Tick: between two of the server's
 // ticks, a little in the past, so that it moves smoothly at any frame rate. The delay adapts
-// to the link; see [Client.InterpolationDelay]. A teleport does not slide. An object that the
-// client itself moves, or no longer has, is drawn where it is.
+// to the link; see [Client.InterpolationDelay] and [Interpolation]. A teleport does not slide.
+// An object that the client itself moves, or no longer has, is drawn where it is.
 //
 // Only the transform is delayed: spawns, despawns, fields and calls take effect as they arrive.
 func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) {
@@ -73,25 +63,39 @@ func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) 
 	if r == nil || r.owned() && r.bound.local.OwnerMoves {
 		return identity.Of(o).Position(), identity.Of(o).Rotation()
 	}
-	s := c.session
-	whole, fraction := math.Modf(max(s.clock.drawn, 0))
-	tick := uint64(whole)
-	from, fromTurn, _ := r.track.at(tick, &s.world)
-	to, toTurn, next := r.track.at(tick+1, &s.world)
-	if next.teleport && next.tick == tick+1 {
-		fraction = 0
-	}
-	return from.Add(to.Sub(from).Scale(fraction)), identity.Quat(slerp(fromTurn, toTurn, fraction))
+	drawn := c.session.draw(r.track)
+	return drawn.position, identity.Quat(drawn.rotation)
 }
 
-// slerp turns from a to b the short way, at a steady rate.
-func slerp(a, b state.Quat, t float64) state.Quat {
-	dot := a.X*b.X + a.Y*b.Y + a.Z*b.Z + a.W*b.W
-	wa, wb := 1-t, t
-	if angle := math.Acos(min(math.Abs(dot), 1)); angle > 1e-4 {
-		wa, wb = math.Sin(wa*angle), math.Sin(wb*angle)
+// draw returns the transform at the clock's moment, with what remains of earlier guesses.
+func (s *session) draw(t track) transform {
+	c := &s.clock
+	moment := max(c.drawn, float64(c.first))
+	drawn := s.transformAt(t, moment, c.known)
+	for _, g := range slices.Backward(c.guesses) {
+		if t.teleports(g.from, min(uint64(moment), c.known)) {
+			break
+		}
+		drawn = drawn.towards(s.transformAt(t, moment, g.from), c.weight(g))
 	}
-	wb = math.Copysign(wb, dot)
-	q, _ := state.Quat{X: wa*a.X + wb*b.X, Y: wa*a.Y + wb*b.Y, Z: wa*a.Z + wb*b.Z, W: wa*a.W + wb*b.W}.Unit()
-	return q
+	return drawn
+}
+
+// transformAt returns the transform at moment, going by the frames up to the tick known.
+func (s *session) transformAt(t track, moment float64, known uint64) transform {
+	if ahead := moment - float64(known); ahead >= 0 {
+		// The baseline's own velocity is no guide: an object that steers has none.
+		last := t.at(known, &s.world)
+		if ahead > 0 && known > s.clock.first && !t.teleports(known-1, known) {
+			step := last.position.Sub(t.at(known-1, &s.world).position)
+			last.position = last.position.Add(step.Scale(ahead))
+		}
+		return last
+	}
+	whole, fraction := math.Modf(moment)
+	tick := uint64(whole)
+	if t.teleports(tick, tick+1) {
+		fraction = 0
+	}
+	return t.at(tick, &s.world).towards(t.at(tick+1, &s.world), fraction)
 }

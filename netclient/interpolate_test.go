@@ -32,7 +32,7 @@ func TestSteadyMotionIsSmoothOnABadLink(t *testing.T) {
 			link.Seed = seed
 			screen(t, &link, func(t *testing.T, s *screening) {
 				require.Zero(t, reviewOf(s.watch(5*time.Second)).backwards)
-				require.Less(t, s.requireSmooth(2*time.Minute).meanAge, 500*time.Millisecond)
+				require.Less(t, s.requireSmooth(2*time.Minute).meanAge, 165*time.Millisecond)
 			})
 		})
 	}

@@ -127,6 +127,7 @@ func sleepUntil(t time.Time) {
 type review struct {
 	backwards  int
 	stalled    float64 // the share of frames in which it stood still
+	hitches    int     // how many times it stopped
 	meanAge    time.Duration
 	oldest     time.Duration
 	widestStep float64 // as a multiple of the true step
@@ -138,7 +139,9 @@ func reviewOf(film []still) (r review) {
 		if step < 0 {
 			r.backwards++
 		} else if step == 0 {
-			r.stalled++
+			if r.stalled++; i == 0 || film[i-1].position != f.position {
+				r.hitches++
+			}
 		}
 		r.meanAge += f.age()
 		r.oldest, r.widestStep = max(r.oldest, f.age()), max(r.widestStep, step)
