@@ -68,8 +68,7 @@ func New(c Config, now func() time.Time) (*Link, error) {
 	return &Link{now: now, current: &period{Config: c}}, nil
 }
 
-// Set changes the Config from now on. Packets that have passed the bottleneck keep their times,
-// and paths that exist keep their seed.
+// Set changes the Config from now on. Packets that have passed the bottleneck keep their times.
 func (l *Link) Set(c Config) error {
 	if err := c.check(); err != nil {
 		return err

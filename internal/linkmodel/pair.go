@@ -16,7 +16,9 @@ import (
 func (l *Link) Pair() (client, server transport.Monitored) {
 	up, down := NewPaths[message, message](l, IdleTimeout)
 	mu := new(sync.Mutex)
-	return &end{mu: mu, now: l.now, out: up, in: down}, &end{mu: mu, now: l.now, out: down, in: up}
+	a, b := &end{mu: mu, now: l.now, out: up, in: down}, &end{mu: mu, now: l.now, out: down, in: up}
+	a.peer, b.peer = b, a
+	return a, b
 }
 
 // KindOf returns the Kind of a channel's payloads.
@@ -35,11 +37,13 @@ type message struct {
 }
 
 type end struct {
-	mu      *sync.Mutex
-	now     func() time.Time
-	in, out *Path[message]
-	unread  []transport.Packet
-	reason  *transport.CloseError
+	mu          *sync.Mutex
+	now         func() time.Time
+	in, out     *Path[message]
+	peer        *end
+	unread      []transport.Packet
+	unreadBytes int
+	reason      *transport.CloseError
 }
 
 // catchUp takes in what has arrived, and returns the time.
@@ -52,6 +56,7 @@ func (e *end) catchUp() time.Time {
 			e.reason = m.goodbye
 		default:
 			e.unread = append(e.unread, transport.Packet{Payload: m.payload, Channel: m.channel, Arrived: at})
+			e.unreadBytes += len(m.payload)
 		}
 	}
 	if e.reason == nil {
@@ -81,6 +86,7 @@ func (e *end) Receive() (transport.Packet, bool, error) {
 	defer e.mu.Unlock()
 	switch e.catchUp(); {
 	case len(e.unread) > 0:
+		e.unreadBytes -= len(e.unread[0].Payload)
 		return shift(&e.unread), true, nil
 	case e.reason != nil:
 		return transport.Packet{}, false, e.reason
@@ -92,7 +98,7 @@ func (e *end) Close(reason *transport.CloseError) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now := e.catchUp()
-	if e.unread = nil; e.reason != nil {
+	if e.unread, e.unreadBytes = nil, 0; e.reason != nil {
 		return
 	}
 	if e.reason = reason; reason == nil {
@@ -105,10 +111,11 @@ func (e *end) Close(reason *transport.CloseError) {
 	e.out.Send(message{goodbye: &carried}, Reliable, 0, now)
 }
 
+// Queued counts what the peer has yet to receive, since nothing else bounds that.
 func (e *end) Queued() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.out.Held(e.now())
+	return e.out.Held(e.peer.catchUp()) + e.peer.unreadBytes
 }
 
 func (e *end) Quality() transport.Quality {

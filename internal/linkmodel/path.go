@@ -44,6 +44,7 @@ func (k packet[T]) bits() float64 { return float64(k.size+headerBytes) * 8 }
 type Path[T any] struct {
 	period  *period
 	random  *rand.Rand
+	stream  uint64 // sets its random choices apart from other paths'
 	timeout time.Duration
 
 	queue      []packet[T]
@@ -73,7 +74,7 @@ func NewPaths[Out, In any](l *Link, timeout time.Duration) (*Path[Out], *Path[In
 }
 
 func newPath[T any](current *period, stream uint64, timeout time.Duration, now time.Time) *Path[T] {
-	p := &Path[T]{period: current, random: rand.New(rand.NewPCG(current.Seed, stream)), timeout: timeout}
+	p := &Path[T]{period: current, random: rand.New(rand.NewPCG(current.Seed, stream)), stream: stream, timeout: timeout}
 	if current.cut {
 		p.outage.begin(now)
 	}
@@ -197,6 +198,9 @@ func (p *Path[T]) run(until time.Time) {
 func (p *Path[T]) enter(next *period) {
 	old := p.period
 	p.period = next
+	if next.Seed != old.Seed {
+		p.random = rand.New(rand.NewPCG(next.Seed, p.stream))
+	}
 	if len(p.queue) > 0 && !old.cut {
 		p.passedBits += max(0, next.from.Sub(p.free).Seconds()) * float64(old.BitsPerSecond)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
 	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/linksim"
 )
 
 // The manual quotes these tests.
@@ -39,6 +41,22 @@ func TestKickedPlayerLearnsWhy(t *testing.T) {
 	reason, ok := errors.AsType[*transport.CloseError](alice.Tick())
 	require.True(t, ok)
 	require.Equal(t, "cheating", reason.Text)
+}
+
+func TestLootingSurvivesATunnel(t *testing.T) {
+	world, chest := newWorld(t), &Chest{}
+	require.NoError(t, world.Spawn(chest))
+	alice := world.Join()
+	alice.SetLink(linksim.Config{Latency: 80 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05})
+
+	alice.CutLink()
+	require.NoError(t, alice.Command(servertest.Copy(alice, chest), Loot{}))
+	world.Step(60) // two seconds
+	require.True(t, alice.Sees(chest))
+
+	alice.RestoreLink()
+	world.Step(30)
+	require.Equal(t, 10, alice.LocalPlayer().(*Player).Gold.Get())
 }
 
 func TestStuckLoginTimesOut(t *testing.T) {

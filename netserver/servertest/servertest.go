@@ -7,8 +7,9 @@
 //	world.Step(1)
 //	if !alice.Sees(chest) { ... }
 //
-// Everything runs on the test's goroutine. Time-outs follow the real clock, so test them
-// inside testing/synctest.
+// Everything runs on the test's goroutine. Time-outs follow the real clock, until a client is
+// given a link, by [Options] or by [Client.SetLink]. From then on the world has a clock of its
+// own, which each tick of [World.Step] advances.
 package servertest
 
 import (
@@ -21,8 +22,7 @@ import (
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
-	"github.com/kagami/kagami/transport"
-	"github.com/kagami/kagami/transport/memory"
+	"github.com/kagami/kagami/transport/linksim"
 )
 
 // T is the part of testing.TB that the kit uses.
@@ -42,6 +42,8 @@ type World struct {
 	schema  *message.Schema
 	version string
 	clients []*Client
+	clock   clock
+	joins   uint64
 	joining *dialer
 }
 
@@ -52,7 +54,8 @@ type Client struct {
 	// Paused stops Step from ticking the client, as if its game loop had stalled.
 	Paused bool
 
-	world *World
+	world  *World
+	dialer *dialer
 }
 
 // Options say how a client joins.
@@ -65,6 +68,8 @@ type Options struct {
 	Host bool
 	// Setup adds the client's callbacks, before it connects.
 	Setup func(*netclient.Client)
+	// Link makes it join over a simulated link; see Client.SetLink.
+	Link *linksim.Config
 }
 
 // New returns a world with a new server, or fails the test.
@@ -75,6 +80,8 @@ func New(t T, schema *message.Schema, config netserver.Config) *World {
 		t.Fatalf("servertest: %v", err)
 	}
 	w := &World{Server: server, t: t, schema: schema, version: config.Version}
+	w.clock.tick = server.Time() / time.Duration(server.TickNumber())
+	probe.Of(server).Now = w.clock.now
 	server.OnConnect(func(c *netserver.Conn) {
 		if d := w.joining; d != nil && (d.host && c.IsHost() || c.RemoteAddr() == net.Addr(d)) {
 			d.conn = c
@@ -95,6 +102,7 @@ func (w *World) Step(ticks int) {
 	w.t.Helper()
 	for range ticks {
 		w.tickClients()
+		w.clock.step()
 		if err := w.Tick(w.Update); err != nil {
 			w.t.Fatalf("servertest: %v", err)
 		}
@@ -127,6 +135,7 @@ func (w *World) Join(setup ...func(*netclient.Client)) *Client {
 }
 
 // JoinWith is Join with options. It returns the reason if the client is turned away.
+// Over a Link it steps for as long as that takes.
 func (w *World) JoinWith(o Options) (*Client, error) {
 	w.t.Helper()
 	if o.Schema == nil {
@@ -139,8 +148,11 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, admitted := &Client{Client: client, world: w}, false
-	dialer := &dialer{server: w.Server, host: o.Host}
+	dialer := w.newDialer(o.Host)
+	c, admitted := &Client{Client: client, world: w, dialer: dialer}, false
+	if o.Link != nil {
+		c.SetLink(*o.Link)
+	}
 	w.joining = dialer
 	defer func() { w.joining = nil }()
 	client.OnConnect(func() { c.Conn, dialer.conn, admitted = dialer.conn, nil, true })
@@ -153,8 +165,7 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 		probe.Of(w.Server).Handshakes.AwaitLogins()
 	}
 	if err == nil {
-		w.Step(1)
-		err = client.Tick()
+		err = c.awaitJoin()
 	}
 	if err != nil {
 		w.clients = slices.DeleteFunc(w.clients, func(other *Client) bool { return other == c })
@@ -163,31 +174,28 @@ func (w *World) JoinWith(o Options) (*Client, error) {
 	return c, nil
 }
 
-// A dialer connects one client. It is also the address by which the kit knows that client's Conn.
-type dialer struct {
-	server *netserver.Server
-	host   bool
-	conn   *netserver.Conn
-}
-
-func (*dialer) Network() string { return "memory" }
-func (*dialer) String() string  { return "memory" }
-
-func (d *dialer) Dial() (transport.Conn, error) {
-	if d.host {
-		return d.server.Host().Dial()
+// awaitJoin steps until the server has what the admitted client has sent, and the client has
+// the frame of that tick.
+func (c *Client) awaitJoin() error {
+	c.world.t.Helper()
+	step := func() error {
+		c.world.Step(1)
+		return c.Tick()
 	}
-	serverEnd, clientEnd := memory.Pipe()
-	d.server.AcceptConn(addressed{serverEnd, d})
-	return clientEnd, nil
+	if c.dialer.host {
+		return step()
+	}
+	client, server := c.dialer.clientEnd, c.dialer.serverEnd
+	sent := client.sent.Load()
+	err := step()
+	for err == nil && server.received.Load() < sent && !server.closed.Load() {
+		err = step()
+	}
+	for sent = server.sent.Load(); err == nil && (client.received.Load() < sent || server.closed.Load()); {
+		err = step()
+	}
+	return err
 }
-
-type addressed struct {
-	transport.Conn
-	addr net.Addr
-}
-
-func (a addressed) RemoteAddr() net.Addr { return a.addr }
 
 // Sees reports whether the client holds the latest spawn of the server's object o.
 func (c *Client) Sees(o identity.Object) bool {

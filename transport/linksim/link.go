@@ -46,7 +46,7 @@ func New(c Config) (*Link, error) {
 	return &Link{model, new(sync.Map)}, nil
 }
 
-// Set changes the Config, for open sockets and connections too, though those keep their Seed.
+// Set changes the Config, for open sockets and connections too.
 // Packets in flight keep their delays. After an error nothing has changed.
 func (l *Link) Set(c Config) error {
 	if err := l.model.Set(linkmodel.Config(c)); err != nil {
