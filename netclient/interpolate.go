@@ -19,9 +19,9 @@ const (
 
 // Interpolation holds the settings of [Client.Interpolated]. Its zero value works.
 type Interpolation struct {
-	// Smoothness trades delay for fewer hitches, from 0.1 to 1 in steps of 0.1. Drawing waits long
-	// enough to have been smooth in this share of the last ten seconds. The default, 0.9, ignores
-	// the worst second, so a single stall leaves the delay as it was. At 1 it waits for the worst.
+	// Smoothness trades delay for fewer hitches. Drawing waits long enough to have been smooth in
+	// this share of the last ten seconds, rounded to a tenth. The default, 0.9, ignores the worst
+	// second, so a single stall leaves the delay as it was. At 1, the most, it waits for the worst.
 	Smoothness float64
 	// MinDelay is the least [Client.InterpolationDelay], up to 10 s. It hides stalls that come
 	// without warning. The default is none.
