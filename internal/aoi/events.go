@@ -57,8 +57,11 @@ func (ix *Index) recycleSubscriptions() {
 
 // scan works out the gains and losses of a share of the observers.
 func (ix *Index) scan(workerIndex, first, end int) {
-	w, crossings, crossers := &ix.workers[workerIndex], ix.crossings, ix.crossers
-	observers := ix.observers[first:end]
+	ix.scanObservers(&ix.workers[workerIndex], ix.observers[first:end])
+}
+
+func (ix *Index) scanObservers(w *worker, observers []*Observer) {
+	crossings, crossers := ix.crossings, ix.crossers
 	for i, o := range observers {
 		ix.prefetchForScan(w, observers, i)
 		if len(crossers) > 0 {
@@ -79,12 +82,14 @@ func (ix *Index) scan(workerIndex, first, end int) {
 			w.takeFlips(o)
 		}
 		if o.needsScan {
+			w.unscanned = observers[i:]
 			ix.scanMasks(o, w)
 		}
 		if flipped || len(w.left)+len(w.entered)+len(w.kept) > 0 {
 			w.report(o, len(ix.items))
 		}
 	}
+	w.unscanned = nil
 }
 
 func (w *worker) takeFlips(o *Observer) {

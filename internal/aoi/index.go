@@ -11,7 +11,9 @@ import (
 // An Index files objects by one plan, and follows what its observers hold.
 type Index struct {
 	plan
+	guard            *guard
 	usesSafeDistance bool // it is the one index that may use the entities' safe distance
+	scanned          bool // this tick's scan has begun
 	tick             uint64
 	items            []item
 	links            [][]*interestQuery // by handle: who owns or pins it
@@ -85,6 +87,7 @@ type worker struct {
 	kept, entered, left []int32 // of the observer at hand
 	events              []int32
 	eventful            []*Observer
+	unscanned           []*Observer // from the one at hand on, in case the manager panics
 	unused              []*pageMask
 	scans               uint32   // observers so far, for prefetchCandidates
 	scannedAt           []uint32 // by page id
@@ -92,8 +95,8 @@ type worker struct {
 	_                   [64]byte // keeps workers off each other's cache lines
 }
 
-func newIndex(c *workers.Pool) *Index {
-	ix := &Index{groups: map[string]*group{}, buckets: map[string]*bucket{}, pool: c, workers: make([]worker, c.Size())}
+func newIndex(pool *workers.Pool, g *guard) *Index {
+	ix := &Index{guard: g, groups: map[string]*group{}, buckets: map[string]*bucket{}, pool: pool, workers: make([]worker, pool.Size())}
 	ix.readJob, ix.scanJob, ix.linkOne, ix.linkMany = ix.read, ix.scan, ix.takeLink, ix.takeLinks
 	return ix
 }
@@ -138,6 +141,7 @@ func (ix *Index) settle(touched []int32, changed [][]int32) {
 	ix.layCrossings()
 	ix.markChanged(changed)
 	ix.sortByPlace()
+	ix.scanned = true
 	ix.pool.Run(len(ix.observers), ix.spreadTests, ix.scanJob)
 	ix.recycleSubscriptions()
 	for i := range ix.workers {
@@ -154,6 +158,7 @@ func (ix *Index) settle(touched []int32, changed [][]int32) {
 
 // Commit ends the tick.
 func (ix *Index) Commit() {
+	ix.scanned = false
 	ix.forgetEvents()
 	for _, g := range ix.busyGroups {
 		for p := g.busyPages; p != nil; {

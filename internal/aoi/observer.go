@@ -32,6 +32,7 @@ type Observer struct {
 	own, pin, free interestQuery // owned objects; pinned ones; ForceShown ones
 	at             int           // in Index.observers
 	closed         bool
+	lastHeld       []int32 // nil unless the world is abandoned
 }
 
 // A subscription is an observer's claim to a whole group.
@@ -87,7 +88,7 @@ func (ix *Index) RemoveObserver(o *Observer) {
 	for len(o.subs) > 0 {
 		ix.dropSubscription(o.subs[len(o.subs)-1])
 	}
-	if o.closed = true; cut(&ix.observers, o.at) {
+	if o.closed, o.lastHeld = true, nil; cut(&ix.observers, o.at) {
 		ix.observers[o.at].at = o.at
 	}
 }
@@ -103,11 +104,18 @@ func (o *Observer) Active() bool { return o.active }
 
 // AppendHeld appends all that o holds.
 func (o *Observer) AppendHeld(handles []int32) []int32 {
+	if o.lastHeld != nil {
+		return append(handles, o.lastHeld...)
+	}
 	for _, sub := range o.subs {
 		for _, p := range sub.group.pages {
 			handles = p.appendMembers(handles, p.now)
 		}
 	}
+	return o.appendMasked(handles)
+}
+
+func (o *Observer) appendMasked(handles []int32) []int32 {
 	for _, p := range o.masks {
 		handles = p.page.appendMembers(handles, p.bits)
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/kagami/kagami/internal/shape"
 )
 
 // Observers are sorted if there are enough of them to outgrow the processor's cache. Polling a
@@ -32,7 +30,7 @@ func (ix *Index) sortByPlace() {
 		return
 	}
 	ix.sortedAt, ix.sortedCount, ix.sortKeys = ix.tick, n, ix.sortKeys[:0]
-	rowHeight := ix.cellSide()
+	rowHeight := cmp.Or(ix.cellSide, neighbourhood)
 	for _, o := range ix.observers {
 		key := sortKey{observer: o}
 		if o.active {
@@ -50,14 +48,4 @@ func (ix *Index) sortByPlace() {
 		ix.observers[i], key.observer.at = key.observer, i
 	}
 	clear(ix.sortKeys)
-}
-
-// cellSide returns the side of the cells that objects are grouped by, as far as the index knows it.
-func (ix *Index) cellSide() float64 {
-	for _, l := range ix.keyed {
-		if g, ok := l.Manager.(shape.Gridded); ok {
-			return g.CellSide()
-		}
-	}
-	return neighbourhood
 }

@@ -70,6 +70,8 @@ type plan struct {
 	tests bool
 	// polls says that a manager's Sees is asked about some candidates in every tick.
 	polls bool
+	// cellSide is that of the first keyed leaf that has cells, or 0.
+	cellSide float64
 	// Whether reading keys, and asking about candidates, may use several goroutines.
 	spreadKeys, spreadTests bool
 }
@@ -196,6 +198,9 @@ func (c *compiler) addClause(leaves []*leaf) {
 
 func (c *compiler) addKeyed(l *leaf) {
 	l.keyIndex, c.keyed = len(c.keyed), append(c.keyed, l)
+	if g, ok := l.Manager.(shape.Gridded); ok && c.cellSide == 0 {
+		c.cellSide = g.CellSide()
+	}
 	if s, ok := l.Manager.(interest.Steady); ok {
 		c.steady = append(c.steady, s)
 	} else {

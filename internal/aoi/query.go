@@ -20,16 +20,18 @@ func (w *World) Refresh(stale []int32) {
 		}
 	}
 	if ix := w.finder; ix != nil && len(stale)+len(ix.removed) > 0 {
+		w.finder = nil // it stays so if the manager panics
 		w.update(stale)
 		ix.settle(stale, nil)
 		ix.Commit()
+		w.finder = ix
 	}
 }
 
 // newFinder returns an index of all objects, with no observers. A SharedVision or a tracker
 // is only asked there.
 func (w *World) newFinder() *Index {
-	ix := newIndex(w.pool)
+	ix := newIndex(w.pool, w.guard)
 	ix.plan, _ = (&compiler{ // the main index has compiled the same manager
 		standIn:  func(vision, _ interest.Manager) (interest.Manager, error) { return vision, nil },
 		mayTrack: func(interest.Tracker) bool { return false },
@@ -49,11 +51,15 @@ func (w *World) newFinder() *Index {
 
 // AppendSeen appends what a connection would see with h as its only viewpoint, owning nothing.
 func (w *World) AppendSeen(handles []int32, h int32) []int32 {
+	if w.guard.abandoned {
+		return handles
+	}
 	if w.finder == nil {
 		w.finder = w.newFinder()
 	}
 	ix, v, found := w.finder, &w.looker, &w.finder.workers[0].marks
 	v.id, v.spheres = w.items[h].id, grown(v.spheres, int32(len(ix.spheres)-1))
+	defer func() { v.id = nil }()
 	ix.readSpheres(v)
 	v.watched.readWatched(ix.keyed, v.id)
 	found.Reset(len(ix.items))

@@ -38,7 +38,7 @@ func (ix *Index) untrack(v *viewer) {
 	if v.tracked {
 		v.tracked = false
 		for _, l := range ix.trackers {
-			l.tracker.RemoveViewer(v.id)
+			ix.guard.notify(l.tracker, func() { l.tracker.RemoveViewer(v.id) })
 		}
 	}
 }

@@ -15,7 +15,7 @@ type World struct {
 	*Index
 	manager  interest.Manager
 	stateful []interest.Stateful
-	updated  []bool // by handle: the stateful managers know it
+	updated  []int32 // by handle: how many of the stateful managers, from the first, know it
 	claimed  []shape.Claimable
 	// unread are the trackers whose links no index takes.
 	unread []interest.Tracker
@@ -26,14 +26,14 @@ type World struct {
 }
 
 // NewWorld returns an empty world. A nil manager sees everything.
-func NewWorld(m interest.Manager, c *workers.Pool) (*World, error) {
+func NewWorld(m interest.Manager, pool *workers.Pool) (*World, error) {
 	if m == nil {
 		m = interest.All()
 	}
 	w := &World{manager: m}
 	err := walk(m, w.adopt)
 	if err == nil {
-		w.Index, err = w.build(m, c)
+		w.Index, err = w.build(m, pool, &guard{})
 	}
 	if err != nil {
 		w.Close()
@@ -76,11 +76,11 @@ func (w *World) adopt(m interest.Manager) error {
 	return nil
 }
 
-func (w *World) build(m interest.Manager, c *workers.Pool) (ix *Index, err error) {
-	ix = newIndex(c)
+func (w *World) build(m interest.Manager, pool *workers.Pool, g *guard) (ix *Index, err error) {
+	ix = newIndex(pool, g)
 	ix.plan, err = (&compiler{
 		standIn: func(_, sight interest.Manager) (interest.Manager, error) {
-			inner, err := w.build(interest.All(interest.Scene(), sight), c)
+			inner, err := w.build(interest.All(interest.Scene(), sight), pool, g)
 			v := &vision{inner: inner, teams: map[identity.Team]*Observer{}}
 			ix.visions = append(ix.visions, v)
 			return v, err
@@ -124,19 +124,17 @@ func (w *World) Remove(h int32) {
 	for _, g := range w.grids {
 		g.remove(h)
 	}
-	if w.updated[h] {
-		w.updated[h] = false
-		for _, s := range w.stateful {
-			s.Remove(id)
-		}
+	for _, s := range w.stateful[:w.updated[h]] {
+		w.guard.notify(s, func() { s.Remove(id) })
 	}
+	w.updated[h] = 0
 }
 
 func (w *World) update(touched []int32) {
-	for _, s := range w.stateful {
+	for i, s := range w.stateful {
 		for _, h := range touched {
 			if id := w.items[h].id; id != nil {
-				w.updated[h] = true
+				w.updated[h] = max(w.updated[h], int32(i+1))
 				s.Update(id)
 			}
 		}
@@ -145,10 +143,21 @@ func (w *World) update(touched []int32) {
 
 // Settle works out each observer's gains and losses. touched lists each new or changed object once.
 // changed lists those that Kept must not leave out.
+//
+// It abandons the world and panics if a manager does, or has done in a removal since the last Settle.
 func (w *World) Settle(touched []int32, changed [][]int32) {
+	settled := false
+	defer func() {
+		if !settled {
+			w.Abandon()
+		}
+	}()
+	w.guard.raise()
 	w.update(touched)
 	for _, t := range w.unread {
 		t.Track(func(_, _ *identity.Identity, _ bool) {})
 	}
 	w.settle(touched, changed)
+	w.guard.raise() // a shared vision removes viewers as it settles
+	settled = true
 }
