@@ -100,8 +100,8 @@ func (w *worker) takeFlips(o *Observer) {
 			} else {
 				w.left = pg.appendMembers(w.left, pg.before)
 			}
-			if p := o.maskOf.get(pg.id); p != nil {
-				p.covered, p.stale, o.needsScan = sub.held, true, true
+			if m := o.maskOf.get(pg.id); m != nil {
+				m.covered, m.stale, o.needsScan = sub.held, true, true
 			}
 		}
 	}

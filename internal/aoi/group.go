@@ -144,8 +144,8 @@ func (ix *Index) file(g *group, b *bucket) {
 	}
 	g.buckets = append(g.buckets, filing{b, len(b.groups)})
 	b.groups = append(b.groups, g)
-	for _, w := range b.queries {
-		ix.follow(w, g, 1)
+	for _, q := range b.queries {
+		ix.follow(q, g, 1)
 	}
 }
 
@@ -199,9 +199,9 @@ func (ix *Index) addPage(g *group) {
 	p.group, p.at, p.roomyAt = g, len(g.pages), len(g.roomy)
 	g.pages, g.roomy = append(g.pages, p), append(g.roomy, p)
 	for _, f := range g.buckets {
-		for _, w := range f.bucket.queries {
-			if w.test != nil {
-				ix.candidatesOn(p, w).covers++
+		for _, q := range f.bucket.queries {
+			if q.test != nil {
+				ix.candidatesOn(p, q).covers++
 			}
 		}
 	}

@@ -146,8 +146,8 @@ func (ix *Index) settle(touched []int32, changed [][]int32) {
 	ix.recycleSubscriptions()
 	for i := range ix.workers {
 		w := &ix.workers[i]
-		for _, p := range w.unused {
-			ix.dropMask(p)
+		for _, m := range w.unused {
+			ix.dropMask(m)
 		}
 		for _, p := range w.touchedPages {
 			p.touched = 0

@@ -17,31 +17,31 @@ func (ix *Index) SetPinned(o *Observer, h int32, pinned bool) { ix.setLink(&o.pi
 // Pinned reports whether h is pinned to o.
 func (ix *Index) Pinned(o *Observer, h int32) bool { return ix.linked(&o.pin, h) }
 
-func (ix *Index) linked(w *interestQuery, h int32) bool {
+func (ix *Index) linked(q *interestQuery, h int32) bool {
 	it := &ix.items[h]
 	if it.page == nil {
-		return it.linked && slices.Contains(ix.links[h], w)
+		return it.linked && slices.Contains(ix.links[h], q)
 	}
-	if p := w.observer.maskOf.get(it.page.id); p != nil {
-		return slices.ContainsFunc(p.sets, func(e candidateSet) bool { return e.query == w && e.links>>it.slot&1 != 0 })
+	if m := q.observer.maskOf.get(it.page.id); m != nil {
+		return slices.ContainsFunc(m.sets, func(set candidateSet) bool { return set.query == q && set.links>>it.slot&1 != 0 })
 	}
 	return false
 }
 
-// setLink makes one object a candidate of w, wherever it is filed, or ends that.
-func (ix *Index) setLink(w *interestQuery, h int32, linked bool) {
-	if ix.linked(w, h) == linked {
+// setLink makes one object a candidate of q, wherever it is filed, or ends that.
+func (ix *Index) setLink(q *interestQuery, h int32, linked bool) {
+	if ix.linked(q, h) == linked {
 		return
 	}
 	it := &ix.items[h]
 	if linked {
 		ix.links = grown(ix.links, h)
-		ix.links[h], it.linked = append(ix.links[h], w), true
+		ix.links[h], it.linked = append(ix.links[h], q), true
 	} else {
-		cut(&ix.links[h], slices.Index(ix.links[h], w))
+		cut(&ix.links[h], slices.Index(ix.links[h], q))
 	}
 	if it.page != nil {
-		ix.candidatesOn(it.page, w).links ^= 1 << it.slot
+		ix.candidatesOn(it.page, q).links ^= 1 << it.slot
 	}
 }
 
@@ -52,18 +52,18 @@ func (ix *Index) moveLinks(h int32, arriving bool) {
 		return
 	}
 	if arriving { // an observer that went while the item had no place could not find its link
-		ix.links[h] = slices.DeleteFunc(ix.links[h], func(w *interestQuery) bool { return w.observer.closed })
+		ix.links[h] = slices.DeleteFunc(ix.links[h], func(q *interestQuery) bool { return q.observer.closed })
 	}
-	for _, w := range ix.links[h] {
-		ix.candidatesOn(it.page, w).links ^= 1 << it.slot
+	for _, q := range ix.links[h] {
+		ix.candidatesOn(it.page, q).links ^= 1 << it.slot
 	}
 }
 
-func (ix *Index) dropLinks(w *interestQuery) {
-	for _, p := range w.observer.masks {
-		i := slices.IndexFunc(p.sets, func(e candidateSet) bool { return e.query == w })
-		for i >= 0 && p.sets[i].links != 0 {
-			ix.setLink(w, p.page.members[bits.TrailingZeros64(p.sets[i].links)], false)
+func (ix *Index) dropLinks(q *interestQuery) {
+	for _, m := range q.observer.masks {
+		i := slices.IndexFunc(m.sets, func(set candidateSet) bool { return set.query == q })
+		for i >= 0 && m.sets[i].links != 0 {
+			ix.setLink(q, m.page.members[bits.TrailingZeros64(m.sets[i].links)], false)
 		}
 	}
 }

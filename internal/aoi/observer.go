@@ -116,8 +116,8 @@ func (o *Observer) AppendHeld(handles []int32) []int32 {
 }
 
 func (o *Observer) appendMasked(handles []int32) []int32 {
-	for _, p := range o.masks {
-		handles = p.page.appendMembers(handles, p.bits)
+	for _, m := range o.masks {
+		handles = m.page.appendMembers(handles, m.bits)
 	}
 	return handles
 }
@@ -131,8 +131,8 @@ func (ix *Index) Holds(o *Observer, h int32) bool {
 	if sub := o.subOf.get(it.groupID); sub != nil && sub.held {
 		return true
 	}
-	p := o.maskOf.get(it.page.id)
-	return p != nil && p.bits>>it.slot&1 != 0
+	m := o.maskOf.get(it.page.id)
+	return m != nil && m.bits>>it.slot&1 != 0
 }
 
 // Observers yields those who hold h. The index must not change meanwhile.
@@ -146,22 +146,22 @@ func (ix *Index) Observers(h int32, yield func(*Observer)) {
 			yield(sub.observer)
 		}
 	}
-	for _, p := range it.page.masks {
-		if p.bits>>it.slot&1 != 0 {
-			yield(p.observer)
+	for _, m := range it.page.masks {
+		if m.bits>>it.slot&1 != 0 {
+			yield(m.observer)
 		}
 	}
 }
 
 // follow adds (by 1) or takes away (by -1) a query's claim to a group.
-func (ix *Index) follow(w *interestQuery, g *group, by int) {
-	if w.test != nil {
+func (ix *Index) follow(q *interestQuery, g *group, by int) {
+	if q.test != nil {
 		for _, p := range g.pages {
-			ix.candidatesOn(p, w).covers += by
+			ix.candidatesOn(p, q).covers += by
 		}
 		return
 	}
-	o := w.observer
+	o := q.observer
 	sub := o.subOf.get(g.id)
 	if sub == nil {
 		sub = ix.subPool.get()
@@ -193,37 +193,37 @@ func (ix *Index) dropSubscription(sub *subscription) {
 	}
 }
 
-// candidatesOn returns w's candidate set on a page, for the caller to change.
-func (ix *Index) candidatesOn(pg *page, w *interestQuery) *candidateSet {
-	o := w.observer
-	p := o.maskOf.get(pg.id)
-	if p == nil {
-		p = ix.maskPool.get()
+// candidatesOn returns q's candidate set on a page, for the caller to change.
+func (ix *Index) candidatesOn(pg *page, q *interestQuery) *candidateSet {
+	o := q.observer
+	m := o.maskOf.get(pg.id)
+	if m == nil {
+		m = ix.maskPool.get()
 		sub := o.subOf.get(pg.group.id)
-		*p = pageMask{page: pg, covered: sub != nil && sub.held, observer: o, at: len(o.masks), pageAt: len(pg.masks)}
-		p.sets = p.fewSets[:0]
-		o.maskOf.add(pg.id, p)
+		*m = pageMask{page: pg, covered: sub != nil && sub.held, observer: o, at: len(o.masks), pageAt: len(pg.masks)}
+		m.sets = m.fewSets[:0]
+		o.maskOf.add(pg.id, m)
 		if cap(o.masks) == smallList && len(o.masks) == smallList {
 			o.masks = slices.Grow(o.masks, 32)
 		}
-		o.masks, pg.masks = append(o.masks, p), ix.maskArena.push(pg.masks, p)
+		o.masks, pg.masks = append(o.masks, m), ix.maskArena.push(pg.masks, m)
 	}
-	p.stale, o.needsScan = true, true
-	i := slices.IndexFunc(p.sets, func(e candidateSet) bool { return e.query == w })
+	m.stale, o.needsScan = true, true
+	i := slices.IndexFunc(m.sets, func(set candidateSet) bool { return set.query == q })
 	if i < 0 {
-		i, p.sets = len(p.sets), append(p.sets, candidateSet{query: w})
+		i, m.sets = len(m.sets), append(m.sets, candidateSet{query: q})
 	}
-	return &p.sets[i]
+	return &m.sets[i]
 }
 
-func (ix *Index) dropMask(p *pageMask) {
-	if o := p.observer; cut(&o.masks, p.at) {
-		o.masks[p.at].at = p.at
+func (ix *Index) dropMask(m *pageMask) {
+	if o := m.observer; cut(&o.masks, m.at) {
+		o.masks[m.at].at = m.at
 	}
-	if cut(&p.page.masks, p.pageAt) {
-		p.page.masks[p.pageAt].pageAt = p.pageAt
+	if cut(&m.page.masks, m.pageAt) {
+		m.page.masks[m.pageAt].pageAt = m.pageAt
 	}
-	p.observer.maskOf.remove(p.page.id)
-	*p = pageMask{}
-	ix.maskPool.put(p)
+	m.observer.maskOf.remove(m.page.id)
+	*m = pageMask{}
+	ix.maskPool.put(m)
 }

@@ -54,7 +54,7 @@ func (w *World) Abandon() {
 	if w.guard.abandoned {
 		return
 	}
-	w.guard.abandoned, w.finder = true, nil
+	w.guard.abandoned, w.queryIndex = true, nil
 	for i := range w.workers {
 		w.finishScan(&w.workers[i])
 	}

@@ -19,18 +19,18 @@ func (w *World) Refresh(stale []int32) {
 			}
 		}
 	}
-	if ix := w.finder; ix != nil && len(stale)+len(ix.removed) > 0 {
-		w.finder = nil // it stays so if the manager panics
+	if ix := w.queryIndex; ix != nil && len(stale)+len(ix.removed) > 0 {
+		w.queryIndex = nil // it stays so if the manager panics
 		w.update(stale)
 		ix.settle(stale, nil)
 		ix.Commit()
-		w.finder = ix
+		w.queryIndex = ix
 	}
 }
 
-// newFinder returns an index of all objects, with no observers. A SharedVision or a tracker
+// newQueryIndex returns an index of all objects, with no observers. A SharedVision or a tracker
 // is only asked there.
-func (w *World) newFinder() *Index {
+func (w *World) newQueryIndex() *Index {
 	ix := newIndex(w.pool, w.guard)
 	ix.plan, _ = (&compiler{ // the main index has compiled the same manager
 		standIn:  func(vision, _ interest.Manager) (interest.Manager, error) { return vision, nil },
@@ -54,10 +54,10 @@ func (w *World) AppendSeen(handles []int32, h int32) []int32 {
 	if w.guard.abandoned {
 		return handles
 	}
-	if w.finder == nil {
-		w.finder = w.newFinder()
+	if w.queryIndex == nil {
+		w.queryIndex = w.newQueryIndex()
 	}
-	ix, v, found := w.finder, &w.looker, &w.finder.workers[0].marks
+	ix, v, found := w.queryIndex, &w.queryViewer, &w.queryIndex.workers[0].marks
 	v.id, v.spheres = w.items[h].id, grown(v.spheres, int32(len(ix.spheres)-1))
 	defer func() { v.id = nil }()
 	ix.readSpheres(v)

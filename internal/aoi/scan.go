@@ -9,47 +9,47 @@ import (
 
 func (ix *Index) scanMasks(o *Observer, w *worker) {
 	o.needsScan = false
-	for _, p := range o.masks {
-		if p.stale {
-			p.sets = slices.DeleteFunc(p.sets, func(e candidateSet) bool { return e.covers == 0 && e.links == 0 })
-			if len(p.sets) == 0 {
-				w.unused = append(w.unused, p)
+	for _, m := range o.masks {
+		if m.stale {
+			m.sets = slices.DeleteFunc(m.sets, func(set candidateSet) bool { return set.covers == 0 && set.links == 0 })
+			if len(m.sets) == 0 {
+				w.unused = append(w.unused, m)
 			}
 		}
 		var now uint64
-		if !p.covered && o.Active() {
-			now, o.needsScan = ix.look(p), true
+		if !m.covered && o.Active() {
+			now, o.needsScan = ix.look(m), true
 		}
-		if now != p.bits {
-			w.entered = p.page.appendMembers(w.entered, now&^p.bits)
-			w.left = p.page.appendMembers(w.left, p.bits&^now)
+		if now != m.bits {
+			w.entered = m.page.appendMembers(w.entered, now&^m.bits)
+			w.left = m.page.appendMembers(w.left, m.bits&^now)
 		}
-		if kept := now & p.bits; kept != 0 && ix.marksChanged() {
-			w.kept = p.page.appendMembers(w.kept, kept&p.page.changed)
+		if kept := now & m.bits; kept != 0 && ix.marksChanged() {
+			w.kept = m.page.appendMembers(w.kept, kept&m.page.changed)
 		} else if kept != 0 {
-			w.kept = p.page.appendMembers(w.kept, kept)
+			w.kept = m.page.appendMembers(w.kept, kept)
 		}
-		p.bits, p.stale = now, false
+		m.bits, m.stale = now, false
 	}
 }
 
 // look returns what a page mask sees now. It tests only the members whose answer may have changed.
-func (ix *Index) look(p *pageMask) uint64 {
-	pg := p.page
+func (ix *Index) look(m *pageMask) uint64 {
+	pg := m.page
 	doubtful := pg.now
-	if !p.stale && !ix.due(p) {
+	if !m.stale && !ix.due(m) {
 		doubtful &= pg.touched
 	}
-	seen := p.bits & pg.now &^ doubtful
-	for i := 0; i < len(p.sets) && doubtful != 0; i++ {
-		e, candidates := &p.sets[i], doubtful
-		if e.covers == 0 {
-			if candidates &= e.links; pg.group.visibility == identity.ForceHidden && e.query != &p.observer.own {
+	seen := m.bits & pg.now &^ doubtful
+	for i := 0; i < len(m.sets) && doubtful != 0; i++ {
+		set, candidates := &m.sets[i], doubtful
+		if set.covers == 0 {
+			if candidates &= set.links; pg.group.visibility == identity.ForceHidden && set.query != &m.observer.own {
 				continue
 			}
 		}
-		if e.query.viewer != nil {
-			candidates = ix.pass(e.query.test, e.query.viewer, pg, candidates)
+		if set.query.viewer != nil {
+			candidates = ix.pass(set.query.test, set.query.viewer, pg, candidates)
 		}
 		seen, doubtful = seen|candidates, doubtful&^candidates
 	}
@@ -57,10 +57,10 @@ func (ix *Index) look(p *pageMask) uint64 {
 }
 
 // due reports whether a viewer of the page mask has changed, or it is a predicate's turn to be polled.
-func (ix *Index) due(p *pageMask) bool {
-	for i := range p.sets {
-		w := p.sets[i].query
-		if v := w.viewer; v != nil && (v.touchedAt == ix.tick || w.test.interval != 0 && (ix.tick+uint64(v.handle))%w.test.interval == 0) {
+func (ix *Index) due(m *pageMask) bool {
+	for i := range m.sets {
+		q := m.sets[i].query
+		if v := q.viewer; v != nil && (v.touchedAt == ix.tick || q.test.interval != 0 && (ix.tick+uint64(v.handle))%q.test.interval == 0) {
 			return true
 		}
 	}

@@ -1,6 +1,6 @@
 package aoi
 
-// A table finds an observer's subscription or part by the id of its group or page. Entries
+// A table finds an observer's subscription or page mask by the id of its group or page. Entries
 // come and go for as long as the observer moves, which a Go map answers by allocating now and then.
 type table[T any] struct {
 	slots []tableSlot[T] // open addressing; a power of two of them

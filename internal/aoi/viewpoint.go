@@ -93,8 +93,8 @@ func (v *viewer) viewOf(o *Observer) *view {
 // restart follows the first viewpoint, and the loss of the last.
 func (o *Observer) restart() {
 	o.active = len(o.views) > 0
-	for _, p := range o.masks {
-		p.stale, o.needsScan = true, true
+	for _, m := range o.masks {
+		m.stale, o.needsScan = true, true
 	}
 }
 
@@ -144,52 +144,52 @@ func (ix *Index) rewatch(v *viewer) {
 	}
 }
 
-// retarget makes w watch the wanted buckets and no others. A change of test always
+// retarget makes q watch the wanted buckets and no others. A change of test always
 // comes with a move to or from the bucket of everything, so no bucket is kept across one.
-func (ix *Index) retarget(w *interestQuery, test *test, wanted []*bucket) {
+func (ix *Index) retarget(q *interestQuery, test *test, wanted []*bucket) {
 	ix.stamp += 2
 	isWanted, isWatched := ix.stamp-1, ix.stamp
 	for _, b := range wanted {
 		b.stamp = isWanted
 	}
-	for i := len(w.buckets) - 1; i >= 0; i-- {
-		if b := w.buckets[i].bucket; b.stamp == isWanted {
+	for i := len(q.buckets) - 1; i >= 0; i-- {
+		if b := q.buckets[i].bucket; b.stamp == isWanted {
 			b.stamp = isWatched
 		} else {
-			ix.unwatch(w, i)
+			ix.unwatch(q, i)
 		}
 	}
-	w.test = test
+	q.test = test
 	for _, b := range wanted {
 		if b.stamp == isWanted {
 			b.stamp = isWatched
-			ix.watchBucket(w, b)
+			ix.watchBucket(q, b)
 		}
 	}
 }
 
-func (ix *Index) watchBucket(w *interestQuery, b *bucket) {
-	w.buckets = append(w.buckets, filing{b, len(b.queries)})
-	b.queries = ix.queryArena.push(b.queries, w)
+func (ix *Index) watchBucket(q *interestQuery, b *bucket) {
+	q.buckets = append(q.buckets, filing{b, len(b.queries)})
+	b.queries = ix.queryArena.push(b.queries, q)
 	for _, g := range b.groups {
-		ix.follow(w, g, 1)
+		ix.follow(q, g, 1)
 	}
 }
 
-func (ix *Index) unwatch(w *interestQuery, i int) {
-	b, at := w.buckets[i].bucket, w.buckets[i].at
-	cut(&w.buckets, i)
+func (ix *Index) unwatch(q *interestQuery, i int) {
+	b, at := q.buckets[i].bucket, q.buckets[i].at
+	cut(&q.buckets, i)
 	if cut(&b.queries, at) {
 		refile(b.queries[at].buckets, b, at)
 	}
 	for _, g := range b.groups {
-		ix.follow(w, g, -1)
+		ix.follow(q, g, -1)
 	}
 	ix.releaseBucket(b)
 }
 
-func (ix *Index) unwatchAll(w *interestQuery) {
-	for len(w.buckets) > 0 {
-		ix.unwatch(w, len(w.buckets)-1)
+func (ix *Index) unwatchAll(q *interestQuery) {
+	for len(q.buckets) > 0 {
+		ix.unwatch(q, len(q.buckets)-1)
 	}
 }

@@ -20,9 +20,9 @@ type World struct {
 	// unread are the trackers whose links no index takes.
 	unread []interest.Tracker
 
-	finder *Index
-	grids  []*grid
-	looker viewer // the viewer of the query at hand
+	queryIndex  *Index
+	grids       []*grid
+	queryViewer viewer // the viewer of the query at hand
 }
 
 // NewWorld returns an empty world. A nil manager sees everything.
@@ -108,8 +108,8 @@ func (w *World) Manager() interest.Manager { return w.manager }
 func (w *World) Add(h int32, id *identity.Identity) {
 	w.updated = grown(w.updated, h)
 	w.add(h, id)
-	if w.finder != nil {
-		w.finder.add(h, id)
+	if w.queryIndex != nil {
+		w.queryIndex.add(h, id)
 	}
 }
 
@@ -118,8 +118,8 @@ func (w *World) Add(h int32, id *identity.Identity) {
 func (w *World) Remove(h int32) {
 	id := w.items[h].id
 	w.remove(h)
-	if w.finder != nil {
-		w.finder.remove(h)
+	if w.queryIndex != nil {
+		w.queryIndex.remove(h)
 	}
 	for _, g := range w.grids {
 		g.remove(h)
