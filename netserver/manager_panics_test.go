@@ -122,9 +122,9 @@ func (m *faultyTracker) Track(link func(viewer, o *identity.Identity, linked boo
 	})
 }
 
-// A faultyGame has two players and a row of watchers, enough to be shared among workers.
+// A watchedGame has two players and a row of watchers, enough to be shared among workers.
 // It counts each entry into sight up, and each leave down.
-type faultyGame struct {
+type watchedGame struct {
 	*game
 	*faultPlan
 	alice, bob *peer
@@ -132,8 +132,8 @@ type faultyGame struct {
 	inSight    map[[2]any]int
 }
 
-func newFaultyGame(t *testing.T, workers int, manager func(*faultPlan) interest.Manager) *faultyGame {
-	g := &faultyGame{faultPlan: &faultPlan{}, inSight: map[[2]any]int{}}
+func newWatchedGame(t *testing.T, workers int, manager func(*faultPlan) interest.Manager) *watchedGame {
+	g := &watchedGame{faultPlan: &faultPlan{}, inSight: map[[2]any]int{}}
 	g.game = newGame(t, netserver.Config{Interest: manager(g.faultPlan), Workers: workers})
 	count := func(observer any, o actor, by int) {
 		key := [2]any{observer, o}
@@ -158,7 +158,7 @@ func newFaultyGame(t *testing.T, workers int, manager func(*faultPlan) interest.
 }
 
 // stir gives the next tick some of every kind of work.
-func (g *faultyGame) stir() {
+func (g *watchedGame) stir() {
 	g.must(g.Destroy(g.units[0]), g.AddViewpoint(g.bob.Conn, g.spawn("camera", 100)), g.AddViewpoint(g.alice.Conn, g.units[1]))
 	g.units = g.units[1:]
 	for i, u := range g.units {
@@ -169,7 +169,7 @@ func (g *faultyGame) stir() {
 }
 
 // breaksAndCloses expects the next tick to panic, and the server then to close without the manager.
-func (g *faultyGame) breaksAndCloses() {
+func (g *watchedGame) breaksAndCloses() {
 	t := g.t
 	t.Helper()
 	require.PanicsWithValue(t, managerFault, func() { _ = g.Tick(nil) })
@@ -215,14 +215,14 @@ func TestAServerClosesCleanlyWhereverItsManagerPanicsInATick(t *testing.T) {
 	for _, m := range faultyManagers {
 		for _, method := range m.methods {
 			eachWorkerCount(t, m.name+"/"+method, func(t *testing.T, workers int) {
-				rehearsal := newFaultyGame(t, workers, m.make)
+				rehearsal := newWatchedGame(t, workers, m.make)
 				rehearsal.stir()
 				rehearsal.failAt(method, 0)
 				rehearsal.Step(1)
 				calls := -int(rehearsal.countdown.Load())
 				require.Positive(t, calls)
 				for _, call := range slices.Compact([]int{1, (calls + 2) / 3, calls}) {
-					g := newFaultyGame(t, workers, m.make)
+					g := newWatchedGame(t, workers, m.make)
 					g.stir()
 					g.failAt(method, call)
 					g.breaksAndCloses()
@@ -235,24 +235,24 @@ func TestAServerClosesCleanlyWhereverItsManagerPanicsInATick(t *testing.T) {
 func TestAManagersPanicInARemovalBreaksTheNextTick(t *testing.T) {
 	tracker := func(f *faultPlan) interest.Manager { return newFaultyTracker(f) }
 	vision := func(f *faultPlan) interest.Manager { return interest.SharedVision(newFaultyTracker(f)) }
-	destroy := func(g *faultyGame) {
+	destroy := func(g *watchedGame) {
 		g.must(g.Destroy(g.units[0]))
 		assert.False(g.t, g.units[0].IsSpawned())
 	}
 	for name, c := range map[string]struct {
 		manager func(*faultPlan) interest.Manager
 		method  string
-		remove  func(*faultyGame)
+		remove  func(*watchedGame)
 	}{
 		"destroying":            {tracker, "Remove", destroy},
 		"destroying a viewer":   {tracker, "RemoveViewer", destroy},
 		"destroying a look-out": {vision, "RemoveViewer", destroy},
-		"not ready":             {tracker, "RemoveViewer", func(g *faultyGame) { g.must(g.SetClientNotReady(g.bob.Conn)) }},
-		"disconnecting":         {tracker, "Remove", func(g *faultyGame) { g.bob.Close() }},
-		"losing a viewer":       {tracker, "RemoveViewer", func(g *faultyGame) { g.bob.Close() }},
+		"not ready":             {tracker, "RemoveViewer", func(g *watchedGame) { g.must(g.SetClientNotReady(g.bob.Conn)) }},
+		"disconnecting":         {tracker, "Remove", func(g *watchedGame) { g.bob.Close() }},
+		"losing a viewer":       {tracker, "RemoveViewer", func(g *watchedGame) { g.bob.Close() }},
 	} {
 		eachWorkerCount(t, name, func(t *testing.T, workers int) {
-			g := newFaultyGame(t, workers, c.manager)
+			g := newWatchedGame(t, workers, c.manager)
 			g.failAt(c.method, 1)
 			require.NotPanics(t, func() { c.remove(g) })
 			g.breaksAndCloses()
@@ -291,11 +291,11 @@ func TestAManagersPanicInAQueryLeavesLaterQueriesAndTicksRight(t *testing.T) {
 	manager := func(f *faultPlan) interest.Manager {
 		return interest.All(newFaultySphere(f), newFaultySphere(&faultPlan{}))
 	}
-	seenBy := func(g *faultyGame) []string { return names(g.SeenBy(g.bob.hero)) }
-	within := func(g *faultyGame) []string { return names(g.Within("", g.bob.hero.Position(), 15)) }
+	seenBy := func(g *watchedGame) []string { return names(g.SeenBy(g.bob.hero)) }
+	within := func(g *watchedGame) []string { return names(g.Within("", g.bob.hero.Position(), 15)) }
 	for name, c := range map[string]struct {
 		earlier bool // SeenBy has been used before
-		query   func(*faultyGame) []string
+		query   func(*watchedGame) []string
 		methods []string
 	}{
 		"the first SeenBy": {false, seenBy, sphereMethods},
@@ -304,7 +304,7 @@ func TestAManagersPanicInAQueryLeavesLaterQueriesAndTicksRight(t *testing.T) {
 	} {
 		for _, method := range c.methods {
 			eachWorkerCount(t, name+"/"+method, func(t *testing.T, workers int) {
-				g := newFaultyGame(t, workers, manager)
+				g := newWatchedGame(t, workers, manager)
 				if c.earlier {
 					seenBy(g)
 				}
