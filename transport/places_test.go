@@ -71,13 +71,14 @@ func TestSilentCrowdLosesItsOldestPlaceToANewcomer(t *testing.T) {
 
 func TestUnacceptedConnectionThatIsDisplacedHearsWhy(t *testing.T) {
 	eachStream(t, func(t *testing.T, n network) {
+		t.Parallel()
 		n.serverLimits.Handshakes = 2
 		ln, d := n.startCrowded(t, 2)
 		var clients [3]transport.Conn
 		for i := range clients {
 			clients[i] = await.Dial(t, d)
 			await.Send(t, clients[i], transport.Reliable, []byte{byte(i)})
-			await.Until(t, "the handshake", func() bool { return clients[i].Queued() == 0 })
+			await.Until(t, "the handshake", func() bool { return clients[i].(transport.Monitored).Quality().RTT > 0 })
 		}
 		assert.ErrorIs(t, await.End(t, clients[0]), transport.ErrFull)
 		accepted := [][]byte{await.Packet(t, await.Accept(t, ln)).Payload, await.Packet(t, await.Accept(t, ln)).Payload}

@@ -16,10 +16,11 @@ type Quality struct {
 	// beyond what a healthy round trip takes. It is zero on a link that keeps up.
 	Backlog time.Duration
 	// Silence is how long ago anything last came from the peer, keep-alives included.
+	// An idle peer sends four of those a second, so 750 ms means an interruption.
 	Silence time.Duration
 }
 
-// A Monitored Conn measures its link. Every network transport's Conn is one.
+// A Monitored Conn measures its link. Every transport in this module makes such Conns.
 type Monitored interface {
 	Conn
 	// Quality is cheap, and safe for concurrent use.

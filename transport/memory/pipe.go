@@ -54,6 +54,9 @@ func (e *end) Flush()                                   {}
 func (e *end) Queued() int                              { return e.out.Bytes() }
 func (e *end) RemoteAddr() net.Addr                     { return addr{} }
 
+// Quality is zero: the peer has a payload once it is sent, however late it calls Receive.
+func (e *end) Quality() transport.Quality { return transport.Quality{} }
+
 type addr struct{}
 
 func (addr) Network() string { return "memory" }

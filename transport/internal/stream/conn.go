@@ -39,9 +39,13 @@ type conn struct {
 	closing  bool // out ends with the close frame
 	deadline *time.Timer
 	health   health
+	meter    meter
+	receipts receipts
+	below    monitor // the carrier's, if it measures the link itself
 }
 
 func newConn(remote net.Addr, limits setup.Limits) *conn {
+	now := time.Now()
 	c := &conn{
 		limits:  limits,
 		remote:  remote,
@@ -49,6 +53,7 @@ func newConn(remote net.Addr, limits setup.Limits) *conn {
 		written: make(chan struct{}),
 		ended:   make(chan struct{}),
 	}
+	c.health, c.meter.start = newHealth(now), now
 	c.in.Limit = limits.ReceiveQueueBytes
 	c.end = sync.OnceFunc(func() { close(c.ended) })
 	return c
@@ -69,9 +74,36 @@ func (c *conn) Send(ch transport.Channel, payload []byte) error {
 }
 
 func (c *conn) Flush() {
-	if c.queued.Load() > 0 {
-		c.wakeWriter()
+	if c.queued.Load() == 0 {
+		return
 	}
+	c.mu.Lock()
+	if c.running {
+		c.meter.noteSent(c.sent(), time.Now())
+	}
+	c.mu.Unlock()
+	c.wakeWriter()
+}
+
+// sent returns how many bytes of frames there have been for the peer.
+func (c *conn) sent() uint64 { return c.health.taken + uint64(len(c.out)) }
+
+// A monitor is a carrier that measures its link.
+type monitor interface{ Quality() transport.Quality }
+
+func (c *conn) Quality() transport.Quality {
+	c.mu.Lock()
+	if below := c.below; below != nil {
+		c.mu.Unlock()
+		q := below.Quality()
+		q.BacklogBytes += c.Queued()
+		return q
+	}
+	defer c.mu.Unlock()
+	now := time.Now()
+	q := c.meter.quality(now)
+	q.BacklogBytes, q.Silence = int(c.sent()-c.health.confirmed), now.Sub(c.health.heard)
+	return q
 }
 
 func (c *conn) wakeWriter() {
@@ -117,7 +149,9 @@ func (c *conn) fail(reason *transport.CloseError) {
 func (c *conn) run(carrier io.ReadWriteCloser) {
 	c.mu.Lock()
 	c.running = true
-	c.health = newHealth(time.Now())
+	now := time.Now()
+	c.health, c.below = newHealth(now), monitorOf(carrier)
+	c.receipts = newReceipts(c.limits.KeepAlive, c.below == nil, now)
 	c.mu.Unlock()
 
 	var reader sync.WaitGroup
@@ -142,19 +176,24 @@ func (c *conn) release() {
 
 // watch enforces the time-outs and prompts keep-alives until the connection ends.
 func (c *conn) watch() {
-	ticker := time.NewTicker(c.limits.KeepAlive)
-	defer ticker.Stop()
+	timer := time.NewTimer(c.receipts.interval)
+	defer timer.Stop()
 	for {
 		select {
 		case <-c.ended:
 			return
-		case <-ticker.C:
+		case <-timer.C:
 		}
 		now := time.Now()
 		c.mu.Lock()
 		verdict := c.health.verdict(now, c.limits)
-		quiet := now.Sub(c.health.receiptSent) >= c.limits.KeepAlive*3/4
+		wait := c.receipts.wait(now)
 		c.mu.Unlock()
+		quiet := wait <= 0
+		if quiet {
+			wait = c.receipts.interval
+		}
+		timer.Reset(wait)
 		switch {
 		case verdict == nil:
 			if quiet {
@@ -186,7 +225,11 @@ func (c *conn) read(carrier io.Reader) {
 			}
 			c.mu.Lock()
 			c.health.noteRead(n, decoder.MidFrame(), now)
+			due := c.receipts.noteRead(now)
 			c.mu.Unlock()
+			if due {
+				c.wakeWriter()
+			}
 		}
 		if err != nil {
 			c.readFailed(err)
@@ -213,12 +256,23 @@ func (c *conn) handle(kind frame.Kind, body []byte, now time.Time) *transport.Cl
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return c.health.noteReceipt(binary.LittleEndian.Uint64(body), now)
+		return c.noteReceipt(binary.LittleEndian.Uint64(body), now)
 	default:
 		if overflow := c.in.Push(transport.Channel(kind), body, now); overflow != nil {
 			c.sayGoodbye(overflow)
 		}
 	}
+	return nil
+}
+
+func (c *conn) noteReceipt(count uint64, now time.Time) *transport.CloseError {
+	if fault := c.health.noteReceipt(count, now); fault != nil {
+		return fault
+	}
+	if count == ping {
+		c.receipts.notePing()
+	}
+	c.meter.noteReceipt(count, now)
 	return nil
 }
 
@@ -260,12 +314,20 @@ func (c *conn) take(spare []byte) (batch []byte, last bool) {
 	defer c.mu.Unlock()
 	batch, c.out = c.out, spare
 	now := time.Now()
-	if !c.closing && now.Sub(c.health.receiptSent) >= c.limits.KeepAlive/2 {
-		var count [frame.ReceiptSize]byte
-		binary.LittleEndian.PutUint64(count[:], c.health.read)
-		batch = c.queued.Append(batch, frame.Receipt, count[:])
-		c.health.receiptSent = now
+	if !c.closing && c.receipts.takeReceipt(now) {
+		batch = c.appendReceipt(batch, c.health.read)
+		if c.receipts.takePing(now) {
+			batch = c.appendReceipt(batch, ping)
+			c.meter.notePing(c.health.taken+uint64(len(batch)), now)
+		}
 	}
 	c.health.noteBatch(len(batch), now)
+	c.meter.noteSent(c.health.taken, now)
 	return batch, c.closing
+}
+
+func (c *conn) appendReceipt(batch []byte, count uint64) []byte {
+	var body [frame.ReceiptSize]byte
+	binary.LittleEndian.PutUint64(body[:], count)
+	return c.queued.Append(batch, frame.Receipt, body[:])
 }

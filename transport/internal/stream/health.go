@@ -16,15 +16,14 @@ type health struct {
 	confirmed uint64 // how many of those the peer has read
 	unwritten int    // how many of those the carrier has yet to accept
 
-	heard       time.Time
-	heardBulk   time.Time // a read last ended inside a frame
-	progressed  time.Time // confirmed last rose
-	wrote       time.Time // the writer last moved
-	receiptSent time.Time
+	heard      time.Time
+	heardBulk  time.Time // a read last ended inside a frame
+	progressed time.Time // confirmed last rose
+	wrote      time.Time // the writer last moved
 }
 
 func newHealth(now time.Time) health {
-	return health{heard: now, heardBulk: now, progressed: now, wrote: now, receiptSent: now}
+	return health{heard: now, heardBulk: now, progressed: now, wrote: now}
 }
 
 func (h *health) noteRead(n int, midFrame bool, now time.Time) {

@@ -21,6 +21,15 @@ type secured struct{ *tls.Conn }
 // Close skips TLS's closing alert, which can block for 5 s. The close frame does its job.
 func (s secured) Close() error { return s.NetConn().Close() }
 
+// monitorOf returns the carrier, or what is under its TLS, if that measures the link.
+func monitorOf(carrier io.ReadWriteCloser) monitor {
+	if s, ok := carrier.(secured); ok {
+		carrier = s.NetConn()
+	}
+	m, _ := carrier.(monitor)
+	return m
+}
+
 func (s secured) Drain() {
 	if d, ok := s.NetConn().(drainer); ok {
 		d.Drain()
