@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/kagami/kagami/internal/state"
@@ -40,11 +42,15 @@ type Edit[K, V any] struct {
 // Collections send their edits, not their contents. Their zero values are empty, and they
 // work before spawn too. Only the server edits them: on a client an edit panics. Each holds
 // at most 4,194,304 items, and panics past that. Items are encoded as a [Var] is.
+//
+// An item that was changed in place, through a map, a slice or a pointer, is sent by the next
+// Set or Update of it. A copy of an unspawned collection is independent of the original.
 type Collection[K, V any] interface {
 	edits(Edit[K, V])
 }
 
 // A List is a synced sequence. An index out of range panics, as with a slice.
+// Reading, inserting or deleting an item takes logarithmic time, wherever it is.
 type List[T any] struct {
 	l state.List[T]
 }
@@ -90,6 +96,9 @@ func (l *List[T]) Delete(i int) { l.l.Remove(i) }
 // Clear takes out every item.
 func (l *List[T]) Clear() { l.l.Clear() }
 
+// String prints the items as %v prints a slice.
+func (l List[T]) String() string { return fmt.Sprint(l.l.Slice()) }
+
 func (*List[T]) edits(Edit[int, T]) {}
 
 func (*List[T]) describe() (d description, err error) {
@@ -126,6 +135,15 @@ func (m *Map[K, V]) Delete(key K) bool { return m.m.Delete(key) }
 
 // Clear takes out every entry.
 func (m *Map[K, V]) Clear() { m.m.Clear() }
+
+// String prints the entries as %v prints a map, but in order.
+func (m Map[K, V]) String() string {
+	entries := make([]string, 0, m.Len())
+	for key, value := range m.All() {
+		entries = append(entries, fmt.Sprintf("%v:%v", key, value))
+	}
+	return "map[" + strings.Join(entries, " ") + "]"
+}
 
 func (*Map[K, V]) edits(Edit[K, V]) {}
 
@@ -170,6 +188,11 @@ func (s *Set[T]) Delete(member T) bool { return s.m.Delete(member) }
 
 // Clear takes out every member.
 func (s *Set[T]) Clear() { s.m.Clear() }
+
+// String prints the members as %v prints a slice.
+func (s Set[T]) String() string { return fmt.Sprint(s.members()) }
+
+func (s *Set[T]) members() []T { return slices.AppendSeq(make([]T, 0, s.Len()), s.All()) }
 
 func (*Set[T]) edits(Edit[T, struct{}]) {}
 

@@ -15,5 +15,6 @@
 //	-        it is not synced
 //
 // An object belongs to the goroutine that ticks its server or client. While it is spawned,
-// do not copy or overwrite it or any of its synced fields.
+// do not copy or overwrite it or any of its synced fields. One that is not spawned may be copied,
+// as a prefab.
 package identity

@@ -1,6 +1,7 @@
 package identity_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log"
 
@@ -84,6 +85,45 @@ func ExampleList() {
 	// slot 0 from 0 to 20
 	// slot 0 from 20 to 19
 	// slot 0 from 19 to 0
+}
+
+func ExampleList_Set() {
+	type Ring struct{ Mods map[string]int }
+	var jewels struct{ Rings identity.List[Ring] }
+	jewels.Rings.Append(Ring{Mods: map[string]int{}})
+
+	ring := jewels.Rings.At(0)
+	ring.Mods["fire"] = 2
+	jewels.Rings.Set(0, ring)
+	fmt.Println(jewels.Rings)
+	// Output: [{map[fire:2]}]
+}
+
+func Example_prefab() {
+	srv := newServer()
+	defer srv.Close()
+
+	var prefab Player
+	prefab.Bag.Append(Item{Name: "arrow", Count: 20})
+	a, b := prefab, prefab
+	check(srv.Spawn(&a))
+	check(srv.Spawn(&b))
+	a.Bag.Delete(0) // b and prefab keep their arrows
+	fmt.Println(a.Bag, b.Bag, prefab.Bag)
+	// Output: [] [{arrow 20}] [{arrow 20}]
+}
+
+func Example_json() {
+	p := &Player{}
+	p.Name.Set("Ada")
+	p.Bag.Append(Item{Name: "arrow", Count: 20})
+
+	saved, err := json.Marshal(p)
+	check(err)
+	var loaded Player
+	check(json.Unmarshal(saved, &loaded))
+	fmt.Println(loaded.Name, loaded.Bag)
+	// Output: Ada [{arrow 20}]
 }
 
 func ExampleRef() {

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/kagami/kagami/internal/state"
 )
@@ -14,8 +15,18 @@ type Object interface {
 	identity() *Identity
 }
 
-// Of returns the Identity of o, even if a field of o hides its methods.
-func Of(o Object) *Identity { return o.identity() }
+// Of returns the Identity of o, even if a field of o hides its methods. It panics if o is nil.
+func Of(o Object) *Identity {
+	if isNil(o) {
+		panic(fmt.Sprintf("kagami: identity.Of was given a nil object (%T)", o))
+	}
+	return o.identity()
+}
+
+func isNil(v any) bool {
+	r := reflect.ValueOf(v)
+	return !r.IsValid() || r.Kind() == reflect.Pointer && r.IsNil()
+}
 
 // Identity makes the struct that embeds it replicable. Its zero value is an object at the
 // origin that is not yet spawned.

@@ -7,9 +7,12 @@ import "fmt"
 type Ref[T Object] NetID
 
 // RefTo returns a reference to the latest spawn of o.
-// It panics if o was never spawned, because o then has no netId to refer to.
+// It panics if o is nil or was never spawned, because o then has no netId to refer to.
 func RefTo[T Object](o T) Ref[T] {
-	id := Of(o).NetID()
+	if isNil(o) {
+		panic(fmt.Sprintf("kagami: RefTo was given a nil object (%T): the zero Ref refers to nothing", o))
+	}
+	id := o.identity().NetID()
 	if id == 0 {
 		panic(fmt.Sprintf("kagami: a reference to a %T that was never spawned: spawn it first", o))
 	}
@@ -23,6 +26,9 @@ type World interface {
 
 // Get returns the object, if w has it now: a client has only what it sees.
 func (r Ref[T]) Get(w World) (T, bool) {
+	if w == nil {
+		panic("kagami: Ref.Get was given a nil world: pass the server or the client")
+	}
 	o, _ := w.Spawned(NetID(r))
 	typed, ok := o.(T)
 	return typed, ok

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"fmt"
 	"reflect"
 	"unsafe"
 
@@ -11,7 +12,7 @@ import (
 //
 // Booleans, numbers, strings, [Vec3], [Quat] and [Ref] have compact codecs and compare by
 // their bits. Any other T travels as msgpack, and is sent when its encoding changes; its hooks
-// compare with reflect.DeepEqual. Do not mutate what such a value refers to after Set or Get.
+// compare with reflect.DeepEqual. If you change such a value in place, Set it again.
 type Var[T any] struct {
 	v state.Var[T]
 }
@@ -23,6 +24,9 @@ func (v *Var[T]) Get() T { return v.v.Value }
 // one they have. On a client it panics, unless the client owns the object and the field is
 // tagged `sync:"client"`.
 func (v *Var[T]) Set(value T) { v.v.Set(value) }
+
+// String prints the value as %v does.
+func (v Var[T]) String() string { return fmt.Sprint(v.v.Value) }
 
 func (*Var[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*Var[T])(p).v }

@@ -107,9 +107,18 @@ func appendReplacement[T any](j *journal, b []byte, was string, old, now *T) ([]
 
 var errTooManyItems = fmt.Errorf("%w: a collection holds at most %d items", wire.ErrTooLarge, wire.MaxItems)
 
+// CheckLen returns an error if a collection cannot hold so many items.
+func CheckLen(items int) error {
+	if items > wire.MaxItems {
+		return fmt.Errorf("kagami: %w", errTooManyItems)
+	}
+	return nil
+}
+
+// checkRoom precedes adding one to so many items.
 func checkRoom(items int) {
-	if items >= wire.MaxItems {
-		panic("kagami: " + errTooManyItems.Error())
+	if err := CheckLen(items + 1); err != nil {
+		panic(err.Error())
 	}
 }
 

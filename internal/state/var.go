@@ -168,9 +168,6 @@ type Writable interface {
 	SetLocallyOwned(f *FieldInfo, locallyOwned, announce bool)
 	// AppendWrite appends a client's value, absolute.
 	AppendWrite(b []byte, f *FieldInfo) ([]byte, error)
-	// ReadWrite reads what AppendWrite wrote, and returns a pointer to the value.
-	// finite is false for a float, vector or quaternion that holds NaN or an infinity.
-	ReadWrite(f *FieldInfo, encoded []byte, depth int) (value any, finite bool, err error)
 	// DecodeWrite reads what AppendWrite wrote. The Cost is set even if it fails.
 	DecodeWrite(f *FieldInfo, encoded []byte, depth int) (Write, error)
 	// AcceptWrite stores on the server the Value of a Write.
@@ -196,12 +193,6 @@ func (v *Var[T]) SetLocallyOwned(f *FieldInfo, locallyOwned, announce bool) {
 // AppendWrite implements Writable.
 func (v *Var[T]) AppendWrite(b []byte, f *FieldInfo) ([]byte, error) {
 	return appendValue(b, f.Kind, &v.Value, 0)
-}
-
-// ReadWrite implements Writable.
-func (v *Var[T]) ReadWrite(f *FieldInfo, encoded []byte, depth int) (any, bool, error) {
-	w, err := v.DecodeWrite(f, encoded, depth)
-	return w.Value, w.Finite, err
 }
 
 // directCost is the cost of a write that is not msgpack, beside one for each byte.
