@@ -14,6 +14,7 @@ import (
 	"github.com/kagami/kagami/transport/internal/frame"
 	"github.com/kagami/kagami/transport/internal/testcert"
 	"github.com/kagami/kagami/transport/kcp/internal/arq"
+	"github.com/kagami/kagami/transport/kcp/internal/plainkcp"
 	"github.com/kagami/kagami/transport/linksim"
 )
 
@@ -26,6 +27,7 @@ type world struct {
 	memnet.Network
 	t              *testing.T
 	server, client Config
+	released       bool // the client is
 }
 
 func simulate(t *testing.T, test func(*testing.T, *world)) {
@@ -51,16 +53,21 @@ func (w *world) start() (*Listener, transport.Dialer) {
 	ln, err := w.server.Listen(serverAddr.String())
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { _ = ln.Close() })
+	if w.released {
+		return ln, w.plainDialer()
+	}
 	return ln, w.client.Dialer(serverAddr.String())
 }
 
-func (w *world) degrade(config linksim.Config) {
+func (w *world) degrade(config linksim.Config) *linksim.Link {
 	link, err := linksim.New(config)
 	require.NoError(w.t, err)
+	listen := w.client.ListenPacket
 	w.client.ListenPacket = func(network, address string) (net.PacketConn, error) {
-		pc, err := w.ListenPacket(network, address)
+		pc, err := listen(network, address)
 		return link.PacketConn(pc), err
 	}
+	return link
 }
 
 // A rawPeer speaks the envelope by hand.
@@ -111,4 +118,22 @@ func (p *rawPeer) connect() {
 func push(sn byte, stream []byte) []byte {
 	header := [arq.HeaderSize]byte{4: 81, 7: 1, 12: sn, 20: byte(len(stream)), 21: byte(len(stream) >> 8)}
 	return data{segments: append(header[:], stream...)}.append(nil)
+}
+
+// plainDialer dials as a released client does, with kcp-go's state machine.
+func (w *world) plainDialer() transport.Dialer {
+	socket, err := w.client.ListenPacket("udp", ":0")
+	require.NoError(w.t, err)
+	return plainkcp.Dialer{Socket: socket, Server: net.UDPAddrFromAddrPort(serverAddr)}
+}
+
+// simulateClients is simulateBoth and a released client.
+func simulateClients(t *testing.T, test func(*testing.T, *world)) {
+	simulateBoth(t, test)
+	t.Run("released", func(t *testing.T) {
+		simulate(t, func(t *testing.T, w *world) {
+			w.released = true
+			test(t, w)
+		})
+	})
 }

@@ -14,6 +14,8 @@ const (
 	flushGap = 10 * time.Millisecond
 	// keepAlive is the longest that a link stays quiet, so that a second of silence means trouble.
 	keepAlive = 250 * time.Millisecond
+	// sampleLifetime is how long a measured round trip is taken for current.
+	sampleLifetime = time.Second
 )
 
 // A link is the state that the network's side of a conn works on.
@@ -197,7 +199,12 @@ func (c *conn) transmit(frames []byte, now time.Time) {
 	l := &c.link
 	scratch := scratchPool.Get().(*[maxDatagram]byte)
 	defer scratchPool.Put(scratch)
-	l.stream.Ping(l.age(now))
+	if now.Sub(l.heard) > c.keepAlive()*5/4 {
+		// The peer's own keep-alives may be rarer, or may be going to an address that we have lost.
+		l.stream.Ping(l.age(now), c.keepAlive())
+	} else {
+		l.stream.Ping(l.age(now), sampleLifetime)
+	}
 	header := appendEnvelope(scratch[:0], kindData, c.token, nil)
 	for {
 		// The segments are packed where data.append puts them.

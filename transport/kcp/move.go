@@ -3,13 +3,15 @@ package kcp
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/binary"
 	"net"
 	"time"
+
+	"github.com/kagami/kagami/transport/kcp/internal/arq"
 )
 
 const (
-	challengeSize = envelopeSize + cookieSize
-	proofSize     = 16
+	proofSize = 16
 	// challengeLifetime is short, so that an address counts only while the client is there.
 	challengeLifetime = 5 * time.Second
 	// responseGap is the least time between two responses. A round trip's worth of datagrams each get a challenge.
@@ -17,8 +19,8 @@ const (
 )
 
 // A response answers a challenge, which is a cookie for the token at the new address.
-// Its proof takes the nonce, which travels only in the handshake. So reading a
-// connection's traffic, token and all, is not enough to take it over.
+// Its proof takes the nonce, which travels only in the handshake. So the token
+// alone is not enough to take a connection over.
 type response struct {
 	challenge cookie
 	proof     [proofSize]byte
@@ -44,36 +46,54 @@ func parseResponse(body []byte) (response, bool) {
 // answerNewAddress takes a datagram with m's token from another address than m's. Until that address
 // is proved, nothing from it counts, nothing is kept for it, and it gets no more bytes than it sent.
 func (l *Listener) answerNewAddress(m *member, e envelope, from origin) {
-	age := time.Since(l.epoch)
-	switch r, ok := parseResponse(e.body); {
-	case e.kind == kindData && !m.canMove():
-		l.answer(kindReset, e, from, nil)
-	case e.kind == kindData && envelopeSize+len(e.body) >= challengeSize:
-		challenge := l.cookies.issue(from.peer, m.token, age)
-		l.answer(kindChallenge, e, from, challenge[:])
-	case e.kind == kindResponse && ok && l.cookies.valid(r.challenge, from.peer, m.token, age):
-		want := respond(r.challenge, m.nonce)
-		if hmac.Equal(r.proof[:], want.proof[:]) && age-r.challenge.stamp() <= challengeLifetime {
-			l.move(m, from.route(), l.epoch.Add(r.challenge.stamp()))
-		}
-	}
-}
-
-// canMove reports whether the client knows what a challenge is. Those that report loss do.
-func (c *conn) canMove() bool {
-	c.link.Lock()
-	defer c.link.Unlock()
-	return c.link.stream != nil && c.link.stream.PeerReports()
-}
-
-// move sends m's traffic by a route that was good at the time challenged, unless a later one is known.
-func (l *Listener) move(m *member, to route, challenged time.Time) {
 	k := &m.link
 	k.Lock()
 	defer k.Unlock()
-	if k.stream == nil || challenged.Before(k.moved) {
+	age := time.Since(l.epoch)
+	switch {
+	case k.stream == nil:
+	case e.kind == kindResponse:
+		l.takeResponse(m, e.body, from, age)
+	case e.kind != kindData:
+	case k.stream.PeerReports(): // such a client knows what a challenge is
+		if len(e.body) >= cookieSize {
+			challenge := l.cookies.issue(from.peer, m.token, age)
+			l.answer(kindChallenge, e, from, challenge[:])
+		}
+	case from.peer.Addr() == k.route.peer.Addr():
+		l.provePort(m, e, from, age)
+	default:
+		l.answer(kindReset, e, from, nil)
+	}
+}
+
+func (l *Listener) takeResponse(m *member, body []byte, from origin, age time.Duration) {
+	r, ok := parseResponse(body)
+	if !ok || !l.cookies.valid(r.challenge, from.peer, m.token, age) {
 		return
 	}
+	want, issued := respond(r.challenge, m.nonce), r.challenge.stamp()
+	if hmac.Equal(r.proof[:], want.proof[:]) && age-issued <= challengeLifetime && !l.epoch.Add(issued).Before(m.link.moved) {
+		l.move(m, from.route())
+	}
+}
+
+// provePort moves a plain KCP client, which can only echo what it is sent. That shows that somebody
+// at the address has the token, but not who, so it is good only for another port of the same IP address.
+func (l *Listener) provePort(m *member, e envelope, from origin, age time.Duration) {
+	secret := l.cookies.issue(from.peer, m.token, max(age.Truncate(challengeLifetime), m.link.moved.Sub(l.epoch)))
+	echo := arq.Echo(binary.LittleEndian.Uint64(secret[stampSize:]))
+	switch d, _ := parseData(e.body); {
+	case echo.In(d.segments):
+		l.move(m, from.route())
+	case len(d.segments)+len(d.frames) >= arq.EchoSize:
+		l.answer(kindData, e, from, data{segments: m.link.stream.AppendEcho(nil, echo)}.append(nil))
+	}
+}
+
+// move sends m's traffic by a proved route. The link's lock is held.
+func (l *Listener) move(m *member, to route) {
+	k := &m.link
 	l.mu.Lock()
 	l.vacate(m)
 	m.addr, l.byAddr[to.peer] = to.peer, m

@@ -123,7 +123,7 @@ func TestTwoHundredClientsKeepUpOnABadLink(t *testing.T) {
 }
 
 func TestLargeTransferCrossesABadLinkInSmallDatagrams(t *testing.T) {
-	simulateBoth(t, func(t *testing.T, w *world) {
+	simulateClients(t, func(t *testing.T, w *world) {
 		w.Filter = func(_, _ netip.AddrPort, datagram []byte) bool {
 			return assert.LessOrEqual(t, len(datagram), 1200)
 		}

@@ -79,7 +79,7 @@ func (s *sender) acknowledge(o *outgoing, news *feedback) {
 	o.fate, o.repeats = arrived, 0
 	news.segments++
 	news.bytes += o.cost()
-	s.unrepaired.observe(0)
+	s.unrepaired.arrived()
 }
 
 // release forgets the first n segments.
@@ -136,7 +136,7 @@ func (s *sender) findLosses() {
 		if o.fate == inFlight && s.order.overtaken(copyOf{s.first + uint32(i), o.sent}) {
 			s.giveUp(o)
 			if o.sent >= s.resumed {
-				s.unrepaired.observe(1)
+				s.unrepaired.lost()
 				s.control.countLoss(o.sent)
 			}
 		}

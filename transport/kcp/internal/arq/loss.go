@@ -38,6 +38,37 @@ func (m *lossMeter) add(lost int) {
 	m.observe(0)
 }
 
+// unrepairedLoss counts the segments that had to be resent. Repeats hide the very losses
+// that call for them, so a link that has lost two in a while is taken for lossy for much longer.
+type unrepairedLoss struct {
+	lossMeter
+	suspect int // for how many more segments
+}
+
+const (
+	suspectSegments = 2048
+	suspectLoss     = 0.02
+)
+
+func (l *unrepairedLoss) arrived() {
+	l.observe(0)
+	l.suspect = max(0, l.suspect-1)
+}
+
+func (l *unrepairedLoss) lost() {
+	if l.fraction > 0 || l.suspect > 0 {
+		l.suspect = suspectSegments
+	}
+	l.observe(1)
+}
+
+func (l *unrepairedLoss) guess() float64 {
+	if l.suspect > 0 {
+		return max(l.fraction, suspectLoss)
+	}
+	return l.fraction
+}
+
 // inboundLoss finds the gaps in the numbers of the peer's datagrams.
 type inboundLoss struct {
 	lossMeter

@@ -9,8 +9,6 @@ const (
 	// pingInterval is how often a silent peer is asked. It does not grow, so that
 	// the link's return is noticed at once, and a ping is too small to congest anything.
 	pingInterval = 100 * time.Millisecond
-	// sampleLifetime is how long a measured round trip is taken for current.
-	sampleLifetime = time.Second
 	// keepBytes is the largest idle buffer that a sender keeps.
 	keepBytes = 64 << 10
 	// smallSegment is the size under which a segment is not worth cutting.
@@ -58,7 +56,7 @@ type sender struct {
 
 	rtt        roundTrip
 	control    controller
-	unrepaired lossMeter // the losses that repeats did not hide
+	unrepaired unrepairedLoss
 	order      reordering
 	credit     int // bytes that repeats may take
 
@@ -71,7 +69,7 @@ type sender struct {
 }
 
 func newSender() sender {
-	return sender{control: newController(0), sampled: -sampleLifetime}
+	return sender{control: newController(0), sampled: -time.Hour}
 }
 
 func (s *sender) uncut() int { return s.buffer.Len() - int(s.cut-s.confirmed) }
@@ -109,8 +107,8 @@ func (s *sender) flightBytes() (n int) {
 	return n
 }
 
-func (s *sender) refresh(now time.Duration) {
-	if now-s.sampled >= sampleLifetime && len(s.segments) == 0 && s.uncut() == 0 {
+func (s *sender) refresh(now, every time.Duration) {
+	if now-s.sampled >= every && len(s.segments) == 0 && s.uncut() == 0 {
 		s.ping, s.sampled = true, now
 	}
 }

@@ -76,8 +76,8 @@ func (s *Stream) Pack(dst []byte, now time.Duration) []byte {
 // Due returns when Pack next has something that should not wait for a Write.
 func (s *Stream) Due() time.Duration { return min(s.receive.ackBy, s.send.due()) }
 
-// Ping makes the next Pack ask for an acknowledgement, if the round trip has not been measured lately.
-func (s *Stream) Ping(now time.Duration) { s.send.refresh(now) }
+// Ping makes the next Pack ask for an acknowledgement, if none has come or been asked for within every.
+func (s *Stream) Ping(now, every time.Duration) { s.send.refresh(now, every) }
 
 // Resend takes everything in flight for lost, as when the peer's address has changed.
 func (s *Stream) Resend(now time.Duration) { s.send.resendAll(now) }
@@ -100,7 +100,7 @@ func (s *Stream) outboundLoss() float64 {
 	if s.reports {
 		return s.reported
 	}
-	return max(s.inbound.fraction, s.send.unrepaired.fraction)
+	return max(s.inbound.fraction, s.send.unrepaired.guess())
 }
 
 // Figures are what a Stream has measured.

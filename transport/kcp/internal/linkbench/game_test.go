@@ -19,6 +19,7 @@ import (
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport/internal/testcert"
 	"github.com/kagami/kagami/transport/kcp"
+	"github.com/kagami/kagami/transport/kcp/internal/plainkcp"
 	"github.com/kagami/kagami/transport/linksim"
 )
 
@@ -44,8 +45,24 @@ type (
 type setting struct {
 	link linksim.Config
 	tls  bool
+	// plain gives the client kcp-go's state machine, as a released one has.
+	plain bool
 	// weave makes every object steer in every tick, for frames of 700 bytes instead of 40.
 	weave bool
+}
+
+func (s setting) String() string {
+	name := "walk"
+	if s.weave {
+		name = "weave"
+	}
+	switch {
+	case s.tls:
+		name += ", TLS"
+	case s.plain:
+		name += ", plain KCP"
+	}
+	return name
 }
 
 func lossy(loss float64, seed uint64) linksim.Config {
@@ -76,9 +93,16 @@ type game struct {
 // A result covers a stretch of play.
 type result struct {
 	time             time.Duration
-	ages, roundTrips []time.Duration
+	frames           []sample
+	roundTrips       []time.Duration
 	still, backwards int
 	down, up         uint64 // bytes of UDP payload sent
+	datagrams        uint64 // down
+}
+
+// A sample is what the client drew and believed in one frame.
+type sample struct {
+	age, rtt, clockError time.Duration
 }
 
 // simulate runs play in a game that has settled.
@@ -147,7 +171,13 @@ func (g *game) connect() {
 	g.listener, err = server.Listen(address)
 	require.NoError(g.t, err)
 	g.server.Accept(g.listener)
-	require.NoError(g.t, g.client.Connect(client.Dialer(address)))
+	dialer := client.Dialer(address)
+	if g.plain {
+		socket, err := client.ListenPacket("udp", ":0")
+		require.NoError(g.t, err)
+		dialer = plainkcp.Dialer{Socket: socket, Server: g.listener.Addr()}
+	}
+	require.NoError(g.t, g.client.Connect(dialer))
 }
 
 type counted struct {
@@ -162,7 +192,7 @@ func (c counted) WriteTo(p []byte, to net.Addr) (int, error) {
 
 func (g *game) play(d time.Duration) result {
 	g.result = result{time: d}
-	down, up := g.listener.Stats().BytesSent, g.uplink.Load()
+	down, up := g.listener.Stats(), g.uplink.Load()
 	for end := time.Now().Add(d); time.Now().Before(end); {
 		if g.nextTick.Before(g.nextFrame) {
 			time.Sleep(time.Until(g.nextTick))
@@ -174,7 +204,9 @@ func (g *game) play(d time.Duration) result {
 			g.nextFrame = g.nextFrame.Add(frame)
 		}
 	}
-	g.result.down, g.result.up = g.listener.Stats().BytesSent-down, g.uplink.Load()-up
+	stats := g.listener.Stats()
+	g.result.down, g.result.datagrams = stats.BytesSent-down.BytesSent, stats.DatagramsSent-down.DatagramsSent
+	g.result.up = g.uplink.Load() - up
 	return g.result
 }
 
@@ -214,7 +246,9 @@ func (g *game) draw() {
 		g.commanded = append(g.commanded, now)
 	}
 	at, _ := g.client.Interpolated(player)
-	g.result.ages = append(g.result.ages, now.Sub(g.start)-time.Duration(at.X/speed*float64(time.Second)))
+	elapsed := now.Sub(g.start)
+	age := elapsed - time.Duration(at.X/speed*float64(time.Second))
+	g.result.frames = append(g.result.frames, sample{age, g.client.RTT(), g.client.ServerTime() - elapsed})
 	if at.X == g.drawn {
 		g.result.still++
 	} else if at.X < g.drawn {

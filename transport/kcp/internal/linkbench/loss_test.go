@@ -6,30 +6,32 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 var table = flag.Bool("table", false, "print the tables of docs/links.md")
 
 func (r *result) add(more result) {
 	r.time += more.time
-	r.ages, r.roundTrips = append(r.ages, more.ages...), append(r.roundTrips, more.roundTrips...)
+	r.frames, r.roundTrips = append(r.frames, more.frames...), append(r.roundTrips, more.roundTrips...)
 	r.still, r.backwards = r.still+more.still, r.backwards+more.backwards
 	r.down, r.up = r.down+more.down, r.up+more.up
 }
 
 func (r *result) meanAge() time.Duration {
 	var sum time.Duration
-	for _, age := range r.ages {
-		sum += age
+	for _, f := range r.frames {
+		sum += f.age
 	}
-	return sum / time.Duration(len(r.ages))
+	return sum / time.Duration(len(r.frames))
 }
 
 func (r *result) roundTripP99() time.Duration {
 	return slices.Sorted(slices.Values(r.roundTrips))[len(r.roundTrips)*99/100]
 }
 
-func (r *result) stillFraction() float64         { return float64(r.still) / float64(len(r.ages)) }
+func (r *result) stillFraction() float64         { return float64(r.still) / float64(len(r.frames)) }
 func (r *result) perSecond(bytes uint64) float64 { return float64(bytes) / r.time.Seconds() }
 
 // measure pools the games of several seeds.
@@ -41,17 +43,48 @@ func measure(t *testing.T, s setting, loss float64, seeds uint64, each time.Dura
 	return pooled
 }
 
-func TestLossTable(t *testing.T) {
+func TestPictureAndCommandsKeepUpUnderLoss(t *testing.T) {
+	const ms = time.Millisecond
+	// What the release sends on the clean link, down and up together.
+	for s, cleanBytes := range map[setting]float64{{}: 3082 + 2503, {tls: true}: 3857 + 3034} {
+		for _, most := range []struct {
+			loss           float64
+			age, roundTrip time.Duration
+			bytes          float64
+		}{
+			{0, 125 * ms, 180 * ms, 1},
+			{0.02, 165 * ms, 230 * ms, 2.5},
+			{0.05, 185 * ms, 240 * ms, 2.5},
+			{0.1, 215 * ms, 280 * ms, 4},
+		} {
+			t.Run(fmt.Sprint(s, most.loss), func(t *testing.T) {
+				r := measure(t, s, most.loss, 2, time.Minute)
+				assert.LessOrEqual(t, r.meanAge(), most.age)
+				assert.LessOrEqual(t, r.roundTripP99(), most.roundTrip)
+				assert.LessOrEqual(t, r.stillFraction(), 0.005)
+				assert.Zero(t, r.backwards)
+				assert.LessOrEqual(t, r.perSecond(r.down+r.up), most.bytes*cleanBytes)
+			})
+		}
+	}
+}
+
+func needTable(t *testing.T) {
 	if !*table {
 		t.Skip("pass -table")
 	}
-	fmt.Println("| objects | TLS | loss each way | mean age | command round trip, p99 | still | backwards | B/s down | B/s up |")
-	for _, s := range []setting{{}, {tls: true}, {weave: true}, {weave: true, tls: true}} {
+}
+
+func millis(d time.Duration) string { return fmt.Sprintf("%.0f ms", 1000*d.Seconds()) }
+
+func TestLossTable(t *testing.T) {
+	needTable(t)
+	fmt.Println("| Game | Loss each way | Mean age | Command round trip, p99 | Still | Backwards | Bytes a second, down | Up |")
+	for _, s := range []setting{{}, {tls: true}, {plain: true}, {weave: true}, {weave: true, tls: true}} {
 		for _, loss := range []float64{0, 0.02, 0.05, 0.1} {
 			r := measure(t, s, loss, 8, time.Minute)
-			fmt.Printf("| %s | %s | %.0f%% | %.0f ms | %.0f ms | %.2f%% | %d | %.0f | %.0f |\n",
-				map[bool]string{false: "walk", true: "weave"}[s.weave], map[bool]string{false: "no", true: "yes"}[s.tls], 100*loss,
-				1000*r.meanAge().Seconds(), 1000*r.roundTripP99().Seconds(), 100*r.stillFraction(), r.backwards, r.perSecond(r.down), r.perSecond(r.up))
+			fmt.Printf("| %v | %.0f%% | %s | %s | %.2f%% | %d | %.0f | %.0f |\n", s, 100*loss, millis(r.meanAge()),
+				millis(r.roundTripP99()), 100*r.stillFraction(), r.backwards, r.perSecond(r.down), r.perSecond(r.up))
 		}
 	}
 }
