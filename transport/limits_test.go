@@ -103,8 +103,14 @@ func TestAddressSpellings(t *testing.T) {
 			for _, host := range hosts {
 				await.Pair(t, ln, n.dialer(net.JoinHostPort(host, port)))
 			}
+			if bound != "::1" {
+				await.Pair(t, ln, n.dialer(port))
+			}
 			require.NoError(t, ln.Close())
 		}
+		ln, err := n.listen(" 127.0.0.1:0\n")
+		require.NoError(t, err)
+		require.NoError(t, ln.Close())
 	})
 }
 
@@ -113,7 +119,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		for addr, want := range map[string]string{
 			"127.0.0.1:0":        "port",
 			"127.0.0.1:65536":    "port",
-			"udp://localhost:77": "udp://localhost:77",
+			"ftp://localhost:77": "ftp://localhost:77",
 		} {
 			_, err := n.dialer(addr).Dial()
 			assert.ErrorContains(t, err, want)

@@ -108,7 +108,7 @@ func (l *Listener) acceptLoop(config *tls.Config, limits setup.Limits) {
 	}
 }
 
-// Dialer returns a dialler for a "host:port" address.
+// Dialer returns a dialler for a "host:port" address. A port alone means this machine.
 func (c Config) Dialer(addr string) transport.Dialer { return c.options().Dialer(addr, c.dial) }
 
 func (c Config) dial(target setup.Target, limits setup.Limits) (transport.Conn, error) {

@@ -49,9 +49,6 @@ func (o Options) Server() (Limits, error) {
 	return limits, o.Kind.Wrap(cmp.Or(err, CheckServerTLS(o.TLS)))
 }
 
-// ListenAddress turns what a user passed to Listen into an address for package net.
-func (o Options) ListenAddress(addr string) (string, error) { return addr, nil }
-
 // CheckServerTLS rejects a config with which every handshake would fail. Nil is no TLS, and passes.
 func CheckServerTLS(config *tls.Config) error {
 	if config != nil && len(config.Certificates) == 0 && config.GetCertificate == nil && config.GetConfigForClient == nil {

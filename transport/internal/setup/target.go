@@ -2,6 +2,7 @@ package setup
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -13,35 +14,32 @@ import (
 type Target struct {
 	network string
 	Host    string
-	Port    uint16
+	Port    uint16   // 0 for a URL that names none
 	URL     *url.URL // for ws only, with the scheme ws or wss
 }
 
-func (o Options) parseTarget(addr string) (Target, error) {
-	if o.Kind != WS {
-		return parseHostPort(o.Kind.network(), addr)
+// parseTarget reads a dialler's address. An empty or unspecified host means this machine.
+func (o Options) parseTarget(text string) (Target, error) {
+	text = strings.TrimSpace(text)
+	a, err := o.parseAddress(text)
+	switch {
+	case err != nil:
+	case !a.hasPort && (a.url == nil || a.host == ""):
+		err = errNoPort
+	case a.hasPort && a.port == 0:
+		err = errors.New("only a listener can have port 0")
 	}
-	u, err := parseURL(addr, o.TLS != nil)
-	return Target{URL: u}, err
-}
-
-// parseHostPort reads "host:port". An empty or unspecified host means this machine.
-func parseHostPort(network, addr string) (Target, error) {
-	if strings.Contains(addr, "://") {
-		return Target{}, fmt.Errorf("address %q is a URL; want host:port", addr)
-	}
-	host, service, err := net.SplitHostPort(addr)
 	if err != nil {
-		return Target{}, err
+		return Target{}, badAddress(text, err)
 	}
-	port, err := net.LookupPort(network, service)
-	if err != nil || port == 0 {
-		return Target{}, fmt.Errorf("address %q needs a port from 1 to 65535", addr)
+	if ip, err := netip.ParseAddr(a.host); a.host == "" || err == nil && ip.IsUnspecified() {
+		a.host = "localhost"
 	}
-	if ip, err := netip.ParseAddr(host); host == "" || err == nil && ip.IsUnspecified() {
-		host = "localhost"
+	t := Target{network: o.Kind.network(), Host: a.host, Port: a.port, URL: a.url}
+	if t.URL != nil {
+		t.URL.Host = strings.TrimSuffix(t.String(), ":0")
 	}
-	return Target{network: network, Host: host, Port: uint16(port)}, nil
+	return t, nil
 }
 
 // Network implements net.Addr.
@@ -56,39 +54,4 @@ func (t Target) ClientTLS(config *tls.Config) *tls.Config {
 		config.ServerName = t.Host
 	}
 	return config
-}
-
-func parseURL(addr string, wantTLS bool) (*url.URL, error) {
-	if !strings.Contains(addr, "://") {
-		if wantTLS {
-			return parseURL("wss://"+addr, wantTLS)
-		}
-		return parseURL("ws://"+addr, wantTLS)
-	}
-	u, err := url.Parse(addr)
-	if err != nil {
-		return nil, err
-	}
-	switch u.Scheme {
-	case "wss", "https":
-		u.Scheme = "wss"
-	case "ws", "http":
-		if wantTLS {
-			return nil, fmt.Errorf("%s is not encrypted, yet Config.TLS is set; use wss://", u.Redacted())
-		}
-		u.Scheme = "ws"
-	default:
-		return nil, fmt.Errorf("%s: the scheme must be ws, wss, http or https", u.Redacted())
-	}
-	if u.Host == "" {
-		return nil, fmt.Errorf("%q has no host", u.Redacted())
-	}
-	if u.Port() != "" {
-		target, err := parseHostPort("tcp", u.Host)
-		if err != nil {
-			return nil, err
-		}
-		u.Host = target.String()
-	}
-	return u, nil
 }
