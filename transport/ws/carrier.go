@@ -11,12 +11,18 @@ import (
 	"github.com/kagami/kagami/transport/internal/frame"
 )
 
+var (
+	errText     = frame.Errorf(transport.ErrProtocol, "a WebSocket text message")
+	errPageLeft = frame.Errorf(transport.ErrClosed, "the page was closed")
+)
+
 // A carrier joins binary messages into one byte stream. Unlike websocket.NetConn
 // it closes without waiting for the peer, and sets up no context for each call.
 type carrier struct {
-	socket  *websocket.Conn
-	raw     net.Conn // under socket, where it is known
-	message io.Reader
+	socket   *websocket.Conn
+	raw      net.Conn // under socket, where it is known
+	accepted bool
+	message  io.Reader
 }
 
 func newCarrier(socket *websocket.Conn) *carrier {
@@ -27,11 +33,15 @@ func newCarrier(socket *websocket.Conn) *carrier {
 func (c *carrier) Read(p []byte) (int, error) {
 	if c.message == nil {
 		kind, message, err := c.socket.Reader(context.Background())
+		// Only this status is the player's own wish. A page also closes a link that has failed it.
+		if c.accepted && websocket.CloseStatus(err) == websocket.StatusGoingAway {
+			return 0, errPageLeft
+		}
 		if err != nil {
 			return 0, err
 		}
 		if kind != websocket.MessageBinary {
-			return 0, frame.Errorf(transport.ErrProtocol, "a WebSocket text message")
+			return 0, errText
 		}
 		c.message = message
 	}
@@ -53,5 +63,5 @@ func (c *carrier) Close() error {
 	if c.raw != nil {
 		drop(c.raw)
 	}
-	return hangUp(c.socket)
+	return c.socket.CloseNow()
 }

@@ -2,6 +2,7 @@ package ws
 
 import (
 	"crypto/tls"
+	"log/slog"
 
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/setup"
@@ -20,7 +21,18 @@ type Config struct {
 	// OriginPatterns lists the other sites whose pages may connect, as path.Match patterns of
 	// "host[:port]" or "scheme://host[:port]", such as "*.example.com". Pages from the
 	// listener's own host and port, and clients that are not browsers, always may.
+	// "null" allows local files and sandboxed pages, which any site can make.
 	OriginPatterns []string
+
+	// TrustedProxies lists the reverse proxies whose X-Forwarded-For header a listener believes:
+	// IP addresses, ranges such as "10.0.0.0/8", "localhost", or "unix" for a Unix socket.
+	// A connection's RemoteAddr is then the last address in the header that is not such a proxy.
+	// Default: none, and the header is ignored.
+	TrustedProxies []string
+
+	// Logger hears of refused origins and unreadable forwarded addresses: ten at once,
+	// and then one in ten seconds. Default: slog.Default().
+	Logger *slog.Logger
 }
 
 func (c Config) options() setup.Options {

@@ -5,17 +5,16 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
-	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/hub"
@@ -23,13 +22,23 @@ import (
 	"github.com/kagami/kagami/transport/internal/stream"
 )
 
-const maxHeaderBytes = 32 << 10
+const (
+	maxHeaderBytes = 32 << 10
+
+	// Strangers must not fill the log.
+	logBurst    = 10
+	logInterval = 10 * time.Second
+	maxLogText  = 256
+)
 
 // A Listener accepts WebSocket connections. It implements transport.Listener and http.Handler.
 type Listener struct {
 	hub     *hub.Hub
 	limits  setup.Limits
-	options websocket.AcceptOptions
+	origins origins
+	proxies proxies
+	logger  *slog.Logger
+	logRate *rate.Limiter
 	addr    net.Addr
 	stop    func() error // stops the HTTP server, if it is ours
 }
@@ -48,15 +57,18 @@ func (c Config) newListener() (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, pattern := range c.OriginPatterns {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return nil, fmt.Errorf("ws: origin %q: %w", pattern, err)
-		}
+	origins, originsErr := parseOrigins(c.OriginPatterns)
+	proxies, proxiesErr := parseProxies(c.TrustedProxies)
+	if err := cmp.Or(originsErr, proxiesErr); err != nil {
+		return nil, setup.WS.Wrap(err)
 	}
 	return &Listener{
 		hub:     hub.New(limits.Handshakes),
 		limits:  limits,
-		options: websocket.AcceptOptions{OriginPatterns: slices.Clone(c.OriginPatterns)},
+		origins: origins,
+		proxies: proxies,
+		logger:  c.Logger,
+		logRate: rate.NewLimiter(rate.Every(logInterval), logBurst),
 		addr:    address("handler"),
 		stop:    func() error { return nil },
 	}, nil
@@ -86,7 +98,7 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 		ReadTimeout:    l.limits.HandshakeTimeout, // an upgrade clears both deadlines
 		WriteTimeout:   l.limits.HandshakeTimeout,
 		MaxHeaderBytes: maxHeaderBytes,
-		ConnState:      capRequests(l.limits.Handshakes),
+		ConnState:      capRequests(l.limits.Handshakes, l.proxies),
 		ConnContext:    withSocket,
 		ErrorLog:       slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // strangers must not fill the log
 	}
@@ -101,9 +113,15 @@ func (c Config) ListenOn(socket net.Listener) (*Listener, error) {
 
 // ServeHTTP upgrades a request and returns; the connection lives on until it or the Listener closes.
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var remote net.Addr = address(r.RemoteAddr)
-	if ap, err := netip.ParseAddrPort(r.RemoteAddr); err == nil {
-		remote = net.TCPAddrFromAddrPort(ap)
+	remote, err := l.proxies.clientOf(r)
+	if err != nil {
+		l.warn("kagami: a trusted proxy forwarded no usable address", "addr", remote, "err", err)
+	}
+	if origin := r.Header.Get("Origin"); !l.origins.allow(origin, r.Host) {
+		l.warn("kagami: refused a page from another site; see ws.Config.OriginPatterns",
+			"origin", clip(origin), "host", clip(r.Host), "addr", remote)
+		http.Error(w, "pages from this origin may not connect", http.StatusForbidden)
+		return
 	}
 	seat, refusal := l.hub.AdmitFrom(remote)
 	if refusal != nil {
@@ -114,15 +132,24 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, refusal.Error(), status)
 		return
 	}
-	socket, err := websocket.Accept(w, r, &l.options)
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin has passed
 	if err != nil {
 		seat.Leave() // Accept has told the client why
 		return
 	}
 	c := newCarrier(socket)
+	c.accepted = true
 	c.raw, _ = r.Context().Value(socketKey{}).(net.Conn)
 	go stream.Serve(seat, remote, l.limits, func(context.Context) (io.ReadWriteCloser, error) { return c, nil })
 }
+
+func (l *Listener) warn(message string, args ...any) {
+	if l.logRate.Allow() {
+		cmp.Or(l.logger, slog.Default()).Warn(message, args...)
+	}
+}
+
+func clip(text string) string { return text[:min(len(text), maxLogText)] }
 
 // Accept implements transport.Listener.
 func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }

@@ -11,13 +11,18 @@ import (
 )
 
 // capRequests returns a ConnState hook that shares limit places among the connections that have yet to upgrade.
-func capRequests(limit int) func(net.Conn, http.ConnState) {
+// Trusted proxies have as many again: they speak for many clients, whose addresses are not known yet.
+func capRequests(limit int, trusted proxies) func(net.Conn, http.ConnState) {
 	var mu sync.Mutex
-	waiting := places.New[net.Conn](limit)
+	direct, proxied := places.New[net.Conn](limit), places.New[net.Conn](limit)
 	return func(c net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew:
 			key := places.KeyOf(c.RemoteAddr())
+			waiting := direct
+			if trusted.include(c.LocalAddr(), c.RemoteAddr()) {
+				waiting = proxied
+			}
 			mu.Lock()
 			loser, outcome := waiting.Add(key, c)
 			mu.Unlock()
@@ -31,7 +36,8 @@ func capRequests(limit int) func(net.Conn, http.ConnState) {
 		case http.StateHijacked, http.StateClosed:
 			mu.Lock()
 			defer mu.Unlock()
-			waiting.Remove(c)
+			direct.Remove(c)
+			proxied.Remove(c)
 		case http.StateIdle:
 			_ = c.Close() // its request was not an upgrade
 		case http.StateActive:

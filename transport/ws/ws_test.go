@@ -102,3 +102,17 @@ func TestTextMessageIsMalformedInput(t *testing.T) {
 	require.NoError(t, c.Write(t.Context(), websocket.MessageText, []byte("hello")))
 	assert.ErrorIs(t, await.End(t, await.Accept(t, ln)), transport.ErrProtocol)
 }
+
+func TestOnlyGoingAwayIsAnOrdinaryClose(t *testing.T) {
+	ln, server := mount(t, ws.Config{})
+	server.Start()
+	for status, want := range map[websocket.StatusCode]transport.Reason{
+		websocket.StatusGoingAway:     transport.ErrClosed,
+		websocket.StatusNormalClosure: transport.ErrNetwork,
+	} {
+		client, _ := upgrade(t, server.URL+"/play", websocket.DialOptions{})
+		conn := greet(t, ln, client)
+		require.NoError(t, client.Close(status, ""))
+		assert.ErrorIs(t, await.End(t, conn), want)
+	}
+}

@@ -238,7 +238,14 @@ func (c *conn) read(carrier io.Reader) {
 	}
 }
 
+// ErrLeaving, from a carrier's Read, says that this side is about to vanish and should say goodbye first.
+var ErrLeaving = errors.New("stream: this side is leaving")
+
 func (c *conn) readFailed(err error) {
+	if errors.Is(err, ErrLeaving) {
+		c.sayGoodbye(nil)
+		<-c.written
+	}
 	reason, ok := errors.AsType[*transport.CloseError](err)
 	if !ok {
 		reason = frame.Errorf(transport.ErrNetwork, "the link ended with no goodbye: %v", err)
