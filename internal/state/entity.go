@@ -186,7 +186,9 @@ func (e *Entity) enqueue() {
 	if e.changed&listed == 0 {
 		e.changed |= listed
 		w.Touched = append(w.Touched, e.Handle)
-		w.prefetchExpected()
+		if next := w.upcoming(); next != nil {
+			next.PrefetchMotion()
+		}
 	}
 	if w.Querying {
 		w.Stale = append(w.Stale, e.Handle)

@@ -34,9 +34,11 @@ func (w *World) Expect(touched []int32, entities []*Entity) {
 	}
 }
 
-// prefetchExpected asks for the entity that is likely to be touched a few places on.
-func (w *World) prefetchExpected() {
+// upcoming returns the entity that is likely to be touched a few places on, or nil.
+// It leaves the prefetch to its caller, because the two together are too big to be inlined.
+func (w *World) upcoming() *Entity {
 	if ahead := len(w.Touched) + prefetch.Ahead; ahead < len(w.expected) {
-		w.entities[w.expected[ahead]].PrefetchMotion()
+		return w.entities[w.expected[ahead]]
 	}
+	return nil
 }
