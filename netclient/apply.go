@@ -11,6 +11,7 @@ import (
 // It fails on a value that its field cannot take, and then leaves the frame half applied.
 func (s *session) apply(f *wire.Frame) error {
 	s.tick = f.Tick
+	s.applyUpdates(f.Updates)
 	if err := s.applyRecords(f.Changes); err != nil {
 		return err
 	}
@@ -44,6 +45,26 @@ func (s *session) apply(f *wire.Frame) error {
 	return nil
 }
 
+func (s *session) applyUpdates(updates []wire.Update) {
+	for i := range updates {
+		if r := s.held(updates[i].ID); r.object != nil {
+			r.entity.ApplyUpdate(&updates[i], uint32(s.tick))
+			s.follow(r, false)
+		}
+	}
+}
+
+// follow moves an object whose baseline has changed.
+func (s *session) follow(r *replica, teleport bool) {
+	e := r.entity
+	if s.addKeyframe(r, teleport); !e.LocallyOwned {
+		e.Follow(uint32(s.tick), s.world.Quantum)
+	}
+	if e.Motion.Moving() && !r.moving {
+		r.moving, s.moving = true, append(s.moving, r)
+	}
+}
+
 func (s *session) applyRecords(records []wire.Record) error {
 	for i := range records {
 		if err := s.applyRecord(s.held(records[i].ID), &records[i], false); err != nil {
@@ -59,13 +80,7 @@ func (s *session) applyRecord(r *replica, record *wire.Record, spawn bool) error
 	}
 	e := r.entity
 	if moved, teleport := e.ApplyHead(&record.Head, uint32(s.tick)); moved || spawn {
-		s.addKeyframe(r, teleport)
-		if !e.LocallyOwned {
-			e.Follow(uint32(s.tick), s.world.Quantum)
-		}
-		if e.Motion.Moving() && !r.moving {
-			r.moving, s.moving = true, append(s.moving, r)
-		}
+		s.follow(r, teleport)
 	}
 	for _, value := range record.Values {
 		if f := r.bound.fields[value.Field]; f != nil {

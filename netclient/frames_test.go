@@ -57,18 +57,26 @@ func joinScripted(t *testing.T, config netclient.Config) (*netclient.Client, *sc
 	return c, link
 }
 
-// hurt is a frame that moves object 1 by a quantum, and adds 1 to its first field.
-var hurt = []byte{wire.OutFrame, 1, wire.MaskX | 1<<wire.FirstFieldBit, 2, 2}
+// hurt is a frame that moves the object with alias 0 by a quantum, and adds 1 to its first field.
+var hurt = wire.AppendRun([]byte{wire.OutFrame, 1, 3 << 1, 0, 1 << wire.FirstFieldBit, 2}, []wire.Aliased{{Update: nudge}}, 1)
+
+var nudge, _ = (&wire.Update{Move: wire.MoveStop, Turn: wire.TurnNone, Offset: [3]int32{1}}).Pack()
 
 func TestAMalformedFrameChangesNothing(t *testing.T) {
 	for cause, ending := range map[string][]byte{
-		"ends too soon":               {1},
-		"object 9 was never spawned":  {9, 0},
-		"has no field 8":              {1, 0x80, 0x80, 1},
-		"unknown extras":              {1, wire.MaskExtras, 0x40},
+		"ends too soon":               {1 << 1},
+		"an overlong number":          {0b101},
+		"left over":                   {3 << 1, 0, 0, 0},
+		"has no field 12":             {4 << 1, 0, 0x80, 0x80, 1},
+		"unknown extras":              {3 << 1, 0, wire.MaskExtras, 0x40},
+		"unknown parts":               {3 << 1, 0, wire.MaskTransform, 3},
+		"a rate level is 7":           {4 << 1, 0, wire.MaskExtras, wire.ExtraLevel, 7},
+		"more updates than":           wire.AppendRun(nil, []wire.Aliased{{Update: nudge}}, 1),
+		"no object has the alias 9":   {0, wire.SectionPrivate, 2, 9, 0},
+		"object 9 was never spawned":  {0, wire.SectionAccess, 2, 9, 0},
 		"section 2 follows section 2": {0, wire.SectionDespawns, 1, 1 << wire.DepartureBits, wire.SectionDespawns, 0},
 		"object 2 is despawned":       {0, wire.SectionDespawns, 1, 2 << wire.DepartureBits},
-		"spawned twice":               {0, wire.SectionSpawns, 3, 1, 0, 0},
+		"spawned twice":               {0, wire.SectionSpawns, 4, 0, 1 << 1, 0, 0},
 		"a corrected slot":            {0, wire.SectionCorrections, 3, 1, 99, 0},
 		"the player, object 2":        {0, wire.SectionPlayer, 1, 2},
 		"there is no message 31":      {0, wire.SectionCalls, 2, 31 << 2, 0},

@@ -27,7 +27,7 @@ const (
 )
 
 // A replay plays the server's part, and the link's, so that a test says when each frame arrives.
-// The client watches a runner, whose frames carry no velocity, like those of any object that steers.
+// The client watches a runner, whose frames are in the released profile and carry no velocity.
 type replay struct {
 	transport.Conn // the way to a real server, which only admits the client
 	t              *testing.T
@@ -62,7 +62,7 @@ func newReplay(t *testing.T, config replayConfig) *replay {
 	g := newGame(t, false, netserver.Config{TickRate: rate})
 	id := spawnAt(g, &chest{}, identity.Vec3{}).NetID()
 	r := &replay{
-		Conn: fixture.Pipe(g.Server), t: t, random: rand.New(rand.NewPCG(config.seed, 0)), now: time.Unix(1, 0), rtt: 2 * oneWay,
+		Conn: fixture.Released(fixture.Pipe(g.Server)), t: t, random: rand.New(rand.NewPCG(config.seed, 0)), now: time.Unix(1, 0), rtt: 2 * oneWay,
 		dt: time.Second / time.Duration(rate), frame: time.Second / time.Duration(cmp.Or(config.frameRate, 144)),
 		delay: func() time.Duration { return 0 }, step: int64(math.Round(100 * replaySpeed / float64(rate))),
 	}
@@ -102,7 +102,7 @@ func (r *replay) playTick() {
 		return
 	}
 	frame := binary.AppendUvarint([]byte{wire.OutFrameAt}, r.tick)
-	frame = append(frame, byte(identity.Of(r.runner).NetID()), wire.MaskX|wire.MaskYaw|wire.MaskExtras)
+	frame = append(frame, byte(identity.Of(r.runner).NetID()), wire.ReleasedX|wire.ReleasedYaw|wire.ReleasedExtras)
 	frame = append(binary.AppendVarint(binary.AppendVarint(frame, r.unsent), r.turn), 0)
 	if r.teleport {
 		frame[len(frame)-1] = wire.ExtraTeleport

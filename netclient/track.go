@@ -20,8 +20,11 @@ func (s *session) addKeyframe(r *replica, teleport bool) {
 	} else {
 		teleport = teleport || r.track[n-1].teleport
 	}
-	k := &r.track[len(r.track)-1]
-	k.tick, k.motion, k.turn, k.teleport = s.tick, r.entity.Motion, r.entity.Turn, teleport
+	e, n := r.entity, len(r.track)
+	r.track[n-1] = keyframe{tick: s.tick, motion: e.Motion, turn: e.Turn, level: e.Level, teleport: teleport}
+	if n > 1 && !teleport {
+		r.track[n-1].easeFrom(&r.track[n-2], &s.world)
+	}
 }
 
 // A track is an object's recent baselines, from which its transform at any recent tick follows.
@@ -31,7 +34,38 @@ type keyframe struct {
 	tick     uint64
 	motion   wire.Motion
 	turn     wire.Turn
+	level    uint8
 	teleport bool
+
+	// At a slow rate the baseline before has strayed, so the drawing joins this one over several
+	// ticks: from where it was in the tick before, to exactly this baseline at the tick eased.
+	eased uint64
+	gap   identity.Vec3
+	from  state.Quat
+}
+
+// maxCatchUp is the most ticks that the drawing takes to join a faster rate.
+const maxCatchUp = 8
+
+// easeFrom makes the drawing carry on without a jump from the keyframe before.
+func (k *keyframe) easeFrom(before *keyframe, w *state.World) {
+	last := k.tick - 1
+	catchUp := min(max(before.eased, last+1<<before.level), last+maxCatchUp)
+	if eased := max(last+1<<k.level, catchUp); eased > k.tick {
+		was, now, next := before.at(last, w), glide(&k.motion, uint32(k.tick), w.Quantum), glide(&k.motion, uint32(k.tick+1), w.Quantum)
+		k.eased, k.gap, k.from = eased, was.position.Sub(now.Sub(next.Sub(now))), was.rotation
+	}
+}
+
+// at returns the transform to draw at a tick that is not before the keyframe's.
+func (k *keyframe) at(tick uint64, w *state.World) transform {
+	rotation := state.RotationOf(k.turn)
+	t := transform{glide(&k.motion, uint32(tick), w.Quantum), rotation.Quat(w.Plane)}
+	if tick < k.eased {
+		left := float64(k.eased-tick) / float64(k.eased-k.tick+1)
+		t = transform{t.position.Add(k.gap.Scale(left)), slerp(t.rotation, k.from, left)}
+	}
+	return t
 }
 
 // index returns the keyframe that stands at tick, or the first if tick is before them all.
@@ -51,14 +85,13 @@ func (t track) teleports(after, until uint64) bool {
 
 func (t track) at(tick uint64, w *state.World) transform {
 	k := &t[t.index(tick)]
-	rotation := state.RotationOf(k.turn)
-	return transform{glide(&k.motion, uint32(max(tick, k.tick)), w.Quantum), rotation.Quat(w.Plane)}
+	return k.at(max(tick, k.tick), w)
 }
 
 // glide is state.PositionAt without the rounding to whole quanta, which would make a slow object judder.
 func glide(m *wire.Motion, tick uint32, quantum float64) identity.Vec3 {
-	ticks, perUnit := float64(tick-m.Since), 1/quantum
-	axis := func(i int) float64 { return (float64(m.Q[i]) + float64(m.V[i])*ticks/256) / perUnit }
+	perUnit := 1 / quantum
+	axis := func(i int) float64 { return (float64(m.Q[i]) + float64(m.V[i])*float64(tick-m.Since[i])/256) / perUnit }
 	return identity.Vec3{X: axis(0), Y: axis(1), Z: axis(2)}
 }
 

@@ -27,6 +27,9 @@ type Config struct {
 	// Quantum is how far, on each axis, a client's position may be from the server's.
 	// The default is 0.01.
 	Quantum float64
+	// Rates sends the transforms of far objects less often. List the bands from near to far:
+	// {{Beyond: 20, Every: 4}, {Beyond: 40, Every: 8}}. By default all go in every tick.
+	Rates []Band
 	// Version is the game's own. If it is set, a client with another one is refused.
 	Version string
 	// Authenticate, if set, admits or refuses each client before it can send or receive

@@ -63,6 +63,10 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	if err := config.settle(); err != nil {
 		return nil, err
 	}
+	bands, err := config.bands()
+	if err != nil {
+		return nil, err
+	}
 	catalog, err := (*registry.Registry)(schema).Freeze()
 	if err != nil {
 		return nil, err
@@ -80,6 +84,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.replicator = replication.New(replication.Config{
 		Catalog: catalog, Objects: s.objects, Interest: s.interest, Workers: s.pool, TickRate: config.TickRate, Logger: config.Logger,
 	})
+	s.replicator.SetBands(bands)
 	s.objects.World.Written = func(e *state.Entity, slot int) { s.replicator.Correct(e.Handle, slot) }
 	s.handshakes = s.newHandshakes()
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}

@@ -20,7 +20,11 @@ type setup struct {
 	workers  int
 	ticks    int
 	verify   bool
+	rates    bool
 }
+
+// bands are those of -rates.
+var bands = []netserver.Band{{Beyond: 20, Every: 4}, {Beyond: 40, Every: 8}}
 
 // A stage is a server with a world on it, and a connection for each player.
 type stage struct {
@@ -41,6 +45,9 @@ func newStage(set setup) (st *stage, err error) {
 		return nil, err
 	}
 	config := netserver.Config{Interest: set.strategy.manager(set.spec), Workers: set.workers, TickRate: workload.TickRate}
+	if set.rates {
+		config.Rates = bands
+	}
 	if st.server, err = netserver.New(st.schema, config); err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
 package replication
 
 import (
-	"slices"
-
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/state"
@@ -17,7 +15,8 @@ type changes struct {
 
 	due   []int32 // the objects to encode
 	isDue aoi.Marks
-	// extrapolated objects have a velocity, so they are checked even if nobody moves them.
+	// extrapolated objects have a velocity, or a slow rate that has yet to catch up, so they
+	// are checked even if nobody moves them.
 	extrapolated []int32
 	unsettled    []int32
 }
@@ -27,6 +26,8 @@ type encoder struct {
 	state.Encoder
 	private                 []privateRecords
 	extrapolated, unsettled []int32
+	renewed                 []int32 // the objects whose objectRate.renewed it has set
+	released                []byte
 	_                       [64]byte // keeps workers off each other's cache lines
 }
 
@@ -42,6 +43,9 @@ type privateRecords struct {
 // have moved less than their safe distance.
 func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 	r.findLastObservers()
+	r.growShared()
+	r.prepareReleased()
+	r.prepareRates()
 	c, world := &r.changes, &r.objects.World
 	c.due, world.Touched = world.Touched, c.due[:0]
 	touched := len(c.due)
@@ -66,11 +70,12 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 		c.extrapolated, c.unsettled = append(c.extrapolated, enc.extrapolated...), append(c.unsettled, enc.unsettled...)
 		enc.private, enc.extrapolated, enc.unsettled = enc.private[:0], enc.extrapolated[:0], enc.unsettled[:0]
 	}
+	r.startReleased()
 	world.Expect(c.due[:touched], r.objects.Entities)
 	if r.interest.ReadsEveryChange() {
-		return c.due[:touched], r.records.changedLists()
+		return c.due[:touched], r.changedLists()
 	}
-	return c.unsettled, r.records.changedLists()
+	return c.unsettled, r.changedLists()
 }
 
 func (r *Replicator) encodeShare(worker, first, end int) {
@@ -87,10 +92,18 @@ func (r *Replicator) encodeShare(worker, first, end int) {
 		if e.HasPrivate() {
 			r.encodePrivate(enc, h, e)
 		}
-		if record := enc.Commit(e, tick); record != nil {
-			r.records.set(worker, h, record)
+		changed := enc.Commit(e, tick)
+		if changed {
+			r.share(worker, h, &enc.Change)
 		}
-		if e.Motion.Moving() {
+		again := e.Motion.Moving()
+		if r.rates.active {
+			again = r.encodeSlow(worker, enc, e, changed) || again
+		}
+		if r.released.active {
+			again = r.encodeReleased(worker, enc, e) || again
+		}
+		if again {
 			extrapolated = append(extrapolated, h)
 		}
 		if !e.HasSafeDistance() {
@@ -100,6 +113,15 @@ func (r *Replicator) encodeShare(worker, first, end int) {
 		}
 	}
 	enc.extrapolated = extrapolated
+}
+
+func (r *Replicator) share(worker int, h int32, c *state.Change) {
+	if c.Update.Len() > 0 {
+		r.shared.updates[0].set(worker, h, c.Update)
+	}
+	if len(c.Record) > 0 {
+		r.shared.records.set(worker, h, c.Record)
+	}
 }
 
 func (r *Replicator) encodePrivate(enc *encoder, h int32, e *state.Entity) {
@@ -124,8 +146,14 @@ func (r *Replicator) Despawn(h int32) {
 	if e.HasPrivate() {
 		r.privateOf(h).records = enc.CommitPrivate(e)
 	}
-	if record := enc.Commit(e, r.tick); record != nil {
-		r.privateOf(h).finalDelta = slices.Clone(record)
+	// One record serves every rate, so a transform that has anything to say goes whole.
+	if changed, slow := enc.Commit(e, r.tick), r.rates.slowNow(h); changed || slow {
+		r.privateOf(h).finalDelta = enc.AppendChange(nil, e, slow || enc.Change.Whole || enc.Change.Update.Len() > 0)
+	}
+	if r.released.active && !r.objects.Entries[h].Born {
+		if record := enc.AppendReleased(nil, e, &r.released.baselines[h]); record != nil {
+			r.privateOf(h).finalReleased = record
+		}
 	}
 	if e.Visibility == state.ForceHidden {
 		r.privateOf(h).hidden = true

@@ -19,11 +19,10 @@ type Assembler struct {
 	batches    [][]byte // of unreliable calls
 	batchBytes []byte
 
-	held       []int32
-	entered    aoi.Marks // and, for calls, those that left
-	spawns     spawnCache
-	spawnBytes []uint64 // by type, while the meter runs
-	_          [64]byte // keeps workers off each other's cache lines
+	held    []int32
+	entered aoi.Marks // and, for calls, those that left
+	sharedAssembler
+	_ [64]byte // keeps workers off each other's cache lines
 }
 
 // Frame returns p's frame of this tick, and the payloads for its unreliable channel. They are
@@ -39,9 +38,7 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		return nil, nil
 	}
 	b := wire.AppendFrameHead(a.frame[:0], r.tick, p.lastFrame)
-	if !p.reset {
-		b = r.records.appendFor(b, &p.Observer)
-	}
+	b = a.appendChanges(b, p)
 	if hasSections {
 		a.batches = a.batches[:0]
 		b = a.appendSections(b, p)
@@ -66,11 +63,12 @@ func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 		b = a.addDespawns(b, p)
 	}
 	for batch := range slices.Chunk(entered, spawnBatch) {
-		a.prefetchSpawns(batch)
+		a.prefetchSpawns(p, batch)
 		for _, h := range batch {
 			a.addSpawn(p, h)
 		}
 	}
+	a.addSpawnedPairs(p)
 	if p.dirty {
 		a.addOwnSections(p)
 	}
@@ -85,7 +83,7 @@ func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
 		switch {
 		case !entry.Gone || a.r.private[h] == nil:
 		case a.r.getsFinalDelta(p, h):
-			b = append(b, a.r.private[h].finalDelta...)
+			b = a.appendFinal(b, p, a.r.private[h])
 			a.addPrivate(p, h, false)
 		default:
 			departure = wire.LeftView // it was hidden first, and its end is not for p to know
@@ -98,21 +96,14 @@ func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
 func (a *Assembler) addSpawn(p *Peer, h int32) {
 	r, spawns := a.r, a.sections.Spawns()
 	entry, start := &r.objects.Entries[h], len(*spawns)
-	if record := a.spawns.get(h); len(record) > 0 {
-		*spawns = append(*spawns, record...)
-	} else {
-		*spawns = a.encoder.AppendSpawn(*spawns, r.objects.Entities[h], r.tick, entry.Born)
-		a.spawns.put(h, (*spawns)[start:])
-	}
+	*spawns = a.appendSpawn(*spawns, p, h)
 	if entry.Owner == p.id || r.teamFields {
 		a.addPrivate(p, h, true)
 	}
 	if p.host != nil {
 		p.host.Objects = append(p.host.Objects, entry.Object)
 	}
-	if r.meter.until >= r.tick {
-		a.spawnBytes[entry.Type.Index] += uint64(len(*spawns) - start)
-	}
+	a.meterBits(h, 8*uint(len(*spawns)-start))
 }
 
 // addOwnSections fills the sections that the observer index knows nothing of.

@@ -17,6 +17,7 @@ type Peer struct {
 	dirty     bool // its next frame has a section that the observer index knows nothing of
 	reset     bool // its next frame starts by despawning everything
 	current   bool
+	rated     bool // it has rates, or is to have them
 	// Observer is what the client sees. Its viewpoints are the server's to set.
 	Observer aoi.Observer
 
@@ -36,6 +37,9 @@ type Peer struct {
 	rtt          time.Duration
 	rttChanged   bool
 
+	rates    *peerRates
+	slowdown uint8
+
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls
 }
@@ -53,7 +57,9 @@ func (r *Replicator) AddPeer(p *Peer, c Client) {
 	p.id, p.current, p.host, p.player = c.ID, c.Current, c.Host, objects.None
 	p.calls.first, p.calls.end = r.calls.count, math.MaxUint64
 	p.at, r.peers, r.peerByID[c.ID] = len(r.peers), append(r.peers, p), p
-	p.Observer.Owner = p
+	if p.Observer.Owner = p; !p.current {
+		r.released.peers++
+	}
 	r.interest.AddObserver(&p.Observer)
 }
 
@@ -67,7 +73,10 @@ func (r *Replicator) RemovePeer(p *Peer) {
 	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
 	r.peers[last], r.peers = nil, r.peers[:last]
 	delete(r.peerByID, p.id)
-	p.calls, p.updates, p.host = peerCalls{}, nil, nil
+	if !p.current {
+		r.released.peers--
+	}
+	p.calls, p.updates, p.host, p.rates = peerCalls{}, nil, nil, nil
 }
 
 // Peer returns the peer with that ID, or nil.

@@ -13,8 +13,8 @@ const HotBytes = unsafe.Offsetof(Peer{}.Observer) + aoi.HotBytes
 // spawnBatch objects fit the processor's first cache.
 const spawnBatch = 32
 
-func (a *Assembler) prefetchSpawns(handles []int32) {
-	if len(a.spawns.get(handles[0])) > 0 {
+func (a *Assembler) prefetchSpawns(p *Peer, handles []int32) {
+	if len(a.spawnsFor(p).get(handles[0])) > 0 {
 		return
 	}
 	table := a.r.objects

@@ -15,6 +15,7 @@ type privateState struct {
 
 	// Once the object is despawned:
 	finalDelta    []byte  // its last shared record
+	finalReleased []byte  // the same in the released profile
 	hidden        bool    // it was ForceHidden then
 	lastObservers []*Peer // those who held it, if it has calls
 }
@@ -133,16 +134,15 @@ func (a *Assembler) addPrivate(p *Peer, h int32, entered bool) {
 		a.sections.Access(entry.ID, now)
 	}
 	for _, audience := range [...]wire.Access{wire.AccessOwner, wire.AccessTeam} {
-		section := a.sections.Private()
 		switch {
 		case now&audience&entry.Type.Audiences == 0:
 		case before&audience == 0 && !entry.Gone:
-			*section = a.encoder.AppendPrivate(*section, a.r.objects.Entities[h], audience)
+			a.addPrivateRecord(p, h, a.encoder.SentPrivate(a.r.objects.Entities[h], audience))
 		case before&audience == 0 || private == nil:
 		case audience == wire.AccessOwner:
-			*section = append(*section, private.records.Owner...)
+			a.addPrivateRecord(p, h, private.records.Owner)
 		default:
-			*section = append(*section, private.records.Team...)
+			a.addPrivateRecord(p, h, private.records.Team)
 		}
 	}
 	if now&wire.AccessOwner != 0 && !entry.Gone {

@@ -36,7 +36,9 @@ type Replicator struct {
 	peerByID   map[uint64]*Peer
 
 	changes    changes
-	records    records
+	shared     shared
+	released   released
+	rates      rates
 	private    []*privateState // by handle; nil for most objects
 	teams      []teamState     // by handle, if teamFields
 	updated    []int32         // the objects whose private state has changed
@@ -57,7 +59,7 @@ func New(c Config) *Replicator {
 	size, quantum := c.Workers.Size(), c.Objects.World.Quantum
 	r.changes.final, r.changes.job = state.NewEncoder(quantum), r.encodeShare
 	r.changes.encoders, r.assemblers = make([]encoder, size), make([]Assembler, size)
-	r.records.changed, r.records.workers = make([][]int32, size), make([]recordWorker, size)
+	r.shared.init(size)
 	for i := range size {
 		r.changes.encoders[i].Encoder = state.NewEncoder(quantum)
 		r.assemblers[i] = Assembler{r: r, encoder: state.NewEncoder(quantum)}
@@ -70,10 +72,10 @@ func (r *Replicator) Tick() uint64 { return r.tick }
 
 // Spawn makes room for an object that has been added to the table.
 func (r *Replicator) Spawn(h int32) {
-	if int(h) < len(r.private) {
+	if r.spawnRate(h); int(h) < len(r.private) {
 		return
 	}
-	r.private, r.records.byHandle = append(r.private, nil), append(r.records.byHandle, record{})
+	r.private = append(r.private, nil)
 	if r.teamFields {
 		r.teams = append(r.teams, teamState{})
 	}
@@ -81,7 +83,7 @@ func (r *Replicator) Spawn(h int32) {
 
 // Route prepares the frames, once the observer index has settled.
 func (r *Replicator) Route() {
-	r.records.joinBlocks(r.interest.Index)
+	r.joinBlocks()
 	r.routeCalls()
 	r.routePrivateUpdates()
 }
@@ -93,12 +95,11 @@ func (r *Replicator) Assembler(worker int) *Assembler { return &r.assemblers[wor
 // table's EndTick.
 func (r *Replicator) EndTick() {
 	r.meterRecords()
-	r.records.reset()
+	r.resetShared()
 	r.endPrivateUpdates()
 	r.resetEncoder(&r.changes.final)
 	for i := range r.assemblers {
 		r.resetEncoder(&r.changes.encoders[i].Encoder)
-		r.assemblers[i].spawns.reset()
 	}
 	r.tick++
 }

@@ -11,8 +11,11 @@ import (
 func (e *Entity) AdoptHead(h *wire.Head, tick uint32) (changed bool) {
 	motion, turn := e.Motion, e.Turn
 	e.Motion, e.Turn, e.Team, e.Scene = wire.Motion{}, wire.Turn{}, 0, ""
-	if e.ApplyHead(h, tick); !e.Motion.Moving() {
-		e.Motion.Since = motion.Since // it means nothing at rest
+	e.ApplyHead(h, tick)
+	for axis, v := range e.Motion.V {
+		if v == 0 {
+			e.Motion.Since[axis] = motion.Since[axis] // it means nothing at rest
+		}
 	}
 	return e.Motion != motion || e.Turn != turn
 }

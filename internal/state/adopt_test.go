@@ -37,7 +37,7 @@ type link struct {
 	server, client hero
 	encoder        state.Encoder
 	tick           uint64
-	change         []byte // the last tick's record
+	change         []byte // the last tick's alias width and record
 	hooks          []func()
 }
 
@@ -58,15 +58,19 @@ func newLink(t *testing.T) *link {
 func (l *link) commit() {
 	l.tick++
 	l.encoder.CommitPrivate(cast.EntityOf(&l.server))
-	l.change = l.encoder.Commit(cast.EntityOf(&l.server), l.tick)
+	if l.change = nil; l.encoder.Commit(cast.EntityOf(&l.server), l.tick) {
+		l.change = append([]byte{1}, l.encoder.Change.Record...)
+	}
 }
 
 // frames returns a newcomer's frame, and one that holds the last change.
 func (l *link) frames() (whole, change wire.Frame) {
-	e, decoder := cast.EntityOf(&l.server), wire.NewDecoder(&wire.Welcome{Types: []wire.TypeSpec{l.typ.Spec()}}, 1)
+	e, decoder := cast.EntityOf(&l.server), wire.NewDecoder(&wire.Welcome{Current: true, Types: []wire.TypeSpec{l.typ.Spec()}}, 1)
 	var sections wire.Sections
 	*sections.Spawns() = l.encoder.AppendSpawn(nil, e, l.tick, false)
-	*sections.Private() = l.encoder.AppendPrivate(nil, e, wire.AccessOwner)
+	if record := l.encoder.SentPrivate(e, wire.AccessOwner); record != nil {
+		*sections.Private() = append([]byte{byte(e.Handle)}, record...)
+	}
 	require.NoError(l.t, decoder.Decode(sections.Flush([]byte{wire.OutFrame}), &whole))
 	require.NoError(l.t, decoder.Decode(append([]byte{wire.OutFrame}, l.change...), &change))
 	return whole, change
@@ -134,7 +138,7 @@ func TestAdoptingAHead(t *testing.T) {
 		require.NoError(t, l.server.SetPosition(identity.Vec3{X: float64(step + 1)}))
 		assert.Equal(t, step < 2, l.adopt(0), "a steady walk is sent as a velocity at its second step")
 	}
-	assert.Equal(t, []any{server.Motion, server.Turn, int32(2), "crypt"}, []any{client.Motion, client.Turn, client.Team, client.Scene})
+	assert.Equal(t, []any{server.Motion.Q, server.Motion.V, server.Motion.Since[0], server.Turn, int32(2), "crypt"}, []any{client.Motion.Q, client.Motion.V, client.Motion.Since[0], client.Turn, client.Team, client.Scene})
 
 	l.server.SetTeam(0)
 	l.server.SetScene("")

@@ -2,21 +2,31 @@ package state
 
 import "github.com/kagami/kagami/internal/wire"
 
+// ApplyUpdate applies an update to the baseline of a client's entity.
+func (e *Entity) ApplyUpdate(u *wire.Update, tick uint32) {
+	u.ApplyMove(&e.Motion, e.Level, tick)
+	e.Turn = u.ApplyTurn(e.Turn, e.Level)
+}
+
 // ApplyHead applies the head of a record to the baseline of a client's entity.
 // It reports whether the transform changed, and whether by a teleport.
 func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
-	teleport = h.Extras&wire.ExtraTeleport != 0
-	if changed = teleport || h.Mask&wire.MaskCorrection != 0; changed {
-		m := &e.Motion
-		m.Q = [3]int64{m.Axis(0, tick) + h.Offset[0], m.Axis(1, tick) + h.Offset[1], m.Axis(2, tick) + h.Offset[2]}
-		m.V, m.Since = h.Velocity, tick-h.Age
+	m := &e.Motion
+	if h.Whole {
+		*m, e.Turn = wire.Motion{}, wire.Turn{}
 	}
-	turn := e.Turn
-	if h.Mask&wire.MaskYaw != 0 {
-		e.Turn = wire.Turn{Bits: uint32((turn.YawStep() + int64(h.Yaw)) & (wire.YawSteps - 1))}
+	if h.Moves {
+		for axis, offset := range h.Offset {
+			m.Q[axis], m.V[axis], m.Since[axis] = m.Axis(axis, tick)+offset, h.Velocity[axis], tick-h.Age[axis]
+		}
 	}
-	if h.Extras&wire.ExtraQuaternion != 0 {
-		e.Turn = wire.Turn{Bits: h.Quaternion, Quaternion: true}
+	if h.Turn.Quaternion {
+		e.Turn = h.Turn
+	} else if h.Turns {
+		e.Turn = wire.Turn{Bits: (uint32(e.Turn.YawStep()) + h.Turn.Bits) % wire.YawSteps}
+	}
+	if h.Extras&wire.ExtraLevel != 0 {
+		e.Level = h.Level
 	}
 	if h.Extras&wire.ExtraTeam != 0 {
 		e.Team = h.Team
@@ -24,7 +34,7 @@ func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
 	if h.Extras&wire.ExtraScene != 0 {
 		e.Scene = h.Scene
 	}
-	return changed || turn != e.Turn, teleport
+	return h.Moves || h.Turns, h.Extras&wire.ExtraTeleport != 0
 }
 
 // Follow sets a client's transform to its baseline at tick.

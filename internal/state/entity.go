@@ -56,6 +56,8 @@ const (
 	changedRotation changes = 1 << 5
 	newborn         changes = 1 << 6
 	listed          changes = 1 << 7 // it is in World.Touched
+
+	extraChanges = teleported | changedTeam | changedScene
 )
 
 // marks are facts about an entity that are needed when it moves.
@@ -68,7 +70,7 @@ const (
 )
 
 // An Entity is the state behind an identity.Identity. All that a tick needs of an object that
-// has only moved is in its first 128 bytes: two cache lines.
+// has only moved comes before its ID.
 type Entity struct {
 	Position     Vec3
 	World        *World  // nil unless spawned
@@ -96,7 +98,8 @@ type Entity struct {
 	Type                    *Type
 	Self                    any // the user's struct, by pointer
 	extras                  *extras
-	LocallyOwned            bool // a client's copy whose transform is the client's to write
+	Level                   uint8 // the rate at which a client's copy is updated
+	LocallyOwned            bool  // a client's copy whose transform is the client's to write
 }
 
 // MarkReplicated implements pack.Replicated, so that no object travels by value.

@@ -9,8 +9,6 @@ import (
 const (
 	// tolerance is one quantum, less room for the rounding of float64.
 	tolerance = 0.999
-	// steadiness is how closely, in quanta, two steps agree for a velocity to be sent.
-	steadiness = 1.0 / 64
 	// maxStep keeps a velocity within an int32.
 	maxStep = 1 << 22
 )
@@ -31,41 +29,57 @@ func (enc *Encoder) RunsLow(e *Entity) bool { return e.safeDistance <= enc.strid
 
 // A trail is how an entity last moved, in quanta.
 type trail struct {
-	at                  Vec3
-	stepX, stepY, stepZ float32
-	tick                uint32
+	at   Vec3
+	step [3]float32
+	tick uint32
 }
 
-// quanta is a position, or a difference of two, as it travels.
-type quanta struct{ x, y, z int64 }
+// A sample is what Commit has learnt of the entity at hand, in quanta. Its baselines, of whatever
+// rate or profile, are corrected from this.
+type sample struct {
+	at, step [3]float64
+	before   [3]float32 // the step before, if follows
+	follows  bool       // the entity was committed in the tick before, too
+	changed  changes
+	tick     uint32
+}
 
-// reckon follows the entity to tick. If its Motion has strayed, it corrects that, and
-// returns by how much.
-func (enc *Encoder) reckon(e *Entity, tick uint32) (delta quanta, corrected bool) {
-	m, t := &e.Motion, &e.trail
+func (s *sample) jumped() bool { return s.changed&(teleported|newborn) != 0 }
+
+// observe follows the entity to tick, and reports whether its Motion has strayed.
+func (enc *Encoder) observe(e *Entity, tick uint32) (strayed bool) {
+	s, m, t := &enc.sample, &e.Motion, &e.trail
 	x, y, z := e.Position.X*enc.perUnit, e.Position.Y*enc.perUnit, e.Position.Z*enc.perUnit
 	dx, dy, dz := x-t.at.X, y-t.at.Y, z-t.at.Z
 	enc.stride = float32((math.Abs(dx) + math.Abs(dy) + math.Abs(dz)) * enc.quantum)
 	e.safeDistance = e.safeDistance*roundDown - enc.stride
-	was := quanta{m.Axis(0, tick), m.Axis(1, tick), m.Axis(2, tick)}
-	jumped := e.changed&(teleported|newborn) != 0
-	if jumped || math.Abs(x-float64(was.x)) > tolerance || math.Abs(y-float64(was.y)) > tolerance || math.Abs(z-float64(was.z)) > tolerance {
-		now := quanta{wire.Round(x), wire.Round(y), wire.Round(z)}
-		m.Q[0], m.Q[1], m.Q[2], m.V, m.Since = now.x, now.y, now.z, [3]int32{}, tick
-		if jumped {
-			dx, dy, dz = 0, 0, 0
-		} else if steady(dx, t.stepX) && steady(dz, t.stepZ) && steady(dy, t.stepY) && t.tick == tick-1 {
-			m.V[0], m.V[1], m.V[2] = int32(wire.Round(dx*256)), int32(wire.Round(dy*256)), int32(wire.Round(dz*256))
-		}
-		delta, corrected = quanta{now.x - was.x, now.y - was.y, now.z - was.z}, true
+	if e.changed&(teleported|newborn) != 0 {
+		dx, dy, dz = 0, 0, 0
 	}
-	t.at, t.stepX, t.stepY, t.stepZ, t.tick = Vec3{x, y, z}, float32(dx), float32(dy), float32(dz), tick
-	return delta, corrected
+	s.at[0], s.at[1], s.at[2], s.step[0], s.step[1], s.step[2] = x, y, z, dx, dy, dz
+	s.before, s.follows, s.changed, s.tick = t.step, t.tick == tick-1, e.changed, tick
+	t.at, t.step[0], t.step[1], t.step[2], t.tick = Vec3{x, y, z}, float32(dx), float32(dy), float32(dz), tick
+	return math.Abs(x-float64(m.Axis(0, tick))) > tolerance || math.Abs(y-float64(m.Axis(1, tick))) > tolerance ||
+		math.Abs(z-float64(m.Axis(2, tick))) > tolerance
 }
 
-func steady(step float64, before float32) bool {
-	return math.Abs(step-float64(before)) <= steadiness && math.Abs(step) < maxStep
+// place puts a baseline where the entity is, at rest.
+func (s *sample) place(m *wire.Motion) {
+	for axis, at := range &s.at {
+		m.Q[axis], m.V[axis], m.Since[axis] = wire.Round(at), 0, s.tick
+	}
 }
+
+// launch gives a baseline the entity's last step as its velocity, if that fits.
+func (s *sample) launch(m *wire.Motion) {
+	if largest(&s.step) < maxStep {
+		for axis, step := range &s.step {
+			m.V[axis] = int32(wire.Round(step * 256))
+		}
+	}
+}
+
+func largest(v *[3]float64) float64 { return max(math.Abs(v[0]), math.Abs(v[1]), math.Abs(v[2])) }
 
 // PositionAt returns where m puts an object at tick.
 func PositionAt(m *wire.Motion, tick uint32, quantum float64) Vec3 {

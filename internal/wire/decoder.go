@@ -16,17 +16,25 @@ type Decoder struct {
 	types      []TypeSpec
 	messages   int
 	maxObjects int
+	current    bool // the profile
 
-	tick uint64
-	held map[uint64]*TypeSpec // by netId
-	left map[uint64]*TypeSpec // those that the frame being read has dropped
+	tick    uint64
+	held    map[uint64]object // by netId
+	left    map[uint64]object // those that the frame being read has dropped
+	byAlias map[uint32]object // of both, in the current profile
+}
+
+type object struct {
+	id    uint64
+	alias uint32
+	spec  *TypeSpec
 }
 
 // NewDecoder returns a Decoder of what follows welcome, for a client that holds at most maxObjects.
 func NewDecoder(welcome *Welcome, maxObjects int) *Decoder {
 	return &Decoder{
-		types: welcome.Types, messages: len(welcome.Messages), maxObjects: maxObjects,
-		tick: welcome.Tick, held: map[uint64]*TypeSpec{}, left: map[uint64]*TypeSpec{},
+		types: welcome.Types, messages: len(welcome.Messages), maxObjects: maxObjects, current: welcome.Current,
+		tick: welcome.Tick, held: map[uint64]object{}, left: map[uint64]object{}, byAlias: map[uint32]object{},
 	}
 }
 
@@ -46,13 +54,10 @@ func (d *Decoder) Decode(payload []byte, f *Frame) error {
 	if f.Tick <= d.tick || f.Tick >= maxTick {
 		r.Failf("it follows tick %d", d.tick)
 	}
-	d.tick = f.Tick
-	for r.More() {
-		id := r.Uvarint()
-		if id == 0 {
-			break
-		}
-		f.Changes = d.appendChange(&r, f, f.Changes, id)
+	if d.tick = f.Tick; d.current {
+		d.readChanges(&r, f)
+	} else {
+		d.readReleasedChanges(&r, f)
 	}
 	d.readSections(&r, f)
 	if r.Err() != nil {
@@ -83,8 +88,21 @@ func (d *Decoder) readSections(r *Reader, f *Frame) {
 			r.Fail(section.Err())
 		}
 	}
+	d.forgetLeft()
+}
+
+// forgetLeft frees the aliases of the dropped objects, except those that a spawn has taken since.
+func (d *Decoder) forgetLeft() {
+	if len(d.left) == 0 {
+		return
+	}
+	for id, o := range d.left {
+		if d.byAlias[o.alias] == o && d.held[id] != o {
+			delete(d.byAlias, o.alias)
+		}
+	}
 	if len(d.left) > 64 { // clearing a map costs as much as it ever held
-		d.left = map[uint64]*TypeSpec{}
+		d.left = map[uint64]object{}
 	}
 	clear(d.left)
 }
@@ -95,7 +113,7 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 	switch tag {
 	case SectionNotReady:
 		f.NotReady = r.notReady()
-		d.left, d.held = d.held, map[uint64]*TypeSpec{}
+		d.left, d.held = d.held, map[uint64]object{}
 	case SectionDespawns:
 		for r.More() {
 			f.Despawns = append(f.Despawns, d.readDespawn(r))
@@ -112,7 +130,8 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		}
 	case SectionPrivate:
 		for r.More() {
-			f.Private = d.appendChange(r, f, f.Private, r.Uvarint())
+			id, t := d.readAddress(r)
+			f.Private = d.appendChange(r, f, f.Private, id, t)
 		}
 	case SectionCorrections:
 		for r.More() {
@@ -121,7 +140,7 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 			f.Corrections = append(f.Corrections, Correction{id, r.Below(slots, "a corrected slot"), r.Uvarint()})
 		}
 	case SectionPlayer:
-		if f.Player = r.Uvarint(); f.Player != 0 && d.held[f.Player] == nil {
+		if f.Player = r.Uvarint(); f.Player != 0 && d.held[f.Player].spec == nil {
 			r.Failf("the player, object %d, was never spawned", f.Player)
 		}
 	case SectionCalls:
@@ -134,19 +153,33 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 // typeOf returns the type of an object that the client holds, or held until this frame.
 // For any other it fails, and returns a type with no fields.
 func (d *Decoder) typeOf(r *Reader, id uint64) *TypeSpec {
-	if t := d.held[id]; t != nil {
+	if t := d.held[id].spec; t != nil {
 		return t
 	}
-	if t := d.left[id]; t != nil {
+	if t := d.left[id].spec; t != nil {
 		return t
 	}
 	r.Failf("object %d was never spawned", id)
 	return new(TypeSpec)
 }
 
-func (d *Decoder) appendChange(r *Reader, f *Frame, records []Record, id uint64) []Record {
+// readAddress reads what names the object of a private record, and fails as typeOf does.
+func (d *Decoder) readAddress(r *Reader) (id uint64, t *TypeSpec) {
+	if !d.current {
+		id = r.Uvarint()
+		return id, d.typeOf(r, id)
+	}
+	alias := r.alias()
+	if o, held := d.byAlias[alias]; held {
+		return o.id, o.spec
+	}
+	r.Failf("no object has the alias %d", alias)
+	return 0, new(TypeSpec)
+}
+
+func (d *Decoder) appendChange(r *Reader, f *Frame, records []Record, id uint64, t *TypeSpec) []Record {
 	records = append(records, Record{ID: id})
-	f.readRecord(r, &records[len(records)-1], d.typeOf(r, id), false)
+	d.readRecord(r, f, &records[len(records)-1], t, false)
 	return records
 }
 
@@ -164,7 +197,7 @@ func (r *Reader) notReady() (n NotReady) {
 func (d *Decoder) readDespawn(r *Reader) Despawn {
 	head := r.Uvarint()
 	id := head >> DepartureBits
-	if d.left[id] = d.held[id]; d.left[id] == nil {
+	if d.left[id] = d.held[id]; d.left[id].spec == nil {
 		r.Failf("object %d is despawned but was never spawned", id)
 	}
 	delete(d.held, id)
@@ -172,18 +205,27 @@ func (d *Decoder) readDespawn(r *Reader) Despawn {
 }
 
 func (d *Decoder) readSpawn(r *Reader, f *Frame) (s Spawn) {
-	s.ID = r.Uvarint()
+	var alias uint32
+	if d.current {
+		alias = r.alias()
+		s.ID = uint64(alias) + uint64(r.Varint())
+	} else {
+		s.ID = r.Uvarint()
+	}
 	head := r.Below(2*len(d.types), "a spawn's type")
 	switch {
 	case r.Err() != nil:
-	case s.ID == 0 || d.held[s.ID] != nil:
+	case s.ID == 0 || d.held[s.ID].spec != nil:
 		r.Failf("object %d is spawned twice", s.ID)
 	case len(d.held) >= d.maxObjects:
 		r.Fail(fmt.Errorf("%w: over %d objects", ErrTooLarge, d.maxObjects))
 	default:
 		s.Type, s.Born = head>>1, head&1 != 0
-		d.held[s.ID] = &d.types[s.Type]
-		f.readRecord(r, &s.Record, &d.types[s.Type], true)
+		o := object{s.ID, alias, &d.types[s.Type]}
+		if d.held[s.ID] = o; d.current {
+			d.byAlias[alias] = o
+		}
+		d.readRecord(r, f, &s.Record, o.spec, true)
 	}
 	return s
 }

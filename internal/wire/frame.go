@@ -7,6 +7,7 @@ import "time"
 // Decoding into a Frame again reuses its memory.
 type Frame struct {
 	Tick        uint64
+	Updates     []Update
 	Changes     []Record
 	NotReady    NotReady // if Has(SectionNotReady)
 	Despawns    []Despawn
@@ -34,15 +35,17 @@ type Record struct {
 
 // A Head is the part of a record that comes before its fields. What the record lacks is zero.
 type Head struct {
-	Mask       byte     // MaskX to MaskExtras
-	Extras     byte     // ExtraTeleport to ExtraScene
-	Yaw        uint16   // the change, in steps
-	Age        uint32   // the ticks since a spawned object's baseline was set
-	Offset     [3]int64 // the correction of the position, in quanta
-	Velocity   [3]int32
-	Quaternion uint32
-	Team       int32
-	Scene      string
+	// Whole says that the transform replaces the baseline. Otherwise it counts from there.
+	Whole        bool
+	Moves, Turns bool
+	Extras       byte // ExtraTeleport to ExtraScene
+	Level        uint8
+	Team         int32
+	Offset       [3]int64 // of the position, in quanta
+	Velocity     [3]int32
+	Age          [3]uint32 // the ticks since each axis was corrected
+	Turn         Turn      // a quaternion, or a change of yaw
+	Scene        string
 }
 
 // A Value is the change of one field, still encoded: applying it takes the field's old value and its Go type.
@@ -87,6 +90,7 @@ type Correction struct {
 
 func (f *Frame) reset() {
 	*f = Frame{
+		Updates: reuse(f.Updates),
 		Changes: reuse(f.Changes), Despawns: reuse(f.Despawns), Spawns: reuse(f.Spawns), Access: reuse(f.Access),
 		Private: reuse(f.Private), Corrections: reuse(f.Corrections), Calls: reuse(f.Calls), values: reuse(f.values),
 	}

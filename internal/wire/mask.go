@@ -25,12 +25,20 @@ func (m Mask) WithField(i int) Mask {
 	return m
 }
 
-// Fields yields the fields whose bits are set, in order.
-func (m Mask) Fields() iter.Seq[int] {
+// Append appends m, which has only the bits of fields, with the bits of head set too.
+func (m Mask) Append(b []byte, head byte) []byte {
+	if b = append(b, m[0]|head); len(m) > 1 {
+		b = append(b, m[1:]...)
+	}
+	return b
+}
+
+// fields yields the fields whose bits are set, in order. The first has the bit first.
+func (m Mask) fields(first int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i, b := range m {
 			for b &^= maskMore; b != 0; b &= b - 1 {
-				field := i*maskBits + bits.TrailingZeros8(b) - FirstFieldBit
+				field := i*maskBits + bits.TrailingZeros8(b) - first
 				if field >= 0 && !yield(field) {
 					return
 				}

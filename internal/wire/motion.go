@@ -2,17 +2,18 @@ package wire
 
 import "math"
 
-// Motion is the dead-reckoning baseline that a server and all observers share.
+// Motion is the dead-reckoning baseline that a server and all observers share. Each axis is a
+// line of its own, so that correcting one leaves the others as exact as they were.
 type Motion struct {
-	Q     [3]int64 // the position at tick Since, in quanta
-	V     [3]int32 // in 1/256 of a quantum a tick
-	Since uint32   // the low bits of the tick of the last correction
+	Q     [3]int64  // the position at tick Since, in quanta
+	V     [3]int32  // in 1/256 of a quantum a tick
+	Since [3]uint32 // the low bits of the tick of the last correction
 }
 
 // Axis returns one coordinate at tick, in quanta. It rounds to the nearest: truncating
 // would use up half of the error bound and bring corrections on a straight walk.
 func (m *Motion) Axis(axis int, tick uint32) int64 {
-	return m.Q[axis] + (int64(m.V[axis])*int64(tick-m.Since)+128)>>8
+	return m.Q[axis] + (int64(m.V[axis])*int64(tick-m.Since[axis])+128)>>8
 }
 
 // Moving reports whether the position changes without a correction.
@@ -67,9 +68,17 @@ func QuaternionTurn(q [4]float64) Turn {
 	return Turn{Bits: packed, Quaternion: true}
 }
 
+// Omitted returns which of a quaternion's x, y, z and w is left out.
+func (t Turn) Omitted() int { return int(t.Bits >> (3 * componentBits)) }
+
+// Component returns one of the three that a quaternion keeps, as it is packed.
+func (t Turn) Component(i int) int32 {
+	return int32(t.Bits >> ((2 - i) * componentBits) & (1<<componentBits - 1))
+}
+
 // Components unpacks what QuaternionTurn packed.
 func (t Turn) Components() (q [4]float64) {
-	largest, packed, sum := int(t.Bits>>(3*componentBits)), t.Bits, 0.0
+	largest, packed, sum := t.Omitted(), t.Bits, 0.0
 	for i := 3; i >= 0; i-- {
 		if i != largest {
 			q[i] = (float64(packed&(1<<componentBits-1)) - componentZero) / componentUnit

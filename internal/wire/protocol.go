@@ -58,21 +58,16 @@ const (
 
 // The bits of a record's mask. Field i has bit FirstFieldBit+i.
 const (
-	MaskX = 1 << iota
-	MaskY
-	MaskZ
-	MaskVelocity
-	MaskYaw
+	MaskTransform = 1 << iota
 	MaskExtras
 
-	MaskCorrection = MaskX | MaskY | MaskZ | MaskVelocity
-	FirstFieldBit  = 6
+	FirstFieldBit = 2
 )
 
 // The bits of a record's extras byte.
 const (
 	ExtraTeleport = 1 << iota
-	ExtraQuaternion
+	ExtraLevel
 	ExtraTeam
 	ExtraScene
 
@@ -97,6 +92,7 @@ const (
 const (
 	MoveTeleport = 1 << iota
 	MoveQuaternion
+	MoveCompact
 )
 
 // Limits that are part of the protocol.

@@ -1,0 +1,16 @@
+package aoi
+
+import (
+	"github.com/kagami/kagami/internal/state"
+)
+
+// AppendViewpoints appends the positions of the objects that o looks through.
+func (o *Observer) AppendViewpoints(positions []state.Vec3) []state.Vec3 {
+	if len(o.views) == 1 { // without the way through the view
+		return append(positions, state.Vec3(o.lead.id.Position()))
+	}
+	for _, view := range o.views {
+		positions = append(positions, state.Vec3(view.viewer.id.Position()))
+	}
+	return positions
+}
