@@ -29,7 +29,7 @@ func (s *session) apply(f *wire.Frame) error {
 	for _, change := range f.Access {
 		s.setAccess(s.held(change.ID), change.Access)
 	}
-	if err := s.applyRecords(f.Private); err != nil {
+	if err := s.applyPrivate(f); err != nil {
 		return err
 	}
 	for _, correction := range f.Corrections {
@@ -63,6 +63,13 @@ func (s *session) follow(r *replica, teleport bool) {
 	if e.Motion.Moving() && !r.moving {
 		r.moving, s.moving = true, append(s.moving, r)
 	}
+}
+
+func (s *session) applyPrivate(f *wire.Frame) error {
+	if f.CatchUp {
+		return s.refreshPrivate(f)
+	}
+	return s.applyRecords(f.Private)
 }
 
 func (s *session) applyRecords(records []wire.Record) error {
@@ -113,6 +120,9 @@ func (s *session) applyNotReady(n wire.NotReady) {
 }
 
 func (s *session) applySpawn(spawn *wire.Spawn) error {
+	if r := s.replicas[spawn.ID]; r != nil {
+		return s.refresh(r, &spawn.Record)
+	}
 	r, err := s.newReplica(spawn.ID, &s.types[spawn.Type])
 	if err != nil {
 		return err

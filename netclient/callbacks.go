@@ -32,9 +32,10 @@ func (d Departure) String() string {
 
 // callbacks are the game's listeners. Each kind may have several, which run in the order added.
 type callbacks struct {
-	onConnect    []func()
-	onDisconnect []func(error)
-	onScene      []func(string, func())
+	onConnect, onResume       []func()
+	onDisconnect, onInterrupt []func(error)
+	onChallenge               func([]byte, func([]byte))
+	onScene                   []func(string, func())
 
 	onSpawn                    registry.PerType[func(identity.Object)]
 	onDespawn                  registry.PerType[func(identity.Object, Departure)]

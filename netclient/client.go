@@ -2,11 +2,11 @@ package netclient
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/transport"
 )
@@ -23,7 +23,7 @@ var (
 type Client struct {
 	config  Config
 	catalog *registry.Catalog
-	hello   []byte
+	hello   wire.Hello
 	callbacks
 	byMessage []messageHandlers
 
@@ -37,44 +37,16 @@ func New(schema *message.Schema, config Config) (*Client, error) {
 	if err := config.settle(); err != nil {
 		return nil, err
 	}
-	hello, err := config.hello()
+	c := &Client{config: config}
+	err := c.SetLogin(config.Route, config.Credentials)
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := (*registry.Registry)(schema).Freeze()
-	if err != nil {
+	if c.catalog, err = (*registry.Registry)(schema).Freeze(); err != nil {
 		return nil, err
 	}
-	return &Client{config: config, catalog: catalog, hello: hello, byMessage: make([]messageHandlers, len(catalog.Messages))}, nil
-}
-
-// SetLogin replaces Config.Route and Config.Credentials from the next Connect on: for a second
-// try at a password, a refreshed token, or another room.
-func (c *Client) SetLogin(route string, credentials []byte) error {
-	config := Config{Route: route, Version: c.config.Version, Credentials: credentials}
-	hello, err := config.hello()
-	if err == nil {
-		c.hello = hello
-	}
-	return err
-}
-
-// Connect starts to connect, and returns at once. [Client.Tick] carries the handshake on, and
-// returns the reason if it fails. The error here is for a malformed address, which Tick
-// returns too, or for a client that still has a connection.
-func (c *Client) Connect(dialer transport.Dialer) error {
-	if c.session != nil {
-		return errors.New("kagami: the client has a connection already: Close it first")
-	}
-	link, err := dialer.Dial()
-	if err != nil {
-		c.err = fmt.Errorf("kagami: connecting: %w", err)
-		return c.err
-	}
-	c.session, c.err = newSession(c, link), nil
-	c.session.transmit(transport.Reliable, c.hello)
-	link.Flush()
-	return nil
+	c.byMessage = make([]messageHandlers, len(c.catalog.Messages))
+	return c, nil
 }
 
 // Tick applies what has arrived, runs the callbacks, and sends what the game has written.
@@ -95,7 +67,7 @@ func (c *Client) Tick() error {
 }
 
 // Close ends the connection, if there is one, with transport.ErrClosed. What was sent before
-// is still delivered. Every object despawns, and the disconnect callbacks run: at once or,
+// is still delivered, unless the client is interrupted. Every object despawns, and the disconnect callbacks run: at once or,
 // if Close is called from a callback, after that frame's other callbacks.
 // If one of them panics, the rest run before the panic goes on.
 func (c *Client) Close() {
@@ -103,7 +75,7 @@ func (c *Client) Close() {
 	if s == nil {
 		return
 	}
-	steps(s.sendWrites, func() {
+	steps(s.sendRest, func() {
 		if s.end(&transport.CloseError{Reason: transport.ErrClosed}); !c.busy {
 			c.busy = true
 			defer func() { c.busy = false }()
@@ -128,7 +100,8 @@ func (c *Client) finish() {
 	})
 }
 
-// IsConnected reports whether the server has admitted the client, and the connection is open.
+// IsConnected reports whether the server has admitted the client, and the connection is open
+// or may yet resume.
 func (c *Client) IsConnected() bool {
 	return c.session != nil && c.session.admitted && c.session.reason == nil
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/kagami/kagami/internal/wire"
 )
 
 // Config holds a client's settings. Its zero value works.
@@ -41,12 +39,4 @@ func (c *Config) settle() error {
 	c.ConnectTimeout, c.RequestTimeout = cmp.Or(c.ConnectTimeout, 30*time.Second), cmp.Or(c.RequestTimeout, 30*time.Second)
 	c.MaxObjects, c.SendQueueBytes = cmp.Or(c.MaxObjects, 1<<20), cmp.Or(c.SendQueueBytes, 8<<20)
 	return c.Interpolation.settle()
-}
-
-func (c *Config) hello() ([]byte, error) {
-	hello := wire.Hello{Current: true, Route: c.Route, GameVersion: c.Version, Credentials: c.Credentials}.Append(nil)
-	if len(hello) > wire.MaxHelloBytes {
-		return nil, fmt.Errorf("kagami: Config.Credentials, Route and Version take %d bytes, past %d", len(hello), wire.MaxHelloBytes)
-	}
-	return hello, nil
 }

@@ -74,7 +74,7 @@ func (f *faultyGame) listen() {
 		}
 	})
 	netclient.Handle(f.Client, func(m note) {
-		sent := f.Send(knock{m.Text}) // must be flushed
+		sent := f.Send(knock(m)) // must be flushed
 		f.called("note %s %v", m.Text, sent)
 	})
 	netclient.HandleRPC(f.Client, func(_ *chest, m note) { f.called("rpc %s", m.Text) })

@@ -14,15 +14,18 @@ import (
 func (s *session) receive(now time.Time) {
 	more := true
 	panics.Drain(nil, func() bool {
-		if !more || s.reason != nil {
+		if !more || s.reason != nil || !s.hasLink() {
 			return false
 		}
 		more = false // so that a link that panics is not asked for ever
 		packet, ok, err := s.link.Receive()
-		if s.end(err); !ok {
+		if err != nil {
+			s.loseLink(err, now)
+		}
+		if !ok {
 			return false
 		}
-		more = !packet.Arrived.After(now)
+		more, s.heard = !packet.Arrived.After(now), packet.Arrived
 		payload, whole, err := s.fragments.Add(packet.Payload)
 		if s.end(err); whole {
 			s.end(s.handle(payload, packet.Arrived))
@@ -36,6 +39,10 @@ func (s *session) handle(payload []byte, arrived time.Time) error {
 	switch {
 	case len(payload) > 0 && payload[0] == wire.OutCalls:
 		return s.handleCalls(payload, arrived)
+	case s.interruption != nil:
+		return s.handleResumed(payload)
+	case !s.admitted && len(payload) > 0 && payload[0] == wire.OutChallenge:
+		return s.handleChallenge(payload[1:])
 	case !s.admitted:
 		return s.handleWelcome(payload)
 	}
@@ -53,6 +60,8 @@ func (s *session) handleWelcome(payload []byte) error {
 	s.decoder = wire.NewDecoder(welcome, s.config.MaxObjects)
 	s.world = state.World{Remote: true, Plane: state.Plane(welcome.Plane), Quantum: welcome.Quantum, Written: s.written, Hook: s.queueHook}
 	s.admitted, s.tick, s.scene = true, welcome.Tick, welcome.Scene
+	s.login.Credentials, s.login.Ticket, s.resumeWindow = nil, welcome.Ticket, welcome.ResumeWindow
+	s.dialers.settle()
 	s.clock.start(welcome.TickRate, welcome.Tick, s.config.Interpolation)
 	steps(
 		func() { each(s.onConnect, func(callback func()) { callback() }) },
@@ -77,6 +86,11 @@ func (s *session) handleFrame(payload []byte, arrived time.Time) error {
 	s.frameArrived = arrived
 	if s.clock.sample(f.Tick, arrived); f.Has(wire.SectionRTT) {
 		s.clock.rtt = f.RTT
+	}
+	if f.Has(wire.SectionReceived) {
+		if err := s.handleReceived(f.Received); err != nil {
+			return err
+		}
 	}
 	if err := s.apply(f); err != nil {
 		return fmt.Errorf("the frame of tick %d: %w", f.Tick, err)

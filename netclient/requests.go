@@ -19,9 +19,9 @@ type requests struct {
 }
 
 type request struct {
-	deadline time.Time
-	reply    *registry.Message
-	done     func(body []byte, err error) // nil once it has had its outcome
+	sent  time.Time // not counting interruptions since
+	reply *registry.Message
+	done  func(body []byte, err error) // nil once it has had its outcome
 }
 
 // Request sends the server m and asks for a reply of the registered type R. Unless it returns
@@ -36,7 +36,7 @@ func Request[R any](c *Client, m any, done func(reply R, err error)) error {
 	if err := c.send(wire.Call{Form: wire.FormRequest, Target: q.first + uint64(len(q.waiting))}, m); err != nil {
 		return err
 	}
-	q.waiting = append(q.waiting, request{c.session.now().Add(c.config.RequestTimeout), reply, func(body []byte, err error) {
+	q.waiting = append(q.waiting, request{c.session.now(), reply, func(body []byte, err error) {
 		var value R
 		if err == nil {
 			value, err = registry.Decode[R](reply, body, pack.FromServer)
@@ -74,8 +74,16 @@ func (q *requests) fail(c wire.Call) {
 	}
 }
 
-func (q *requests) expire(now time.Time) {
-	q.failWhile(ErrRequestTimeout, func(r request) bool { return !now.Before(r.deadline) })
+func (q *requests) expire(now time.Time, timeout time.Duration) {
+	q.failWhile(ErrRequestTimeout, func(r request) bool { return now.Sub(r.sent) >= timeout })
+}
+
+// postpone takes an interruption off the time that each request has waited.
+func (q *requests) postpone(from, to time.Time) {
+	for i := range q.waiting {
+		r := &q.waiting[i]
+		r.sent = to.Add(-max(0, from.Sub(r.sent)))
+	}
 }
 
 func (q *requests) failAll(reason error) { q.failWhile(reason, func(request) bool { return true }) }

@@ -21,6 +21,15 @@ type session struct {
 	admitted bool
 	reason   *transport.CloseError
 
+	dialers      dialers
+	links        int        // counts them
+	heard        time.Time  // when the latest packet arrived
+	login        wire.Hello // once admitted, the one that resumes
+	challenges   int        // on this link
+	resumeWindow time.Duration
+	interruption *interruption // nil while it has a link
+	outbox       outbox
+
 	fragments  wire.Assembler
 	decoder    *wire.Decoder
 	frame      wire.Frame  // the latest
@@ -53,18 +62,25 @@ type session struct {
 // A clockedLink has a clock of its own, on which it also stamps the arrival of its packets.
 type clockedLink interface{ Now() time.Time }
 
-func newSession(c *Client, link transport.Conn) *session {
-	s := &session{Client: c, link: link, now: time.Now}
+func newSession(c *Client, link transport.Conn, dialers dialers) *session {
+	s := &session{Client: c, dialers: dialers, login: c.hello, now: time.Now}
 	if clocked, ok := link.(clockedLink); ok {
 		s.now = clocked.Now
 	}
-	if host, ok := link.(*cast.HostConn); ok {
-		s.host = host
-		host.Share()
-	}
+	s.setLink(link)
+	s.heard = s.now()
 	s.deadline = s.now().Add(c.config.ConnectTimeout)
 	s.replicas, s.byEntity = map[uint64]*replica{}, map[*state.Entity]*replica{}
 	return s
+}
+
+func (s *session) setLink(link transport.Conn) {
+	s.link, s.links, s.fragments, s.challenges = link, s.links+1, wire.Assembler{}, 0
+	if !s.admitted {
+		if s.host, _ = link.(*cast.HostConn); s.host != nil {
+			s.host.Share()
+		}
+	}
 }
 
 // advance is the session's share of a Tick.
@@ -73,12 +89,15 @@ func (s *session) advance() {
 	steps(
 		func() { s.sendWritesIfDue(now) },
 		func() { s.receive(now) },
+		func() { s.keepLink(now) },
 		func() {
 			switch {
 			case s.reason != nil:
+			case s.interruption != nil:
+				s.clock.advance(now, s.tick)
 			case s.admitted:
 				s.clock.advance(now, s.tick)
-				steps(func() { s.requests.expire(now) }, func() { s.sendWritesIfDue(now) }, s.acknowledge, s.link.Flush)
+				steps(func() { s.requests.expire(now, s.config.RequestTimeout) }, func() { s.sendWritesIfDue(now) }, s.acknowledge, s.link.Flush)
 			case !now.Before(s.deadline):
 				s.end(fmt.Errorf("%w: not admitted within %v", transport.ErrTimeout, s.config.ConnectTimeout))
 			}
@@ -98,19 +117,6 @@ func (s *session) acknowledge() {
 		held := max(0, s.now().Sub(s.frameArrived))
 		s.out = binary.AppendUvarint(binary.AppendUvarint(append(s.out[:0], wire.InAck), s.tick), uint64(held.Microseconds()))
 		s.transmit(transport.Unreliable, s.out)
-	}
-}
-
-// transmit sends a payload: at once, or at the end of the Tick that is running.
-// A transport's failure is left for Receive to report, after what came before it.
-func (s *session) transmit(channel transport.Channel, payload []byte) {
-	if s.reason != nil || s.link.Send(channel, payload) != nil {
-		return
-	}
-	if queued := s.link.Queued(); queued > s.config.SendQueueBytes {
-		s.end(fmt.Errorf("%w: the server is %d bytes behind", transport.ErrTooSlow, queued))
-	} else if !s.busy {
-		s.link.Flush()
 	}
 }
 

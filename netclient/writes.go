@@ -85,7 +85,7 @@ func (s *session) written(e *state.Entity, slot int) {
 
 // sendWritesIfDue sends about once a tick, however high the game's frame rate is.
 func (s *session) sendWritesIfDue(now time.Time) {
-	if w := &s.writes; len(w.waiting) > 0 && (w.sentTick != s.tick || now.Sub(w.sentAt) >= s.clock.dt) {
+	if w := &s.writes; len(w.waiting) > 0 && s.interruption == nil && (w.sentTick != s.tick || now.Sub(w.sentAt) >= s.clock.dt) {
 		w.sentTick, w.sentAt = s.tick, now
 		s.sendWrites()
 	}

@@ -1,6 +1,7 @@
 package netserver
 
 import (
+	"context"
 	"errors"
 	"net"
 	"sync"
@@ -66,11 +67,32 @@ func (s *Server) closeListeners() {
 		closing.Go(func() { s.closeListener(listener) })
 	}
 	closing.Wait()
-	s.inbox.accepting.Wait()
+	s.whilePatient(s.inbox.accepting.Wait)
+}
+
+// whilePatient runs wait, and leaves it running if a Shutdown's context ends first.
+func (s *Server) whilePatient(wait func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		wait()
+	}()
+	select {
+	case <-done:
+	case <-s.inbox.patience.Done():
+	}
 }
 
 func (s *Server) closeListener(listener transport.Listener) {
-	if err := listener.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+	if l, ok := listener.(transport.Shutdowner); ok {
+		s.reportClose(listener, l.Shutdown(s.inbox.patience))
+	} else {
+		s.whilePatient(func() { s.reportClose(listener, listener.Close()) })
+	}
+}
+
+func (s *Server) reportClose(listener transport.Listener, err error) {
+	if err != nil && !errors.Is(err, net.ErrClosed) && !errors.Is(err, context.Canceled) {
 		s.config.Logger.Warn("kagami: closing a listener", "addr", listener.Addr(), "err", err)
 	}
 }

@@ -9,9 +9,9 @@ import (
 
 // connCallbacks hear of connections. Here and elsewhere, callbacks run in the order added.
 type connCallbacks struct {
-	onConnect, onReady []func(*Conn)
-	onJoin             []func(*Conn) error
-	onDisconnect       []func(*Conn, error)
+	onConnect, onReady, onResume []func(*Conn)
+	onJoin                       []func(*Conn) error
+	onDisconnect, onInterrupt    []func(*Conn, error)
 }
 
 // OnConnect adds a callback for each client that is admitted. It may not be ready yet.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -38,6 +39,9 @@ type Config struct {
 	// learns no more than that unless the error comes from [Refuse]. A client that it accepts
 	// may still leave or find the server full, so take what must be given back in OnConnect.
 	Authenticate func(ctx context.Context, login Login) (session any, err error)
+	// ResumeWindow is how long a connection whose link has failed is kept, for its client to
+	// dial again and carry on: see [Server.OnInterrupt]. By default it ends at once.
+	ResumeWindow time.Duration
 	// FollowPlayerScene calls [Server.ChangeScene] at the end of a tick for each connection
 	// whose player is in another scene than its client. Leave it off if scenes are mere labels.
 	FollowPlayerScene bool
@@ -56,20 +60,40 @@ type Login struct {
 	Credentials []byte
 	Route       string // see [Route]
 	Addr        net.Addr
+
+	client *handshake.Client
+}
+
+// Ask sends the client a challenge and waits for its answer, for a login of several rounds.
+// Each may take 32 KiB, a login may ask 16 times, and Limits.LoginTimeout bounds them all.
+// It fails if the client leaves or cannot answer challenges: return that error from Authenticate.
+func (l Login) Ask(challenge []byte) (answer []byte, err error) {
+	if l.client == nil {
+		return nil, errors.New("kagami: Ask needs the Login that a server passed to Authenticate")
+	}
+	return l.client.Ask(challenge)
 }
 
 // Limits bound what peers can cost. A zero field takes its default.
 type Limits struct {
 	// Connections is how many clients may be admitted at once. The default is 16,384.
 	Connections int
-	// Handshakes is how many more may be waiting for that. The default is 4,096.
+	// ConnectionsPerAddress is how many of them may come from one IPv4 address or IPv6 /64, and
+	// how many more may be waiting. By default there is no limit.
+	ConnectionsPerAddress int
+	// Handshakes is how many more may be waiting to be admitted. When they are full, the address
+	// that has the most loses its oldest. The default is 4,096.
 	Handshakes int
 	// HandshakeTimeout is how long a new connection may take to say hello. The default is 10 s.
 	HandshakeTimeout time.Duration
-	// Logins is how many calls of Authenticate may run at once. The default is 256.
+	// Logins is how many calls of Authenticate may run at once, not counting those that wait
+	// in [Login.Ask]. The default is 256.
 	Logins int
 	// LoginTimeout is how long a client may wait for its turn and its result. The default is 20 s.
 	LoginTimeout time.Duration
+	// ReadyTimeout is how long an admitted client may take to be ready for the first time.
+	// By default there is no limit.
+	ReadyTimeout time.Duration
 	// MessageBytes is the largest input from a client, with a few bytes of addressing.
 	// The default is 64 KiB, the least 256 bytes, and the most transport.MaxPayload.
 	MessageBytes int
@@ -85,7 +109,7 @@ type Limits struct {
 	// One that has waited a minute no longer counts. The default is 256.
 	Requests int
 	// SendQueueBytes is how far a client may fall behind, not counting its largest waiting
-	// frame, before it is dropped. The default is 8 MiB.
+	// frame, before it is dropped. It also bounds what is kept for a resume. The default is 8 MiB.
 	SendQueueBytes int
 }
 
@@ -111,6 +135,9 @@ func (c *Config) settle() error {
 		settle("TickRate", &c.TickRate, 30, 1, wire.MaxTickRate),
 		settle("Quantum", &c.Quantum, 0.01, wire.MinQuantum, wire.MaxQuantum),
 		settle("Workers", &c.Workers, 1, 1, maxWorkers),
+		settle("ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
+		settle("Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
+		settle("Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),
 		settle("Limits.Connections", &l.Connections, 1<<14, 1, many),
 		settle("Limits.Handshakes", &l.Handshakes, 1<<12, 1, many),
 		settle("Limits.HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second, time.Millisecond, long),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/transport"
 )
@@ -19,6 +20,7 @@ type Conn struct {
 	// What every tick reads comes first, to share cache lines.
 	link         transport.Conn
 	reason       *transport.CloseError // set once it is closing
+	resume       *resumeState          // nil unless it can resume
 	largestFrame int                   // of those that may still be queued
 	peer         replication.Peer      // what it was sent
 
@@ -27,6 +29,8 @@ type Conn struct {
 	at        int // in the server's connList
 	session   any
 	isHost    bool
+	address   places.Key
+	admitted  time.Time
 	finalTick uint64 // once it is closing, the tick of its last frame
 
 	player       int32
@@ -46,7 +50,7 @@ type Conn struct {
 // ID returns a number that no other connection of this server has had.
 func (c *Conn) ID() uint64 { return c.id }
 
-// RemoteAddr returns the client's address.
+// RemoteAddr returns the client's address, which may change while it is connected.
 func (c *Conn) RemoteAddr() net.Addr { return c.link.RemoteAddr() }
 
 // Session returns what Config.Authenticate returned for this client, or nil.
@@ -60,9 +64,6 @@ func (c *Conn) IsReady() bool { return c.ready }
 
 // Scene returns the scene that the client was last sent to.
 func (c *Conn) Scene() string { return c.scene }
-
-// RTT returns the smoothed round-trip time, which is 0 until it is first measured.
-func (c *Conn) RTT() time.Duration { return c.input.rtt }
 
 // Player returns the connection's player, or nil.
 func (c *Conn) Player() identity.Object {
@@ -116,16 +117,32 @@ type connList struct {
 	list    []*Conn
 	byID    map[uint64]*Conn
 	closing []*Conn
+	// byAddress counts them by their IP addresses.
+	byAddress map[places.Key]int
 	// newPlayers were given a player in this tick.
 	newPlayers []*Conn
 	// multicasts counts the calls of SendToOwnersInSight, each of which reaches a connection once.
 	multicasts uint64
 }
 
-func (l *connList) add(c *Conn) { c.at, l.list, l.byID[c.id] = len(l.list), append(l.list, c), c }
+func (l *connList) add(c *Conn) {
+	c.at, l.list, l.byID[c.id] = len(l.list), append(l.list, c), c
+	l.setAddress(c, c.link.RemoteAddr())
+}
+
+// setAddress counts c towards addr, which may be nil.
+func (l *connList) setAddress(c *Conn, addr net.Addr) {
+	if l.byAddress[c.address]--; l.byAddress[c.address] <= 0 {
+		delete(l.byAddress, c.address)
+	}
+	if c.address = places.KeyOf(addr); c.address.IsIP() {
+		l.byAddress[c.address]++
+	}
+}
 
 // unlist leaves c in byID, where the objects that it still owns find it.
 func (l *connList) unlist(c *Conn) {
+	l.setAddress(c, nil)
 	last := len(l.list) - 1
 	l.list[c.at], l.list[last].at = l.list[last], c.at
 	l.list[last], l.list = nil, l.list[:last]

@@ -5,32 +5,49 @@ import (
 
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
 )
 
 func (l *Limits) ofHandshakes() handshake.Limits {
-	return handshake.Limits{Handshakes: l.Handshakes, HandshakeTimeout: l.HandshakeTimeout, Logins: l.Logins, LoginTimeout: l.LoginTimeout}
+	return handshake.Limits{
+		Handshakes: l.Handshakes, HandshakeTimeout: l.HandshakeTimeout, Logins: l.Logins, LoginTimeout: l.LoginTimeout,
+		ConnectionsPerAddress: l.ConnectionsPerAddress,
+	}
 }
 
 func (s *Server) newHandshakes() *handshake.Queue {
 	config := handshake.Config{
 		Limits: s.config.Limits.ofHandshakes(), Version: s.config.Version, Logger: s.config.Logger,
-		Full:  func() bool { return len(s.conns.list) >= s.config.Limits.Connections },
-		Admit: s.admit,
+		Room: s.room, Admit: s.admit, Resume: s.resume,
 	}
 	if authenticate := s.config.Authenticate; authenticate != nil {
 		config.Authenticate = func(ctx context.Context, c *handshake.Client) (any, error) {
-			return authenticate(ctx, Login{Credentials: c.Hello.Credentials, Route: c.Hello.Route, Addr: c.Link.RemoteAddr()})
+			return authenticate(ctx, Login{Credentials: c.Hello.Credentials, Route: c.Hello.Route, Addr: c.Link.RemoteAddr(), client: c})
 		}
 	}
 	return handshake.NewQueue(config)
 }
 
+var errFull = &transport.CloseError{Reason: transport.ErrFull}
+
+// room says why a client cannot be admitted now, or returns nil.
+func (s *Server) room(c *handshake.Client) error {
+	switch l := &s.config.Limits; {
+	case len(s.conns.list) >= l.Connections:
+		return errFull
+	case l.ConnectionsPerAddress > 0 && s.conns.byAddress[places.KeyOf(c.Link.RemoteAddr())] >= l.ConnectionsPerAddress:
+		return handshake.ErrAddressFull
+	}
+	return nil
+}
+
 // newWelcome returns what every client is told.
 func newWelcome(catalog *registry.Catalog, config *Config) wire.Welcome {
-	w := wire.Welcome{TickRate: config.TickRate, Plane: uint8(config.Plane), Quantum: config.Quantum, InputBytes: config.Limits.MessageBytes}
+	w := wire.Welcome{TickRate: config.TickRate, Plane: uint8(config.Plane), Quantum: config.Quantum, InputBytes: config.Limits.MessageBytes, ResumeWindow: config.ResumeWindow}
 	for _, t := range catalog.Types {
 		w.Types = append(w.Types, t.Spec())
 	}
@@ -49,7 +66,13 @@ func (s *Server) admit(client *handshake.Client) {
 			peer.Host = link.client
 		}
 	}
+	c.admitted = s.probe.Now()
 	c.input.limit(s.config.Limits)
+	c.input.arrived = c.admitted
+	if s.welcome.Ticket = (wire.Ticket{}); s.config.ResumeWindow > 0 && peer.Current && peer.Host == nil {
+		c.resume = new(resumeState)
+		s.welcome.Ticket = s.tickets.issue(c)
+	}
 	c.logLimit = newLogLimit(logRatePerConn)
 	s.conns.add(c)
 	s.replicator.AddPeer(&c.peer, peer)

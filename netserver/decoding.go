@@ -3,6 +3,7 @@ package netserver
 import (
 	"cmp"
 	"container/heap"
+	"slices"
 	"time"
 
 	"github.com/kagami/kagami/internal/pack"
@@ -55,6 +56,14 @@ func (d *decoding) admits(c *Conn, packet transport.Packet) bool {
 	a.queued, a.waiting, a.served = true, packet, max(a.served, d.served)
 	heap.Push(&d.queue, c)
 	return false
+}
+
+// withdraw drops the input that c has waiting, if any.
+func (d *decoding) withdraw(c *Conn) {
+	if a := &c.input.account; a.queued {
+		heap.Remove(&d.queue, slices.Index(d.queue, c))
+		a.queued, a.waiting = false, transport.Packet{}
+	}
 }
 
 // next takes the input whose turn it is from the queue.

@@ -60,6 +60,7 @@ func (c *Conn) tearDown() {
 	s := c.server
 	c.run(func() { c.link.Close(c.reason) })
 	s.conns.unlist(c)
+	s.endResume(c)
 	s.stats.Disconnects++
 	s.config.Logger.Debug("kagami: disconnected", "conn", c.id, "reason", c.reason)
 

@@ -1,6 +1,7 @@
 package netserver
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -19,9 +20,18 @@ type inbox struct {
 	running   bool // Run is driving the server
 	shut      bool // nothing more comes in
 
-	stop       chan struct{} // closed once it is shut
+	stop chan struct{} // closed once it is shut
+	done chan struct{} // closed once the server has shut down
+	// patience ends when a Shutdown's context does.
+	patience   context.Context
+	giveUp     context.CancelFunc
 	hasReplies atomic.Bool
 	accepting  sync.WaitGroup
+}
+
+func (in *inbox) init() {
+	in.stop, in.done = make(chan struct{}), make(chan struct{})
+	in.patience, in.giveUp = context.WithCancel(context.Background())
 }
 
 // take empties one of the inbox's lists.

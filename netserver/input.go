@@ -8,6 +8,7 @@ import (
 
 	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/resume"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -20,13 +21,33 @@ type input struct {
 	count, bytes *rate.Limiter
 	requests     map[uint64]uint64 // the tick of each that awaits its reply
 	account      decodeAccount
-	handled      int // in this tick
-	rtt          time.Duration
+	handled      int       // in this tick
+	arrived      time.Time // when the latest did
+	roundTrip    roundTrip
+	// What it would have been allowed while it was interrupted, and has not used since.
+	spareCount, spareBytes float64
 }
 
 func (in *input) limit(l Limits) {
 	in.count = rate.NewLimiter(rate.Limit(l.InputRate), burstSeconds*l.InputRate)
 	in.bytes = rate.NewLimiter(rate.Limit(l.InputByteRate), max(burstSeconds*l.InputByteRate, l.MessageBytes))
+}
+
+// allowFor lets a client that resumes now send what it has saved up.
+func (in *input) allowFor(config Config, now time.Time) {
+	l, absent, longest := &config.Limits, now.Sub(in.arrived).Seconds(), (config.ResumeWindow + resume.Silence).Seconds()
+	in.spareCount = min(in.spareCount+absent*float64(l.InputRate), longest*float64(l.InputRate))
+	in.spareBytes = min(in.spareBytes+absent*float64(l.InputByteRate), longest*float64(l.InputByteRate))
+	in.arrived = now
+}
+
+// allow takes n from what is spare or else from the limiter, and reports whether either had it.
+func allow(limiter *rate.Limiter, spare *float64, at time.Time, n int) bool {
+	if *spare >= float64(n) {
+		*spare -= float64(n)
+		return true
+	}
+	return limiter.AllowN(at, n)
 }
 
 // receive handles what had arrived by now, up to a share for each connection, so that no
@@ -37,7 +58,7 @@ func (s *Server) receive(now time.Time) {
 	for i, c := range s.conns.list {
 		prefetchForInput(s.conns.list, i)
 		in := &c.input
-		if in.handled, in.account.used = 0, max(0, in.account.used-d.share); !in.account.queued {
+		if in.handled, in.account.used = 0, max(0, in.account.used-d.share); !in.account.queued && !c.IsInterrupted() {
 			c.receive(now)
 		}
 	}
@@ -57,7 +78,7 @@ func (c *Conn) receive(now time.Time) {
 	for in.handled < s.inputsPerTick && c.reason == nil {
 		packet, ok, err := c.link.Receive()
 		if err != nil {
-			c.end(closure.Of(err), true)
+			c.loseLink(closure.Of(err))
 		}
 		if !ok || !s.decoding.admits(c, packet) {
 			return
@@ -74,6 +95,9 @@ func (c *Conn) handle(packet transport.Packet) pack.Cost {
 	s.stats.Inputs++
 	s.stats.BytesReceived += uint64(len(packet.Payload))
 	in.handled++
+	if in.arrived = packet.Arrived; c.resume != nil {
+		c.countInput(packet.Payload)
+	}
 	in.account.spent = readCost(packet)
 	c.run(func() {
 		err := c.checkLimits(packet)
@@ -94,9 +118,9 @@ func (c *Conn) checkLimits(packet transport.Packet) error {
 	switch size, l := len(packet.Payload), &s.config.Limits; {
 	case size > l.MessageBytes:
 		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, l.MessageBytes)
-	case !c.input.count.AllowN(at, 1):
+	case !allow(c.input.count, &c.input.spareCount, at, 1):
 		return fmt.Errorf("%w: over %d inputs a second", transport.ErrTooFrequent, l.InputRate)
-	case !c.input.bytes.AllowN(at, size):
+	case !allow(c.input.bytes, &c.input.spareBytes, at, size):
 		return fmt.Errorf("%w: over %d bytes a second", transport.ErrTooFrequent, l.InputByteRate)
 	}
 	return nil
@@ -105,7 +129,7 @@ func (c *Conn) checkLimits(packet transport.Packet) error {
 func (c *Conn) dispatch(packet transport.Packet) error {
 	r := wire.NewReader(packet.Payload)
 	switch kind := r.Byte(); kind {
-	case wire.InCall:
+	case wire.InCall, wire.InUnreliableCall:
 		if call := r.Call(); r.End() == nil {
 			return c.handleCall(call)
 		}
@@ -117,26 +141,10 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 		}
 	case wire.InAck:
 		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
-			c.measure(tick, held, packet.Arrived)
+			c.handleAck(tick, held, packet.Arrived)
 		}
 	default:
 		r.Failf("an input has the unknown kind %d", kind)
 	}
 	return r.Err()
-}
-
-// measure takes a round trip from a client's word that it held the frame of tick for so many
-// microseconds before it answered.
-func (c *Conn) measure(tick, held uint64, arrived time.Time) {
-	s := c.server
-	if tick >= s.TickNumber() || s.TickNumber()-tick > uint64(len(s.output.sentAt)) {
-		return
-	}
-	elapsed := max(0, arrived.Sub(s.started)-s.output.sentAt[tick%uint64(len(s.output.sentAt))])
-	sample := elapsed - time.Duration(min(held, uint64(elapsed.Microseconds())))*time.Microsecond
-	if c.input.rtt == 0 {
-		c.input.rtt = sample
-	}
-	c.input.rtt += (sample - c.input.rtt) / 4
-	c.peer.SendRTT(c.input.rtt)
 }

@@ -55,15 +55,20 @@ func (o *output) sendShare(worker, first, end int) {
 	for i, c := range conns {
 		prefetchForFrame(conns, i)
 		frame, unreliable := assembler.Frame(&c.peer)
-		if frame == nil {
-			continue
+		if c.resume != nil && frame != nil {
+			c.resume.frames.Append(c.peer.LastFrame(), frame)
 		}
-		w.sendReliable(c, frame)
-		for _, payload := range unreliable {
-			w.send(c, transport.Unreliable, payload)
+		switch {
+		case c.IsInterrupted():
+			w.checkBacklog(c, c.keptBytes(), len(frame), limit)
+		case frame != nil:
+			w.sendReliable(c, frame)
+			for _, payload := range unreliable {
+				w.send(c, transport.Unreliable, payload)
+			}
+			c.link.Flush()
+			w.checkBacklog(c, max(c.link.Queued(), c.keptBytes()), len(frame), limit)
 		}
-		c.link.Flush()
-		w.checkBacklog(c, len(frame), limit)
 	}
 }
 
@@ -90,8 +95,7 @@ func (w *sender) send(c *Conn, channel transport.Channel, payload []byte) {
 
 // checkBacklog drops a client that has fallen too far behind. Its largest frame since it was
 // last well within the limit does not count, so that one still working through a join is safe.
-func (w *sender) checkBacklog(c *Conn, frameBytes, limit int) {
-	queued := c.link.Queued()
+func (w *sender) checkBacklog(c *Conn, queued, frameBytes, limit int) {
 	if c.largestFrame = max(c.largestFrame, frameBytes); queued <= limit/2 {
 		c.largestFrame = frameBytes
 	}

@@ -31,6 +31,9 @@ func (s *Server) checkPair(o identity.Object, c *Conn) (int32, error) {
 
 func (s *Server) checkOwnable(h int32, c *Conn) error {
 	if owner := s.ownerOf(h); owner != nil && owner != c {
+		if owner.player == h {
+			return fmt.Errorf("%w: %s %d is the player of connection %d: use TakeOverPlayer", ErrOwned, s.objects.Entries[h].Type.Name, s.objects.Entries[h].ID, owner.id)
+		}
 		return fmt.Errorf("%w: %s %d is owned by connection %d", ErrOwned, s.objects.Entries[h].Type.Name, s.objects.Entries[h].ID, owner.id)
 	}
 	return nil

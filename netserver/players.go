@@ -5,6 +5,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -30,16 +31,20 @@ func (s *Server) AddPlayerForConnection(c *Conn, o identity.Object) error {
 		return fmt.Errorf("%w: use ReplacePlayerForConnection", ErrHasPlayer)
 	}
 	h, err := c.assignPlayer(o)
-	if err != nil {
-		return err
+	if err == nil {
+		c.welcomePlayer(h)
 	}
-	becameReady := c.readyOnceLoaded()
-	s.steps(func() { s.dispatchOwner(h) }, func() {
+	return err
+}
+
+// welcomePlayer sets c ready for its new player, and runs the callbacks for the objects that it has gained.
+func (c *Conn) welcomePlayer(gained ...int32) {
+	s, becameReady := c.server, c.readyOnceLoaded()
+	s.steps(func() { panics.Each(s.config.Logger, gained, s.dispatchOwner) }, func() {
 		if becameReady {
 			c.dispatchReady()
 		}
 	})
-	return nil
 }
 
 // ReplacePlayerForConnection makes o the player of c in place of the one it has.

@@ -7,7 +7,7 @@ import (
 
 // Route shares one listener among many servers. It hands each connection to the server that
 // find returns for the client's Config.Route, and refuses it if that is nil. Of limits it
-// uses Handshakes and HandshakeTimeout. find runs on the caller's goroutine, and should be quick.
+// uses Handshakes, HandshakeTimeout and ConnectionsPerAddress. find runs on the caller's goroutine, and should be quick.
 // A panic in it is logged, and refuses that one client.
 //
 // Route blocks. It returns nil once the listener is closed, which is the caller's to do, after the servers.

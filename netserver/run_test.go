@@ -201,6 +201,7 @@ func TestStatsCountWhatHappened(t *testing.T) {
 	stats := g.Stats()
 	assert.Greater(t, stats.BytesReceived-before.BytesReceived, uint64(len("failfailpanic")))
 	stats.BytesSent, stats.BytesReceived, stats.LastTick, stats.AllTicks = 0, 0, netserver.Phases{}, netserver.Phases{}
+	stats.MeanQuality, stats.WorstQuality = transport.Quality{}, transport.Quality{}
 	assert.Equal(t, netserver.Stats{
 		Connections: 1, Handshakes: 1, Objects: 3, Ticks: g.TickNumber() - 1, Admitted: 2, Refused: 1, Disconnects: 1,
 		Inputs: before.Inputs + 4, DroppedInputs: 1, HandlerErrors: 2, Panics: 1,

@@ -10,6 +10,7 @@ import (
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/panics"
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
@@ -41,6 +42,8 @@ type Server struct {
 	inbox      inbox
 	handshakes *handshake.Queue
 	conns      connList
+	tickets    tickets
+	links      linkSurvey
 	decoding   decoding
 	handlers   handlers
 	objects    *objects.Table
@@ -80,6 +83,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 		s.pool.Stop()
 		return nil, fmt.Errorf("kagami: Config.Interest: %w", err)
 	}
+	s.interest.SetLogger(config.Logger)
 	s.objects = objects.NewTable(catalog, state.World{Plane: state.Plane(config.Plane), Quantum: config.Quantum, Logger: config.Logger})
 	s.replicator = replication.New(replication.Config{
 		Catalog: catalog, Objects: s.objects, Interest: s.interest, Workers: s.pool, TickRate: config.TickRate, Logger: config.Logger,
@@ -89,8 +93,9 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.handshakes = s.newHandshakes()
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}
 
-	s.inbox.stop = make(chan struct{})
-	s.conns.byID = map[uint64]*Conn{}
+	s.inbox.init()
+	s.conns.byID, s.conns.byAddress = map[uint64]*Conn{}, map[places.Key]int{}
+	s.tickets = newTickets()
 	s.handlers.byMessage = make([]messageHandlers, len(catalog.Messages))
 	s.inputsPerTick = 1 + max(config.Limits.InputRate/4, 2*config.Limits.InputRate/config.TickRate)
 	s.decoding = newDecoding(s.dt)

@@ -1,6 +1,8 @@
 package netserver
 
 import (
+	"context"
+
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -16,6 +18,30 @@ func (s *Server) Close() {
 	if running := s.inbox.close(); !running && !s.ticking {
 		s.shutDown()
 	}
+}
+
+// Shutdown is [Server.Close] that stops waiting for dead or slow links when ctx ends. It then
+// drops them, with what they had queued, and returns ctx's error.
+//
+// While [Server.Run] is running, call it from another goroutine and not from a callback: it
+// waits until Run has shut the server down.
+func (s *Server) Shutdown(ctx context.Context) error {
+	stop := context.AfterFunc(ctx, s.inbox.giveUp)
+	if running := s.inbox.close(); !running {
+		if s.ticking && !s.closed {
+			return nil // the tick ends with the shutdown, which ctx still bounds
+		}
+		s.shutDown()
+	} else {
+		select {
+		case <-s.inbox.done:
+		case <-ctx.Done():
+		}
+	}
+	if stop() {
+		return nil
+	}
+	return ctx.Err()
 }
 
 func (s *Server) shutDown() {
@@ -37,11 +63,13 @@ func (s *Server) shutDown() {
 		s.pool.Stop,
 		s.closeListeners,
 		s.publishStats,
+		func() { close(s.inbox.done) },
 	)
 }
 
 func (s *Server) closeConns() {
-	s.closed, s.frozen, s.broken = true, false, s.broken || s.frozen
+	s.thaw()
+	s.closed = true
 	reason := &transport.CloseError{Reason: transport.ErrShutdown}
 	if s.broken {
 		reason.Reason = transport.ErrInternal

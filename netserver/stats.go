@@ -1,18 +1,27 @@
 package netserver
 
-import "time"
+import (
+	"time"
+
+	"github.com/kagami/kagami/transport"
+)
 
 // Stats are a server's figures as of the end of its last tick.
 type Stats struct {
 	Connections int // admitted and open
 	Handshakes  int // waiting to be admitted
+	Interrupted int // connections that wait for their clients to resume
 	Objects     int
+	// The mean and the highest of each figure of the connections' links, taken four times a second.
+	MeanQuality, WorstQuality transport.Quality
 
 	// The rest count from the server's start.
 	Ticks          uint64
 	Admitted       uint64
 	Refused        uint64 // connections that ended before they were admitted
 	Disconnects    uint64
+	Interruptions  uint64
+	Resumes        uint64
 	BytesSent      uint64 // payload, without the transport's headers
 	BytesReceived  uint64
 	Inputs         uint64

@@ -81,6 +81,7 @@ func (s *Server) play(update func(dt time.Duration)) {
 	clock, now := stopwatch{lap: time.Now()}, s.probe.Now()
 	s.runJobs()
 	s.receive(now)
+	s.surveyLinks(now)
 	s.handshakes.Advance(now, take(&s.inbox, &s.inbox.arrivals))
 	s.removeClosed()
 	clock.add(&clock.Receive)
@@ -95,10 +96,18 @@ func (s *Server) play(update func(dt time.Duration)) {
 	s.publishStats()
 }
 
-// endPlay also runs on a panic. One that struck while frames were being made has left the
-// clients' baselines unknown, so there must be no other frame.
 func (s *Server) endPlay() {
-	s.ticking, s.frozen, s.broken = false, false, s.frozen
+	s.ticking = false
+	s.thaw()
+}
+
+// thaw follows a flush that may have panicked. A panic while frames were being made has left
+// the clients' baselines unknown, so there must be no other frame.
+func (s *Server) thaw() {
+	if s.frozen {
+		s.frozen, s.broken = false, true
+		s.interest.Abandon()
+	}
 }
 
 // flush turns what has changed into frames, and ends the tick.

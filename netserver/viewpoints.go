@@ -11,14 +11,21 @@ import (
 // the despawn of o.
 func (s *Server) AddViewpoint(c *Conn, o identity.Object) error {
 	h, err := s.checkPair(o, c)
-	if err != nil || slices.Contains(c.viewpoints, h) {
-		return err
+	if err == nil {
+		c.addViewpoint(h)
+	}
+	return err
+}
+
+func (c *Conn) addViewpoint(h int32) {
+	s := c.server
+	if slices.Contains(c.viewpoints, h) {
+		return
 	}
 	c.viewpoints, s.viewers[h] = append(c.viewpoints, h), append(s.viewers[h], c)
 	if c.ready {
 		s.interest.AddViewpoint(&c.peer.Observer, h)
 	}
-	return nil
 }
 
 // RemoveViewpoint undoes [Server.AddViewpoint].

@@ -21,6 +21,7 @@ const (
 	ErrTooFrequent Reason = 12 // input past the rate limit
 	ErrInternal    Reason = 13 // a handler panicked
 	ErrNetwork     Reason = 14 // the link broke or could not be made
+	ErrTakenOver   Reason = 15 // a newer connection has taken the player
 )
 
 var reasonTexts = [...]string{
@@ -38,6 +39,7 @@ var reasonTexts = [...]string{
 	ErrTooFrequent: "too frequent",
 	ErrInternal:    "internal error",
 	ErrNetwork:     "network failure",
+	ErrTakenOver:   "taken over",
 }
 
 func (r Reason) Error() string {

@@ -1,7 +1,7 @@
 // Package handshake takes a new connection from its hello to its admission or its refusal.
 //
 // A connection waits for its hello, then for a turn at the game's authentication, then for the
-// verdict. A [Queue] moves each one along once a tick, on the server's goroutine.
+// verdict. One whose hello has a ticket goes straight to its old session. A [Queue] moves each one along once a tick, on the server's goroutine.
 package handshake
 
 import (
@@ -11,19 +11,19 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
 
 // Limits are those of netserver.Limits with the same names.
 type Limits struct {
-	Handshakes, Logins             int
-	HandshakeTimeout, LoginTimeout time.Duration
+	Handshakes, Logins, ConnectionsPerAddress int
+	HandshakeTimeout, LoginTimeout            time.Duration
 }
 
 // Config is what a Queue needs of its server.
@@ -33,10 +33,12 @@ type Config struct {
 	Version string
 	// Authenticate runs on a goroutine of its own. It may be nil.
 	Authenticate func(ctx context.Context, c *Client) (session any, err error)
-	// Full reports whether the server has no room for another client.
-	Full func() bool
+	// Room says why the server has no room for a client, or returns nil.
+	Room func(c *Client) error
 	// Admit takes over a client that has passed.
-	Admit  func(c *Client)
+	Admit func(c *Client)
+	// Resume takes over a client that has a ticket, unless it returns an error.
+	Resume func(c *Client) error
 	Logger *slog.Logger
 }
 
@@ -48,50 +50,49 @@ type Client struct {
 	Session any         // what Authenticate returned
 
 	deadline time.Time
+	done     bool
 	login    *login // nil until Authenticate has started
 }
 
 // A Queue holds the clients that are not yet admitted.
 type Queue struct {
 	config  Config
-	waiting []*Client
+	waiting []*Client // oldest first, with some that are done
+	places  *places.Table[*Client]
 	lastID  uint64
 	refused uint64
 
-	logins     atomic.Int64 // that are running
-	loginsDone sync.WaitGroup
-	panics     atomic.Uint64
+	running counter
+	panics  atomic.Uint64
 }
 
-var (
-	errFull    = &transport.CloseError{Reason: transport.ErrFull}
-	errCrowded = &transport.CloseError{Reason: transport.ErrFull, Text: "too many clients are connecting"}
-	errNoHello = &transport.CloseError{Reason: transport.ErrTimeout, Text: "no hello came"}
-)
+var errNoHello = &transport.CloseError{Reason: transport.ErrTimeout, Text: "no hello came"}
 
 // NewQueue returns an empty Queue.
-func NewQueue(config Config) *Queue { return &Queue{config: config} }
+func NewQueue(config Config) *Queue {
+	return &Queue{config: config, places: places.New[*Client](config.Handshakes)}
+}
 
 // Len returns how many clients are waiting.
-func (q *Queue) Len() int { return len(q.waiting) }
+func (q *Queue) Len() int { return q.places.Len() }
 
 // Refused returns how many connections have ended before their admission.
 func (q *Queue) Refused() uint64 { return q.refused }
 
 // Advance moves each waiting client along, oldest first, and then the new connections.
 func (q *Queue) Advance(now time.Time, arrivals []transport.Conn) {
-	q.waiting = slices.DeleteFunc(q.waiting, func(c *Client) bool { return q.advance(c, now) })
+	for _, c := range q.waiting {
+		q.advance(c, now)
+	}
 	for _, link := range arrivals {
 		q.lastID++
 		c := &Client{ID: q.lastID, Link: link, deadline: now.Add(q.config.HandshakeTimeout)}
-		switch {
-		case q.advance(c, now):
-		case len(q.waiting) < q.config.Handshakes:
+		if q.advance(c, now); !c.done {
 			q.waiting = append(q.waiting, c)
-		default:
-			q.refuse(c, errCrowded)
+			takePlace(q.places, q.config.Limits, c, link, q.refuse)
 		}
 	}
+	q.waiting = slices.DeleteFunc(q.waiting, func(c *Client) bool { return c.done })
 }
 
 // RefuseAll ends every handshake.
@@ -102,20 +103,22 @@ func (q *Queue) RefuseAll(reason *transport.CloseError) {
 	q.waiting = nil
 }
 
-// advance reports whether the handshake is over, one way or the other.
-func (q *Queue) advance(c *Client, now time.Time) bool {
+func (q *Queue) advance(c *Client, now time.Time) {
 	passed, err := q.step(c, now)
-	if err == nil && passed && q.config.Full() {
-		err = errFull
-	}
 	switch {
-	case err != nil:
-		q.refuse(c, closure.Of(err))
-	case passed:
-		c.endLogin()
-		q.config.Admit(c)
+	case err != nil || !passed:
+	case c.Hello.Ticket.Valid():
+		q.finish(c)
+		err = q.config.Resume(c)
+	default:
+		if err = q.config.Room(c); err == nil {
+			q.finish(c)
+			q.config.Admit(c)
+		}
 	}
-	return err != nil || passed
+	if err != nil {
+		q.refuse(c, closure.Of(err))
+	}
 }
 
 func (q *Queue) step(c *Client, now time.Time) (passed bool, err error) {
@@ -124,10 +127,15 @@ func (q *Queue) step(c *Client, now time.Time) (passed bool, err error) {
 	case err != nil:
 		return false, err
 	case ok && c.Hello != nil:
-		return false, errors.New("input came before the welcome")
+		if err := c.login.readAnswer(packet.Payload); err != nil {
+			return false, err
+		}
 	case ok:
-		if c.Hello, err = q.readHello(packet.Payload); err != nil || q.config.Authenticate == nil {
+		if err := q.readHello(c, packet.Payload); err != nil || q.config.Authenticate == nil || c.Hello.Ticket.Valid() {
 			return true, err
+		}
+		if err := q.config.Room(c); err != nil {
+			return false, err
 		}
 		c.deadline = now.Add(q.config.LoginTimeout)
 	case c.Hello == nil && !now.Before(c.deadline):
@@ -138,21 +146,29 @@ func (q *Queue) step(c *Client, now time.Time) (passed bool, err error) {
 	return q.stepLogin(c, now)
 }
 
-func (q *Queue) readHello(payload []byte) (*wire.Hello, error) {
+func (q *Queue) readHello(c *Client, payload []byte) error {
 	hello, err := wire.ParseHello(bytes.Clone(payload))
-	switch version := q.config.Version; {
-	case err != nil:
-		return nil, err
-	case version != "" && hello.GameVersion != version:
-		return nil, fmt.Errorf("%w: the server is %q, the client %.64q", transport.ErrVersion, version, hello.GameVersion)
-	case q.config.Full():
-		return nil, errFull
+	if err != nil {
+		return err
 	}
-	return &hello, nil
+	if version := q.config.Version; version != "" && hello.GameVersion != version {
+		return fmt.Errorf("%w: the server is %q, the client %.64q", transport.ErrVersion, version, hello.GameVersion)
+	}
+	if r, ok := c.Link.(*routed); ok {
+		c.Link = r.Conn // which may have more methods than a transport.Conn
+	}
+	c.Hello = &hello
+	return nil
+}
+
+func (q *Queue) finish(c *Client) {
+	c.done = true
+	c.endLogin()
+	q.places.Remove(c)
 }
 
 func (q *Queue) refuse(c *Client, reason *transport.CloseError) {
-	c.endLogin()
+	q.finish(c)
 	c.Link.Close(reason)
 	q.refused++
 	q.config.Logger.Debug("kagami: a handshake failed", "conn", c.ID, "addr", c.Link.RemoteAddr(), "reason", reason)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kagami/kagami/internal/closure"
 	"github.com/kagami/kagami/internal/panics"
+	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -31,7 +32,7 @@ func Route(listener transport.Listener, limits Limits, find func(route string) A
 			arrivals <- link
 		}
 	}()
-	(&router{limits: limits, find: find}).run(arrivals)
+	(&router{limits: limits, find: find, places: places.New[*routed](limits.Handshakes)}).run(arrivals)
 	if errors.Is(failure, net.ErrClosed) {
 		return nil
 	}
@@ -41,7 +42,8 @@ func Route(listener transport.Listener, limits Limits, find func(route string) A
 type router struct {
 	limits  Limits
 	find    func(route string) Acceptor
-	waiting []*routed
+	waiting []*routed // with some that have lost their places
+	places  *places.Table[*routed]
 }
 
 // A routed connection gives its server the hello that the router has read.
@@ -49,6 +51,7 @@ type routed struct {
 	transport.Conn
 	deadline time.Time
 	hello    *transport.Packet
+	refused  bool
 }
 
 func (r *routed) Receive() (transport.Packet, bool, error) {
@@ -69,7 +72,9 @@ func (r *router) run(arrivals <-chan transport.Conn) {
 		}
 		select {
 		case <-poll:
-			r.waiting = slices.DeleteFunc(r.waiting, r.dispatch)
+			r.waiting = slices.DeleteFunc(r.waiting, func(link *routed) bool {
+				return link.refused || r.dispatch(link) && r.places.Remove(link)
+			})
 		case link, open := <-arrivals:
 			if !open {
 				for _, link := range r.waiting {
@@ -83,12 +88,12 @@ func (r *router) run(arrivals <-chan transport.Conn) {
 }
 
 func (r *router) arrive(link *routed) {
-	switch {
-	case r.dispatch(link):
-	case len(r.waiting) < r.limits.Handshakes:
+	if !r.dispatch(link) {
 		r.waiting = append(r.waiting, link)
-	default:
-		link.Close(errCrowded)
+		takePlace(r.places, r.limits, link, link, func(loser *routed, reason *transport.CloseError) {
+			loser.refused = true
+			loser.Close(reason)
+		})
 	}
 }
 

@@ -27,6 +27,7 @@ type Call struct {
 
 	message    *registry.Message
 	unreliable bool
+	rpc        bool
 	start, end int // in callQueue.bytes
 }
 
@@ -40,8 +41,9 @@ type callQueue struct {
 // peerCalls holds the calls for one peer's next frame.
 type peerCalls struct {
 	reliable   []byte
-	unreliable []byte // each after a uvar, its object's handle plus 1 or else 0, and its length
-	first, end uint64 // the numbers of the calls made while it was open
+	unreliable []byte  // each after a uvar, its object's handle plus 1 or else 0, and its length
+	objects    []int32 // that the reliable RPCs are on, during an absence
+	first, end uint64  // the numbers of the calls made while it was open
 }
 
 // unreliableBatch is how many bytes of unreliable calls share a payload, to fit one datagram.
@@ -54,7 +56,7 @@ func (r *Replicator) Compose(c Call, form wire.Form, value any) (_ Call, err err
 		return c, err
 	}
 	head := wire.Call{Form: form, Message: uint64(c.message.Index)}
-	if form == wire.FormObject {
+	if c.rpc = form == wire.FormObject; c.rpc {
 		head.Target = r.objects.Entries[c.Object].ID
 	}
 	q := &r.calls
@@ -135,7 +137,7 @@ func (r *Replicator) routeToObservers(c *Call, number uint64) {
 
 func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	queue := &to.calls
-	if number < queue.first || number >= queue.end {
+	if number < queue.first || number >= queue.end || c.unreliable && to.absence != nil {
 		return
 	}
 	encoded := r.calls.bytes[c.start:c.end]
@@ -148,7 +150,9 @@ func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	} else {
 		queue.reliable = append(queue.reliable, encoded...)
 	}
-	to.dirty = true
+	if to.dirty = true; c.rpc && to.absence != nil {
+		queue.objects = append(queue.objects, c.Object)
+	}
 	r.meterCall(c.message, len(encoded))
 }
 

@@ -155,6 +155,9 @@ func (r *Replicator) Despawn(h int32) {
 			r.privateOf(h).finalReleased = record
 		}
 	}
+	if r.absences.Load() > 0 {
+		r.privateOf(h).finalSpawn = enc.AppendSpawn(nil, e, r.tick, false)
+	}
 	if e.Visibility == state.ForceHidden {
 		r.privateOf(h).hidden = true
 	}

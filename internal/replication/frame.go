@@ -33,6 +33,9 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 	if r.teamFields {
 		r.followTeam(p)
 	}
+	if p.absence != nil {
+		return a.absentFrame(p), nil
+	}
 	hasSections := p.dirty || p.Observer.Changed()
 	if !hasSections && p.lastFrame != 0 && r.tick-p.lastFrame < r.tickRate && !p.Observer.Active() {
 		return nil, nil
@@ -52,11 +55,7 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 	entered := p.Observer.Entered()
 	if p.reset {
-		if p.sceneChanged {
-			a.sections.ChangeScene(p.scene, p.sceneEpoch, p.epoch)
-		} else {
-			a.sections.NotReady(p.epoch)
-		}
+		a.sections.NotReady(p.notReady())
 		a.held = p.Observer.AppendHeld(a.held[:0])
 		entered, p.sentPlayer = a.held, 0
 	} else {
@@ -70,7 +69,9 @@ func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 	}
 	a.addSpawnedPairs(p)
 	if p.dirty {
-		a.addOwnSections(p)
+		if a.addOwnSections(p); p.suspended {
+			a.startAbsence(p)
+		}
 	}
 	return a.sections.Flush(b)
 }
@@ -110,7 +111,21 @@ func (a *Assembler) addSpawn(p *Peer, h int32) {
 func (a *Assembler) addOwnSections(p *Peer) {
 	if !p.reset {
 		a.addPrivateUpdates(p)
+		for _, d := range p.despawns {
+			a.sections.Despawn(d.id, d.departure)
+		}
 	}
+	a.sections.Calls(p.calls.reliable)
+	a.batchUnreliable(p)
+	a.addStatus(p)
+	p.updates, p.despawns, p.calls.reliable = p.updates[:0], nil, trimmed(p.calls.reliable)
+	// A released client reads no epoch after the scene, so it needs a not-ready of its own.
+	again := !p.current && p.sceneChanged && p.sceneEpoch != p.epoch && !p.ready
+	p.dirty, p.reset, p.sceneChanged = again, again, false
+}
+
+// addStatus adds what the client is told of its own connection.
+func (a *Assembler) addStatus(p *Peer) {
 	var player uint64
 	if p.ready && p.player != objects.None {
 		player = a.r.objects.Entries[p.player].ID
@@ -118,13 +133,11 @@ func (a *Assembler) addOwnSections(p *Peer) {
 	if player != p.sentPlayer {
 		a.sections.Player(player)
 	}
-	a.sections.Calls(p.calls.reliable)
-	a.batchUnreliable(p)
 	if p.rttChanged {
 		a.sections.RTT(p.rtt)
 	}
-	p.sentPlayer, p.updates, p.calls.reliable = player, p.updates[:0], trimmed(p.calls.reliable)
-	// A released client reads no epoch after the scene, so it needs a not-ready of its own.
-	again := !p.current && p.sceneChanged && p.sceneEpoch != p.epoch && !p.ready
-	p.dirty, p.reset, p.sceneChanged, p.rttChanged = again, again, false, false
+	if p.received != 0 {
+		a.sections.Received(p.received)
+	}
+	p.sentPlayer, p.rttChanged, p.received = player, false, 0
 }

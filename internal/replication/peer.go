@@ -7,6 +7,7 @@ import (
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/wire"
 )
 
 // A Peer is one client as replication knows it: what it was sent, and what waits for its next
@@ -17,7 +18,8 @@ type Peer struct {
 	dirty     bool // its next frame has a section that the observer index knows nothing of
 	reset     bool // its next frame starts by despawning everything
 	current   bool
-	rated     bool // it has rates, or is to have them
+	rated     bool     // it has rates, or is to have them
+	absence   *absence // while its frames are suspended
 	// Observer is what the client sees. Its viewpoints are the server's to set.
 	Observer aoi.Observer
 
@@ -36,6 +38,10 @@ type Peer struct {
 	sceneChanged bool
 	rtt          time.Duration
 	rttChanged   bool
+	received     uint64 // to report, unless it is 0
+
+	suspended bool
+	despawns  []despawn // left over from a catch-up frame
 
 	rates    *peerRates
 	slowdown uint8
@@ -69,6 +75,7 @@ func (r *Replicator) ClosePeer(p *Peer) { p.calls.end = r.calls.count }
 // RemovePeer forgets p, which owns nothing any more.
 func (r *Replicator) RemovePeer(p *Peer) {
 	r.interest.RemoveObserver(&p.Observer)
+	r.endAbsence(p)
 	last := len(r.peers) - 1
 	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
 	r.peers[last], r.peers = nil, r.peers[:last]
@@ -126,3 +133,13 @@ func (p *Peer) Resetting() bool { return p.reset }
 
 // SendRTT tells the client its round trip.
 func (p *Peer) SendRTT(rtt time.Duration) { p.rtt, p.rttChanged, p.dirty = rtt, true, true }
+
+// SendReceived tells the client how many of its reliable payloads have been handled.
+func (p *Peer) SendReceived(count uint64) { p.received, p.dirty = count, true }
+
+// LastFrame returns the tick of the peer's latest frame.
+func (p *Peer) LastFrame() uint64 { return p.lastFrame }
+
+func (p *Peer) notReady() wire.NotReady {
+	return wire.NotReady{ChangesScene: p.sceneChanged, Scene: p.scene, SceneCounter: p.sceneEpoch, Counter: p.epoch}
+}

@@ -16,6 +16,7 @@ type privateState struct {
 	// Once the object is despawned:
 	finalDelta    []byte  // its last shared record
 	finalReleased []byte  // the same in the released profile
+	finalSpawn    []byte  // its last state, if some peer has an absence
 	hidden        bool    // it was ForceHidden then
 	lastObservers []*Peer // those who held it, if it has calls
 }
@@ -146,7 +147,7 @@ func (a *Assembler) addPrivate(p *Peer, h int32, entered bool) {
 		}
 	}
 	if now&wire.AccessOwner != 0 && !entry.Gone {
-		if entered {
+		if entered && !p.absence.holds(entry.ID) {
 			private.correctAll(entry.Type)
 		}
 		a.addCorrections(entry.ID, private)

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/objects"
@@ -34,6 +35,7 @@ type Replicator struct {
 	teamFields bool   // some type has them
 	peers      []*Peer
 	peerByID   map[uint64]*Peer
+	absences   atomic.Int32 // of the peers
 
 	changes    changes
 	shared     shared

@@ -15,11 +15,19 @@ func AppendFrameHead(b []byte, tick, previous uint64) []byte {
 	return binary.AppendUvarint(append(b, OutFrameAt), tick)
 }
 
+// AppendCatchUpHead is AppendFrameHead for a catch-up frame, which has only sections.
+func AppendCatchUpHead(b []byte, tick uint64) []byte {
+	return binary.AppendUvarint(append(b, OutCatchUp), tick)
+}
+
 // Sections collects what follows a frame's shared records, in any order. Its zero value is empty.
 type Sections struct{ byTag [SectionCount][]byte }
 
 // Spawns returns the section to append spawn records to.
 func (s *Sections) Spawns() *[]byte { return &s.byTag[SectionSpawns] }
+
+// AddSpawn adds a spawn record that was encoded earlier.
+func (s *Sections) AddSpawn(record []byte) { *s.Spawns() = append(*s.Spawns(), record...) }
 
 // Private returns the section to append records of private fields to.
 func (s *Sections) Private() *[]byte { return &s.byTag[SectionPrivate] }
@@ -32,16 +40,14 @@ func (s *Sections) add(tag byte, values ...uint64) {
 	s.byTag[tag] = b
 }
 
-// NotReady makes the client drop every object. Its next ready must quote epoch.
-func (s *Sections) NotReady(epoch uint64) { s.add(SectionNotReady, epoch) }
-
-// ChangeScene is NotReady for a client that must load a scene. Once it has, it quotes
-// sceneEpoch, which is stale if the server has set it not ready again since.
-func (s *Sections) ChangeScene(scene string, sceneEpoch, epoch uint64) {
-	s.NotReady(sceneEpoch)
-	s.byTag[SectionNotReady] = AppendBytes(s.byTag[SectionNotReady], scene)
-	if epoch != sceneEpoch {
-		s.add(SectionNotReady, epoch)
+// NotReady makes the client drop every object.
+func (s *Sections) NotReady(n NotReady) {
+	if n.ChangesScene {
+		s.add(SectionNotReady, n.SceneCounter)
+		s.byTag[SectionNotReady] = AppendBytes(s.byTag[SectionNotReady], n.Scene)
+	}
+	if !n.ChangesScene || n.Counter != n.SceneCounter {
+		s.add(SectionNotReady, n.Counter)
 	}
 }
 
@@ -68,6 +74,9 @@ func (s *Sections) Calls(calls []byte) {
 
 // RTT gives the server's estimate of the round trip.
 func (s *Sections) RTT(rtt time.Duration) { s.add(SectionRTT, uint64(rtt.Microseconds())) }
+
+// Received counts the client's reliable payloads that the server has handled.
+func (s *Sections) Received(count uint64) { s.add(SectionReceived, count) }
 
 // Flush appends the sections that hold anything to a frame, and empties them.
 func (s *Sections) Flush(frame []byte) []byte {

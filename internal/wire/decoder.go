@@ -46,8 +46,8 @@ func (d *Decoder) Decode(payload []byte, f *Frame) error {
 	switch kind := r.Byte(); kind {
 	case OutFrame:
 		f.Tick = d.tick + 1
-	case OutFrameAt:
-		f.Tick = r.Uvarint()
+	case OutFrameAt, OutCatchUp:
+		f.Tick, f.CatchUp = r.Uvarint(), kind == OutCatchUp
 	default:
 		return fmt.Errorf("a payload has the unknown kind %d", kind)
 	}
@@ -147,6 +147,8 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		f.Calls = d.appendCalls(r, f.Calls)
 	case SectionRTT:
 		f.RTT = time.Duration(min(r.Uvarint(), math.MaxUint32)) * time.Microsecond
+	case SectionReceived:
+		f.Received = r.Uvarint()
 	}
 }
 
@@ -215,9 +217,9 @@ func (d *Decoder) readSpawn(r *Reader, f *Frame) (s Spawn) {
 	head := r.Below(2*len(d.types), "a spawn's type")
 	switch {
 	case r.Err() != nil:
-	case s.ID == 0 || d.held[s.ID].spec != nil:
+	case s.ID == 0 || d.held[s.ID].spec != nil && (!f.CatchUp || d.held[s.ID].spec != &d.types[head>>1]):
 		r.Failf("object %d is spawned twice", s.ID)
-	case len(d.held) >= d.maxObjects:
+	case len(d.held) >= d.maxObjects && d.held[s.ID].spec == nil:
 		r.Fail(fmt.Errorf("%w: over %d objects", ErrTooLarge, d.maxObjects))
 	default:
 		s.Type, s.Born = head>>1, head&1 != 0

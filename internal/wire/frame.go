@@ -6,7 +6,9 @@ import "time"
 // order in which a client applies them. Field values and call bodies alias the payload.
 // Decoding into a Frame again reuses its memory.
 type Frame struct {
-	Tick        uint64
+	Tick uint64
+	// CatchUp says that the frame follows an absence. Its private records are whole, not changes.
+	CatchUp     bool
 	Updates     []Update
 	Changes     []Record
 	NotReady    NotReady // if Has(SectionNotReady)
@@ -18,6 +20,7 @@ type Frame struct {
 	Player      uint64 // if Has(SectionPlayer); 0 for none
 	Calls       []Call
 	RTT         time.Duration // if Has(SectionRTT)
+	Received    uint64        // if Has(SectionReceived)
 
 	sections uint32  // bit i for the section with tag i
 	values   []Value // of all the records

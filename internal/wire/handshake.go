@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"fmt"
+	"time"
 )
 
 // Hello is a client's first payload.
@@ -11,6 +12,9 @@ type Hello struct {
 	Route       string
 	GameVersion string
 	Credentials []byte
+	// A client that resumes has a Ticket, and says the Tick of the last frame that it has.
+	Ticket Ticket
+	Tick   uint64
 }
 
 // CapCurrent is the capability bit of the current profile: all that the protocol has gained
@@ -37,7 +41,11 @@ func (r *Reader) greeting(kind byte) (current bool) {
 // Append appends the payload.
 func (h Hello) Append(b []byte) []byte {
 	b = appendGreeting(b, InHello, h.Current)
-	return AppendBytes(AppendBytes(AppendBytes(b, h.Route), h.GameVersion), h.Credentials)
+	b = AppendBytes(AppendBytes(AppendBytes(b, h.Route), h.GameVersion), h.Credentials)
+	if h.Current && h.Ticket.Valid() {
+		b = binary.AppendUvarint(h.Ticket.append(b), h.Tick)
+	}
+	return b
 }
 
 // ParseHello reads a payload. Credentials alias it. What later versions append is ignored.
@@ -47,6 +55,9 @@ func ParseHello(payload []byte) (Hello, error) {
 	}
 	r := NewReader(payload)
 	h := Hello{Current: r.greeting(InHello), Route: r.Text(), GameVersion: r.Text(), Credentials: r.Bytes()}
+	if h.Current && r.More() {
+		h.Ticket, h.Tick = r.ticket(), r.Uvarint()
+	}
 	return h, r.Err()
 }
 
@@ -61,6 +72,9 @@ type Welcome struct {
 	Scene      string
 	Types      []TypeSpec
 	Messages   []string
+	// A session that can resume has a Ticket, good for the ResumeWindow after its link is lost.
+	Ticket       Ticket
+	ResumeWindow time.Duration
 }
 
 // A TypeSpec describes a replicated type.
@@ -104,6 +118,9 @@ func (w *Welcome) Append(b []byte) []byte {
 	for _, name := range w.Messages {
 		b = AppendBytes(b, name)
 	}
+	if w.Ticket.Valid() {
+		b = binary.AppendUvarint(w.Ticket.append(b), uint64(w.ResumeWindow.Milliseconds()))
+	}
 	return b
 }
 
@@ -127,6 +144,10 @@ func ParseWelcome(payload []byte) (*Welcome, error) {
 	}
 	for n := r.Below(MaxSchemaNames+1, "the number of messages"); n > 0 && r.Err() == nil; n-- {
 		w.Messages = append(w.Messages, r.Text())
+	}
+	if w.Current && r.More() {
+		w.Ticket = r.ticket()
+		w.ResumeWindow = time.Duration(r.Below(int(MaxResumeWindow.Milliseconds())+1, "the resume window")) * time.Millisecond
 	}
 	return w, r.Err()
 }

@@ -12,6 +12,9 @@ const (
 	InAck    = 3
 	InCall   = 4
 	InWrites = 5
+	// InUnreliableCall is InCall in a session that can resume, which does not count or repeat it.
+	InUnreliableCall = 6
+	InAnswer         = 7 // to a challenge
 )
 
 // The first byte of a payload from the server.
@@ -22,6 +25,9 @@ const (
 	OutFragment     = 4 // a piece of a payload that is too large to travel whole
 	OutLastFragment = 5
 	OutCalls        = 6 // calls on the unreliable channel
+	OutChallenge    = 7 // a question from the server's login
+	OutResumed      = 8 // the answer to a hello with a ticket
+	OutCatchUp      = 9 // a frame that names its tick, and may spawn objects that the client holds
 )
 
 // The sections that may follow a frame's shared records, in this order.
@@ -35,6 +41,7 @@ const (
 	SectionPlayer
 	SectionCalls
 	SectionRTT
+	SectionReceived
 	SectionCount
 )
 
@@ -100,7 +107,8 @@ const (
 	FragmentBytes  = 256 << 10 // a larger payload from the server is cut into fragments
 	MaxFrameBytes  = 256 << 20 // over ten million ordinary spawns
 	MaxInputBytes  = 1 << 20   // the most that a server may accept in one payload
-	MaxHelloBytes  = 32 << 10  // room for a fat signed token
+	MaxHelloBytes  = 32 << 10  // room for a fat signed token; also of a challenge or its answer
+	MaxChallenges  = 16        // in one login
 	MaxNameBytes   = 255       // of a type, field or message
 	MaxFields      = 4096      // of one type
 	MaxSchemaNames = 1 << 16   // types, or messages

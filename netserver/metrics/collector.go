@@ -1,11 +1,14 @@
 package metrics
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/transport"
 )
 
 // NewCollector returns a collector of the figures of srv. Their names begin with "kagami_",
@@ -18,9 +21,7 @@ func newCollector(stats func() netserver.Stats, name string) *collector {
 	c := &collector{stats: stats}
 	for _, s := range samplesOf(netserver.Stats{}) {
 		labels := prometheus.Labels{"server": name}
-		if s.phase != "" {
-			labels["phase"] = s.phase
-		}
+		maps.Copy(labels, s.labels)
 		c.descs = append(c.descs, prometheus.NewDesc("kagami_"+s.name, s.help, nil, labels))
 	}
 	return c
@@ -44,21 +45,25 @@ func (c *collector) Collect(out chan<- prometheus.Metric) {
 }
 
 type sample struct {
-	name, help, phase string
-	kind              prometheus.ValueType
-	value             float64
+	name, help string
+	labels     prometheus.Labels
+	kind       prometheus.ValueType
+	value      float64
 }
 
 func samplesOf(s netserver.Stats) []sample {
-	return []sample{
+	return slices.Concat(quality("mean", s.MeanQuality), quality("worst", s.WorstQuality), []sample{
 		gauge("connections", "Connections that are admitted and open.", float64(s.Connections)),
 		gauge("handshakes", "Connections that are waiting to be admitted.", float64(s.Handshakes)),
+		gauge("connections_interrupted", "Connections that wait for their clients to resume.", float64(s.Interrupted)),
 		gauge("objects", "Spawned objects.", float64(s.Objects)),
 		gauge("last_tick_duration_seconds", "How long the last tick took.", s.LastTick.Total().Seconds()),
 		counter("ticks_total", "Ticks played.", s.Ticks),
 		counter("connections_admitted_total", "Connections admitted.", s.Admitted),
 		counter("connections_refused_total", "Connections that ended before they were admitted.", s.Refused),
 		counter("disconnects_total", "Admitted connections that have ended.", s.Disconnects),
+		counter("interruptions_total", "Links that were lost by connections that could resume.", s.Interruptions),
+		counter("resumes_total", "Interruptions that ended in a resume.", s.Resumes),
 		counter("sent_bytes_total", "Payload sent, without the transports' headers.", s.BytesSent),
 		counter("received_bytes_total", "Payload received, without the transports' headers.", s.BytesReceived),
 		counter("inputs_total", "Inputs received from admitted connections.", s.Inputs),
@@ -71,7 +76,22 @@ func samplesOf(s netserver.Stats) []sample {
 		phase("interest", s.AllTicks.Interest),
 		phase("encode", s.AllTicks.Encode),
 		phase("assemble", s.AllTicks.Assemble),
+	})
+}
+
+func quality(over string, q transport.Quality) []sample {
+	samples := []sample{
+		gauge("link_rtt_seconds", "The round trip of the connections' links.", q.RTT.Seconds()),
+		gauge("link_jitter_seconds", "The mean deviation of that round trip.", q.Jitter.Seconds()),
+		gauge("link_loss_ratio", "The share of datagrams that the links lose.", q.Loss),
+		gauge("link_backlog_bytes", "What was sent on a link that its client is not known to have.", float64(q.BacklogBytes)),
+		gauge("link_backlog_seconds", "How far behind the links are.", q.Backlog.Seconds()),
+		gauge("link_silence_seconds", "How long ago anything came on a link.", q.Silence.Seconds()),
 	}
+	for i := range samples {
+		samples[i].labels = prometheus.Labels{"over": over}
+	}
+	return samples
 }
 
 func gauge(name, help string, value float64) sample {
@@ -84,7 +104,7 @@ func counter(name, help string, value uint64) sample {
 
 func phase(name string, spent time.Duration) sample {
 	return sample{
-		name: "tick_phase_seconds_total", help: "Time spent in each phase of the tick.", phase: name,
+		name: "tick_phase_seconds_total", help: "Time spent in each phase of the tick.", labels: prometheus.Labels{"phase": name},
 		kind: prometheus.CounterValue, value: spent.Seconds(),
 	}
 }

@@ -17,13 +17,14 @@ import (
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/metrics"
 	"github.com/kagami/kagami/netserver/servertest"
+	"github.com/kagami/kagami/transport"
 )
 
 func newWorld(t *testing.T) *servertest.World {
 	return servertest.New(t, message.NewSchema(), netserver.Config{})
 }
 
-// scrape returns each value by its metric's name, which a phase follows after a slash.
+// scrape returns each value by its metric's name, which its label follows after a slash.
 func scrape(t *testing.T, stats netserver.Stats) map[string]float64 {
 	registry := prometheus.NewPedanticRegistry()
 	require.NoError(t, registry.Register(metrics.CollectorOf(func() netserver.Stats { return stats }, "lobby")))
@@ -33,7 +34,7 @@ func scrape(t *testing.T, stats netserver.Stats) map[string]float64 {
 	for _, family := range families {
 		for _, m := range family.GetMetric() {
 			name := family.GetName()
-			if label := m.GetLabel()[0]; label.GetName() == "phase" {
+			if label := m.GetLabel()[0]; label.GetName() != "server" {
 				name += "/" + label.GetValue()
 			}
 			values[name] = m.GetGauge().GetValue() + m.GetCounter().GetValue()
@@ -47,8 +48,11 @@ func TestEveryFigureHasItsOwnMetric(t *testing.T) {
 	stats := netserver.Stats{
 		Connections: 1, Handshakes: 2, Objects: 3, Ticks: 4, Admitted: 5, Refused: 6, Disconnects: 7, BytesSent: 8,
 		BytesReceived: 9, Inputs: 10, DroppedInputs: 11, RejectedWrites: 12, HandlerErrors: 13, Panics: 14,
-		LastTick: netserver.Phases{Receive: s / 4, Assemble: s / 4},
-		AllTicks: netserver.Phases{Receive: 15 * s, Game: 16 * s, Interest: 17 * s, Encode: 18 * s, Assemble: 19 * s},
+		Interrupted: 20, Interruptions: 21, Resumes: 22,
+		MeanQuality:  transport.Quality{RTT: 23 * s, Jitter: 24 * s, Loss: 0.25, BacklogBytes: 26, Backlog: 27 * s, Silence: 28 * s},
+		WorstQuality: transport.Quality{RTT: 33 * s, Jitter: 34 * s, Loss: 0.35, BacklogBytes: 36, Backlog: 37 * s, Silence: 38 * s},
+		LastTick:     netserver.Phases{Receive: s / 4, Assemble: s / 4},
+		AllTicks:     netserver.Phases{Receive: 15 * s, Game: 16 * s, Interest: 17 * s, Encode: 18 * s, Assemble: 19 * s},
 	}
 	for field, value := range reflect.ValueOf(stats).Fields() {
 		assert.False(t, value.IsZero(), "Stats.%s needs a metric", field.Name)
@@ -74,6 +78,21 @@ func TestEveryFigureHasItsOwnMetric(t *testing.T) {
 		"kagami_tick_phase_seconds_total/interest": 17,
 		"kagami_tick_phase_seconds_total/encode":   18,
 		"kagami_tick_phase_seconds_total/assemble": 19,
+		"kagami_connections_interrupted":           20,
+		"kagami_interruptions_total":               21,
+		"kagami_resumes_total":                     22,
+		"kagami_link_rtt_seconds/mean":             23,
+		"kagami_link_jitter_seconds/mean":          24,
+		"kagami_link_loss_ratio/mean":              0.25,
+		"kagami_link_backlog_bytes/mean":           26,
+		"kagami_link_backlog_seconds/mean":         27,
+		"kagami_link_silence_seconds/mean":         28,
+		"kagami_link_rtt_seconds/worst":            33,
+		"kagami_link_jitter_seconds/worst":         34,
+		"kagami_link_loss_ratio/worst":             0.35,
+		"kagami_link_backlog_bytes/worst":          36,
+		"kagami_link_backlog_seconds/worst":        37,
+		"kagami_link_silence_seconds/worst":        38,
 	}, scrape(t, stats))
 }
 
