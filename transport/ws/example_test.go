@@ -11,6 +11,14 @@ import (
 	"github.com/kagami/kagami/transport/ws"
 )
 
+func ExampleConfig_behindAProxy() {
+	ln, err := ws.Config{TrustedProxies: []string{"127.0.0.1"}}.Listen("127.0.0.1:7777")
+	if err != nil {
+		log.Panic(err)
+	}
+	defer ln.Close()
+}
+
 func ExampleConfig_Handler() {
 	ln, err := ws.Config{OriginPatterns: []string{"*.example.com"}}.Handler()
 	if err != nil {
