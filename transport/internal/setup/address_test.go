@@ -22,7 +22,7 @@ func TestEveryTransportReadsTheSameSpellings(t *testing.T) {
 			"*:7777":                    {":7777", "localhost:7777"},
 			"0.0.0.0:7777":              {"0.0.0.0:7777", "localhost:7777"},
 			"[::]:7777":                 {"[::]:7777", "localhost:7777"},
-			" game.example:7777\r\n":    {"game.example:7777", "game.example:7777"},
+			"\t game.example:7777\r\n":  {"game.example:7777", "game.example:7777"},
 			"my_host-1.example.:7777":   {"my_host-1.example.:7777", "my_host-1.example.:7777"},
 			"[fe80::1%eth0]:7777":       {"[fe80::1%eth0]:7777", "[fe80::1%eth0]:7777"},
 			scheme + "[::1]:7777/":      {"[::1]:7777", "[::1]:7777"},

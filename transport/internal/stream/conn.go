@@ -33,15 +33,16 @@ type conn struct {
 	ended   chan struct{} // closed when the carrier is to be dropped
 	end     func()        // closes ended
 
-	mu       sync.Mutex
-	out      []byte
-	running  bool // the handshake is over
-	closing  bool // out ends with the close frame
-	deadline *time.Timer
-	health   health
-	meter    meter
-	receipts receipts
-	below    monitor // the carrier's, if it measures the link itself
+	mu        sync.Mutex
+	out       []byte
+	running   bool // the handshake is over
+	closing   bool // out ends with the close frame
+	deadline  *time.Timer
+	health    health
+	meter     meter
+	receipts  receipts
+	keepAlive *time.Timer // wakes the writer when a receipt is overdue
+	below     monitor     // the carrier's, if it measures the link itself
 }
 
 func newConn(remote net.Addr, limits setup.Limits) *conn {
@@ -152,6 +153,8 @@ func (c *conn) run(carrier io.ReadWriteCloser) {
 	now := time.Now()
 	c.health, c.below = newHealth(now), monitorOf(carrier)
 	c.receipts = newReceipts(c.limits.KeepAlive, c.below == nil, now)
+	c.keepAlive = time.AfterFunc(c.receipts.interval, c.wakeWriter)
+	defer c.keepAlive.Stop()
 	c.mu.Unlock()
 
 	var reader sync.WaitGroup
@@ -174,31 +177,22 @@ func (c *conn) release() {
 	c.queued.Store(0)
 }
 
-// watch enforces the time-outs and prompts keep-alives until the connection ends.
+// watch enforces the time-outs until the connection ends.
 func (c *conn) watch() {
-	timer := time.NewTimer(c.receipts.interval)
-	defer timer.Stop()
+	ticker := time.NewTicker(c.limits.KeepAlive)
+	defer ticker.Stop()
 	for {
 		select {
 		case <-c.ended:
 			return
-		case <-timer.C:
+		case <-ticker.C:
 		}
 		now := time.Now()
 		c.mu.Lock()
 		verdict := c.health.verdict(now, c.limits)
-		wait := c.receipts.wait(now)
 		c.mu.Unlock()
-		quiet := wait <= 0
-		if quiet {
-			wait = c.receipts.interval
-		}
-		timer.Reset(wait)
 		switch {
 		case verdict == nil:
-			if quiet {
-				c.wakeWriter()
-			}
 		case verdict.Reason == transport.ErrTimeout:
 			c.fail(verdict)
 		default:
@@ -238,7 +232,7 @@ func (c *conn) read(carrier io.Reader) {
 	}
 }
 
-// ErrLeaving, from a carrier's Read, says that this side is about to vanish and should say goodbye first.
+// ErrLeaving is what a carrier's Read returns when this side is about to vanish, and should say goodbye first.
 var ErrLeaving = errors.New("stream: this side is leaving")
 
 func (c *conn) readFailed(err error) {
@@ -322,6 +316,7 @@ func (c *conn) take(spare []byte) (batch []byte, last bool) {
 	batch, c.out = c.out, spare
 	now := time.Now()
 	if !c.closing && c.receipts.takeReceipt(now) {
+		c.keepAlive.Reset(c.receipts.interval)
 		batch = c.appendReceipt(batch, c.health.read)
 		if c.receipts.takePing(now) {
 			batch = c.appendReceipt(batch, ping)

@@ -14,7 +14,7 @@ const (
 
 // receipts decides when to send receipts and pings.
 type receipts struct {
-	interval time.Duration // the longest between two receipts; it never changes
+	interval time.Duration // the longest between two receipts
 	pings    bool
 
 	sent, pingDue time.Time
