@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
@@ -127,6 +129,10 @@ func TestProxyDoesNotCompeteWithStrangersBeforeItsRequest(t *testing.T) {
 	require.NoError(t, err)
 	defer silent.Close()
 	await.Pair(t, ln, ws.Dialer(ln.Addr().String()))
+
+	require.NoError(t, silent.SetReadDeadline(time.Now().Add(10*time.Millisecond)))
+	_, err = silent.Read(make([]byte, 1))
+	assert.ErrorIs(t, err, os.ErrDeadlineExceeded, "the stranger keeps its place too")
 }
 
 func FuzzForwardedFor(f *testing.F) {
