@@ -10,11 +10,12 @@ import (
 
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/netserver"
 )
 
-func unjoined(b *testing.B, world, interest string) *stage {
-	setups, err := combine(setup{workers: 1}, world, interest)
+func unjoined(b *testing.B, world, strategy string) *stage {
+	setups, err := combine(setup{workers: 1}, world, strategy)
 	require.NoError(b, err)
 	return admitted(b, setups[0])
 }
@@ -26,8 +27,17 @@ func admitted(b *testing.B, set setup) *stage {
 	return st
 }
 
-func warm(b *testing.B, world, interest string) *stage {
-	return warmed(b, unjoined(b, world, interest))
+func warm(b *testing.B, world, strategy string) *stage {
+	return warmed(b, unjoined(b, world, strategy))
+}
+
+// warmWithScenes is warm with the strategy in an All with Scene.
+func warmWithScenes(b *testing.B, world, name string) *stage {
+	setups, err := combine(setup{workers: 1}, world, name)
+	require.NoError(b, err)
+	set, inner := setups[0], setups[0].strategy.manager
+	set.strategy.manager = func(spec workload.Spec) interest.Manager { return interest.All(interest.Scene(), inner(spec)) }
+	return warmed(b, admitted(b, set))
 }
 
 func warmed(b *testing.B, st *stage) *stage {
@@ -67,9 +77,9 @@ func BenchmarkPlayers(b *testing.B) {
 		{Name: "alone/10000_same_density", Players: 10_000, Side: 3162},
 	} {
 		spec.MoveEvery = 2
-		for _, interest := range spatial {
-			b.Run(spec.Name+"/"+interest, func(b *testing.B) {
-				s, err := strategyNamed(interest)
+		for _, strategy := range spatial {
+			b.Run(spec.Name+"/"+strategy, func(b *testing.B) {
+				s, err := strategyNamed(strategy)
 				require.NoError(b, err)
 				st := warmed(b, admitted(b, setup{spec: spec, strategy: s, workers: 1}))
 				defer st.server.Close()
@@ -101,12 +111,12 @@ func reportCPU(b *testing.B, total time.Duration) {
 // BenchmarkSpike times single ticks in which a great deal happens at once.
 func BenchmarkSpike(b *testing.B) {
 	spike := func(name, world string, prepare func(*testing.B, string, string) *stage, event func(*testing.B, *stage)) {
-		for _, interest := range spatial {
-			b.Run(name+"/"+world+"/"+interest, func(b *testing.B) {
+		for _, strategy := range spatial {
+			b.Run(name+"/"+world+"/"+strategy, func(b *testing.B) {
 				var used time.Duration
 				for b.Loop() {
 					b.StopTimer()
-					st := prepare(b, world, interest)
+					st := prepare(b, world, strategy)
 					runtime.GC() // of the set-up
 					b.StartTimer()
 					start := cpuTime(b)
@@ -147,8 +157,8 @@ func BenchmarkSpike(b *testing.B) {
 		}
 	}
 	spike("1000_scatter", "field", warm, scatter)
-	spike("1000_scatter_from_one_spot", "field", func(b *testing.B, world, interest string) *stage {
-		st := warm(b, world, interest)
+	spike("1000_scatter_from_one_spot", "field", func(b *testing.B, world, strategy string) *stage {
+		st := warm(b, world, strategy)
 		gather(b, st)
 		require.NoError(b, st.server.Tick(nil))
 		return st
@@ -156,14 +166,19 @@ func BenchmarkSpike(b *testing.B) {
 	spike("1000_start_loading_a_scene", "town", warm, func(b *testing.B, st *stage) {
 		require.NoError(b, st.server.ChangeSceneForAll("crypt"))
 	})
-	spike("1000_finish_loading_a_scene", "town", func(b *testing.B, world, interest string) *stage {
-		st := warm(b, world, interest)
+	spike("1000_finish_loading_a_scene", "town", func(b *testing.B, world, strategy string) *stage {
+		st := warm(b, world, strategy)
 		require.NoError(b, st.server.ChangeSceneForAll("crypt"))
 		require.NoError(b, st.server.Tick(nil))
 		return st
 	}, func(b *testing.B, st *stage) {
 		for c := range st.server.Conns() {
 			require.NoError(b, st.server.SetClientReady(c))
+		}
+	})
+	spike("1000_move_to_another_scene", "field", warmWithScenes, func(_ *testing.B, st *stage) {
+		for _, player := range st.world.Avatars {
+			player.SetScene("crypt")
 		}
 	})
 	spike("9000_destroyed", "field", warm, func(b *testing.B, st *stage) {
