@@ -26,7 +26,7 @@ func (c *Client) SetLink(config linksim.Config) {
 }
 
 // CutLink stops all delivery to and from the client, and tells neither side. Reliable payloads
-// and new dials wait for RestoreLink. After 20 s the connection ends with transport.ErrTimeout.
+// and new dials wait for RestoreLink. After 20 s the link ends with transport.ErrTimeout.
 func (c *Client) CutLink() {
 	c.world.t.Helper()
 	c.link().Cut()
