@@ -71,13 +71,8 @@ func (g *game) routeCalls(p *peer, before, v *view) (last map[*thing][]event, re
 	for _, c := range g.calls {
 		t := c.about
 		_, resolves := v.find(identity.NetID(c.note.About))
-		e := event{what: c.what, detail: delivery{c.note, resolves}}
-		if c.what == "rpc" {
-			e.id = t.id
-		}
-		switch {
-		case !slices.Contains(c.to, p), c.notOwner && t.owner == p:
-		case t != nil && !v.holds(t) && (!before.holds(t) || !p.mourns(t)):
+		switch e := c.event(resolves); {
+		case !p.gets(c, before, v):
 		case c.unreliable:
 			v.rumours = append(v.rumours, c.note.Serial)
 		case c.what == "rpc" && t.gone():
@@ -87,6 +82,20 @@ func (g *game) routeCalls(p *peer, before, v *view) (last map[*thing][]event, re
 		}
 	}
 	return last, rest
+}
+
+// gets reports whether c is for p, in the tick that takes it from before to v.
+func (p *peer) gets(c call, before, v *view) bool {
+	t := c.about
+	return slices.Contains(c.to, p) && (!c.notOwner || t.owner != p) && (t == nil || v.holds(t) || before.holds(t) && p.mourns(t))
+}
+
+func (c call) event(resolves bool) event {
+	e := event{what: c.what, detail: delivery{c.note, resolves}}
+	if c.what == "rpc" {
+		e.id = c.about.id
+	}
+	return e
 }
 
 func (p *peer) handleCalls() {
@@ -159,7 +168,7 @@ func (p *peer) mayCommand(in input) bool {
 // received checks that an input comes in its turn, and that a command is run just when it may be.
 func (g *game) received(c *netserver.Conn, serial int32, o identity.Object) {
 	p := g.peerOf[c]
-	g.check(len(p.inputs) > 0 && !p.kicked, "input %d of %v comes twice, or after a kick", serial, p)
+	g.check(len(p.inputs) > 0 && !p.kicked && !p.takenOver, "input %d of %v comes twice, or after a kick", serial, p)
 	if dropped := p.inputs[0]; dropped.serial != serial && dropped.target != nil {
 		g.check(!p.mayCommand(dropped), "the command of %v to %v is dropped", p, dropped.target)
 		p.inputs = p.inputs[1:]

@@ -14,11 +14,12 @@ func (p *peer) tick() {
 		p.pausedFor--
 		return
 	}
-	err, through := p.client.Tick(), p.down.through
+	err := p.client.Tick()
+	through, end := p.reached()
 	if p.left {
 		through = p.leftAfter
 	}
-	mustEnd := p.left || p.endedIn != 0 && p.endedIn <= through
+	mustEnd := p.left || end
 	same(p.game, mustEnd, p.ended, "whether the client of %v has had OnDisconnect", p)
 	same(p.game, mustEnd, err != nil, "whether Tick fails for %v, with %v", p, err)
 
@@ -80,13 +81,16 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 		if w, certain := p.ownWrite(r, s, i); w != nil && i != transformSlot && (certain || w.value == got[0].value) {
 			want = contents{{value: w.value}}
 		}
-		if !slices.Equal(want, got) {
+		if !slices.Equal(want, got) && (r.fields[i].scribble == nil || !s.unknown[i]) {
 			fail(entry{"field", i}, want, got)
 		}
 	}
 	id, position, rotation := identity.Of(r.object), s.position, s.rotation
 	if w, certain := p.ownWrite(r, s, transformSlot); w != nil && (certain || w.value == id.Position()) {
 		position, rotation = w.value.(identity.Vec3), w.rotation
+	}
+	if s.unknown[transformSlot] {
+		position, rotation = id.Position(), id.Rotation()
 	}
 	if !near(position, id.Position(), p.quantum) {
 		fail("the position", position, id.Position())

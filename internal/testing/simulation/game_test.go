@@ -51,6 +51,8 @@ type game struct {
 	depth    int    // of steps inside steps
 	foreseen uint64 // the last tick whose frames the model has worked out
 	closing  bool
+	calm     bool          // the network breaks no more
+	wait     time.Duration // before the next tick, beyond the usual
 }
 
 // play returns every peer that took part.
@@ -62,6 +64,7 @@ func play(t *rapid.T, s script, v variant) []*peer {
 	}
 	// The bubble's clock moves only between ticks, so round-trip times are the same in each playing.
 	rapid.SyncTest(t, func(*rapid.T) {
+		defer g.seedTickets()()
 		g.start()
 		defer g.abandon()
 		g.populate(newDice(s.salt, 0))
@@ -79,13 +82,14 @@ func (g *game) start() {
 	g.schema, err = newSchema()
 	g.must(err)
 	config := netserver.Config{
-		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate,
+		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate, ResumeWindow: g.window(),
 		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	config.Interest, g.rule = g.build(g.strategy)
 	g.server, err = netserver.New(g.schema, config)
 	g.must(err)
 	g.followConnections()
+	g.followResumes()
 	g.followObjects()
 	g.followSightings()
 	g.handleInputs()
@@ -138,9 +142,13 @@ func (g *game) playTick(steps []uint64) {
 
 func (g *game) advanceLinks() {
 	time.Sleep(time.Second / tickRate)
+	g.passTime()
 	for _, p := range g.peers {
 		p.up.advance(g.server.TickNumber())
 		p.down.advance(g.server.TickNumber())
+		for _, l := range p.lines {
+			l.advance()
+		}
 	}
 }
 
@@ -152,6 +160,7 @@ func (g *game) afterTick() {
 	g.warnings.Reset()
 	g.checkSightings()
 	g.checkServer()
+	g.checkOutages()
 	for _, p := range g.peers {
 		p.tick()
 	}
@@ -171,8 +180,9 @@ func (g *game) catchUp() {
 	}
 	for _, p := range g.peers {
 		if p.conn != nil && p.endedIn == 0 {
+			before := p.latest
 			p.latest = g.foresee(p, tick, states)
-			p.due = append(p.due, p.latest)
+			p.sendFrame(before, p.latest)
 			if p.notReadyIn == tick {
 				p.sightings.foresee(nil)
 			}
@@ -204,6 +214,7 @@ func (g *game) calmDown() {
 	for _, p := range g.peers {
 		p.up.lag, p.down.lag, p.pausedFor = 0, 0, 0
 	}
+	g.endOutages()
 	for range 4 {
 		g.playTick(nil)
 	}

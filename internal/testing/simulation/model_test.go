@@ -20,6 +20,9 @@ type state struct {
 	values   []contents
 	// correctedIn is, by slot, the tick of the last frame that sets the owner's copy back.
 	correctedIn [slots]uint64
+	// An object may outstay an absence by one frame. Then it leaves, and some slots may be unknown.
+	leaves  netclient.Departure
+	unknown [slots]bool
 }
 
 // A slot is the index of an owner-written field, or else the transform.
@@ -72,6 +75,7 @@ type seat struct {
 	joined     bool
 	scene      string
 	kicked     bool
+	takenOver  bool
 	// It is loading from a change of scene until it is ready, and held if set not ready meanwhile.
 	loading, held bool
 	heldIn        map[uint64]bool // the ticks whose change of scene a not-ready followed

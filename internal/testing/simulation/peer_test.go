@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 type peer struct {
 	*game
 	seat
+	outages
 	number int
 	name   string
 	dice   dice // for what the game decides about this peer outside any step
@@ -73,6 +75,8 @@ func (g *game) connect(d dice) {
 	var dialer transport.Dialer = &p.up
 	if p.isHost() {
 		dialer, g.arrivingHosts = g.server.Host(), append(g.arrivingHosts, p)
+	} else if g.resumes() && !p.hostable {
+		dialer = redialer{p}
 	} else {
 		p.up.Conn, p.down.Conn = memory.Pipe()
 		g.server.AcceptConn(&p.down)
@@ -88,7 +92,7 @@ func (p *peer) followConnection() {
 		p.saidReady = !p.manualReady
 	})
 	p.client.OnScene(func(scene string, ready func()) {
-		frame := p.client.TickNumber()
+		frame := cmp.Or(p.sceneIn[p.client.TickNumber()], p.client.TickNumber())
 		if p.heldIn[frame] {
 			frame-- // its ready speaks of the scene, and not of the not-ready that followed
 		}

@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netclient"
@@ -64,12 +65,14 @@ func (g *game) disconnected(c *netserver.Conn, reason error) {
 	}
 	g.fire(onDisconnect)
 	p.endedIn, p.ready, p.player, p.viewpoints, p.latest = p.down.now, false, nil, nil, &view{}
+	p.endedAt = time.Now()
 	p.sightings.foresee(nil)
 }
 
 func (p *peer) couldEndWith(reason error) bool {
 	closure, ok := errors.AsType[*transport.CloseError](reason)
 	return ok && (p.kicked && errors.Is(reason, transport.ErrKicked) && closure.Code == kickCode ||
+		p.takenOver && errors.Is(reason, transport.ErrTakenOver) || p.couldLoseSession(reason) ||
 		p.left && errors.Is(reason, transport.ErrClosed) || p.closing && errors.Is(reason, transport.ErrShutdown))
 }
 

@@ -13,6 +13,8 @@ const (
 	onJoin           trigger = "in OnJoin"
 	onReady          trigger = "in OnReady"
 	onDisconnect     trigger = "in OnDisconnect"
+	onInterrupt      trigger = "in OnInterrupt"
+	onResume         trigger = "in OnResume"
 	onSpawn          trigger = "in OnSpawn"
 	onDespawn        trigger = "in OnDespawn"
 	onOwnerChange    trigger = "in OnOwnerChange"
@@ -27,7 +29,7 @@ const (
 
 var triggers = []trigger{
 	onConnect, onJoin, onReady, onDisconnect, onSpawn, onDespawn, onOwnerChange, onEnter, onLeave, onHook,
-	inHandler, inValidator, inLoop, inClientCallback,
+	inHandler, inValidator, inLoop, inClientCallback, onInterrupt, onResume,
 }
 
 // fire takes a few of the steps that are waiting for a callback.
@@ -98,6 +100,7 @@ func init() {
 		{4, (*game).join}, {1, toSeat((*game).kick)}, {1, byClient((*peer).leave)},
 		{14, toBoth((*game).call)}, {2, (*game).answerLate}, {8, toThing((*game).query)}, {2, toThing((*game).watch)},
 		{10, byClient((*peer).send)}, {20, byClient((*peer).write)}, {5, byClient((*peer).sayReady)}, {4, byClient((*peer).stall)},
+		{8, (*game).breakLine}, {2, (*game).letTimePass}, {1, toSeat((*game).takeOver)}, {2, byClient((*peer).gossip)},
 	} {
 		actions = append(actions, slices.Repeat([]action{a.action}, a.weight)...)
 	}

@@ -16,6 +16,7 @@ type view struct {
 	scene   string
 	events  []event
 	rumours []int32 // the unreliable calls that it may get
+	shown   *view   // the catch-up frame that the client gets in its place
 }
 
 // A sight is one object in a view.
@@ -71,13 +72,16 @@ func (g *game) foresee(p *peer, tick uint64, states []state) *view {
 	if p.ready {
 		v.player = p.player
 	}
+	held := cmp.Or(before.shown, before)
 	if p.notReadyIn == tick {
-		v.expectLossOfAll(before, netclient.NotReady)
-		before = &view{}
+		v.expectLossOfAll(held, netclient.NotReady)
+		before, held = &view{}, &view{}
 	}
 	lastCalls, calls := g.routeCalls(p, before, v)
-	for _, old := range before.sights {
-		if !v.holds(old.thing) {
+	for _, old := range held.sights {
+		if old.leaves != 0 {
+			v.expectLoss(before, old, old.leaves)
+		} else if !v.holds(old.thing) {
 			v.expectDeparture(p, before, old, lastCalls[old.thing])
 		}
 	}

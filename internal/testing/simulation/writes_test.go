@@ -13,6 +13,7 @@ type write struct {
 	value    any    // for the transform, its position
 	rotation identity.Quat
 	refuse   bool
+	arrived  bool
 }
 
 // write leaves out the peers that could be hosts, whose writes would be the server's.
@@ -65,6 +66,9 @@ func (g *game) validate(c *netserver.Conn, a *avatar, slot int, value any, apply
 	g.log("the write of %v to %v arrives", value, t)
 	g.check(w.by == p && w.thing == t && t.owner == p && p.inWorld(), "%v may not write %v to %v", p, value, t)
 	g.check(w.frame >= t.correctedIn[slot], "a write after frame %d undoes the correction of tick %d", w.frame, t.correctedIn[slot])
+	g.check(!w.arrived, "the write of %v arrives twice", value)
+	w.arrived = true
+	g.writes[value] = w
 	corrections := t.corrections[slot]
 	g.fireAbout(t, inValidator)
 	switch {
