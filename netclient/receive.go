@@ -87,6 +87,9 @@ func (s *session) handleFrame(payload []byte, arrived time.Time) error {
 	if s.clock.sample(f.Tick, arrived); f.Has(wire.SectionRTT) {
 		s.clock.rtt = f.RTT
 	}
+	if f.Has(wire.SectionPending) {
+		s.pending = f.Pending
+	}
 	if f.Has(wire.SectionReceived) {
 		if err := s.handleReceived(f.Received); err != nil {
 			return err

@@ -96,6 +96,15 @@ func (c *Client) LocalPlayer() identity.Object {
 	return c.session.player.object
 }
 
+// PendingSpawns returns how many objects the client is meant to see, and has yet to be sent, on a
+// server that limits spawns or bytes. Once it has its player, 0 means that its view is complete.
+func (c *Client) PendingSpawns() int {
+	if c.session == nil {
+		return 0
+	}
+	return c.session.pending
+}
+
 // Owns reports whether the client has authority over o.
 func (c *Client) Owns(o identity.Object) bool {
 	r := c.find(o)

@@ -51,6 +51,7 @@ type session struct {
 	moving   []*replica
 	sorted   []*replica // nil when out of date
 	player   *replica
+	pending  int      // spawns that the server holds back
 	spawning *replica // whose arrival the callbacks are hearing of
 	events   eventQueue
 	requests requests

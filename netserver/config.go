@@ -31,6 +31,15 @@ type Config struct {
 	// Rates sends the transforms of far objects less often. List the bands from near to far:
 	// {{Beyond: 20, Every: 4}, {Beyond: 40, Every: 8}}. By default all go in every tick.
 	Rates []Band
+	// FixedRates keeps a connection's rates when its link falls behind. By default its
+	// transforms are sent less often until it keeps up.
+	FixedRates bool
+	// Budget is each connection's payload bytes a second, until [Conn.SetBudget]. By default
+	// there is no bound.
+	Budget int
+	// SpawnsPerTick bounds the spawns that a tick sends to all clients together. The rest
+	// follow in later ticks, nearest first. By default there is no bound.
+	SpawnsPerTick int
 	// Version is the game's own. If it is set, a client with another one is refused.
 	Version string
 	// Authenticate, if set, admits or refuses each client before it can send or receive
@@ -111,6 +120,9 @@ type Limits struct {
 	// SendQueueBytes is how far a client may fall behind, not counting its largest waiting
 	// frame, before it is dropped. It also bounds what is kept for a resume. The default is 8 MiB.
 	SendQueueBytes int
+	// Lag is how far behind in time a client's link may stay, for a second, before it is dropped.
+	// It does not apply to a silent link, or to a client of the first release. By default there is no limit.
+	Lag time.Duration
 }
 
 // maxWorkers is far above any use, and catches a count that was meant for something else.
@@ -135,6 +147,9 @@ func (c *Config) settle() error {
 		settle("TickRate", &c.TickRate, 30, 1, wire.MaxTickRate),
 		settle("Quantum", &c.Quantum, 0.01, wire.MinQuantum, wire.MaxQuantum),
 		settle("Workers", &c.Workers, 1, 1, maxWorkers),
+		settle("Budget", &c.Budget, 0, 0, maxBudget),
+		settle("SpawnsPerTick", &c.SpawnsPerTick, 0, 0, many),
+		settle("Limits.Lag", &l.Lag, 0, 0, long),
 		settle("ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
 		settle("Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
 		settle("Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),

@@ -76,6 +76,7 @@ func (s *Server) admit(client *handshake.Client) {
 	c.logLimit = newLogLimit(logRatePerConn)
 	s.conns.add(c)
 	s.replicator.AddPeer(&c.peer, peer)
+	s.replicator.SetBudget(&c.peer, s.config.Budget)
 	s.stats.Admitted++
 	s.config.Logger.Debug("kagami: connected", "conn", c.id, "addr", c.RemoteAddr())
 

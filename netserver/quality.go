@@ -115,6 +115,8 @@ func (c *Conn) survey(now time.Time) {
 		if s.links.add(q); measured && q.Silence >= resume.Silence && c.canResume() {
 			c.input.arrived = now.Add(-q.Silence)
 			c.loseLink(resume.ErrSilent)
+		} else {
+			c.keepPace(q, now)
 		}
 	case now.Sub(c.resume.interruptedAt) >= s.config.ResumeWindow:
 		c.end(c.resume.cause, true)

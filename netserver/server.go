@@ -90,6 +90,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	})
 	s.replicator.SetBands(bands)
 	s.objects.World.Written = func(e *state.Entity, slot int) { s.replicator.Correct(e.Handle, slot) }
+	s.replicator.SetSpawnLimit(config.SpawnsPerTick)
 	s.handshakes = s.newHandshakes()
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}
 

@@ -15,12 +15,13 @@ import (
 
 // A setup is what one run plays.
 type setup struct {
-	spec     workload.Spec
-	strategy strategy
-	workers  int
-	ticks    int
-	verify   bool
-	rates    bool
+	spec          workload.Spec
+	strategy      strategy
+	workers       int
+	ticks         int
+	verify        bool
+	rates         bool
+	spawnsPerTick int
 }
 
 // bands are those of -rates.
@@ -44,7 +45,7 @@ func newStage(set setup) (st *stage, err error) {
 	if err = workload.Register(st.schema); err != nil {
 		return nil, err
 	}
-	config := netserver.Config{Interest: set.strategy.manager(set.spec), Workers: set.workers, TickRate: workload.TickRate}
+	config := netserver.Config{Interest: set.strategy.manager(set.spec), Workers: set.workers, TickRate: workload.TickRate, SpawnsPerTick: set.spawnsPerTick}
 	if set.rates {
 		config.Rates = bands
 	}

@@ -56,6 +56,13 @@ func (a *Assembler) startAbsence(p *Peer) {
 		_, access := r.access(p, h)
 		p.absence.objects[r.objects.Entries[h].ID] = &absentObject{held: true, access: access}
 	}
+	for _, w := range p.spawns.pending {
+		delete(p.absence.objects, r.objects.Entries[w.handle].ID)
+	}
+	for _, d := range p.despawns {
+		p.absence.objects[d.id] = &absentObject{held: true, departure: d.departure}
+	}
+	p.spawns.pending, p.despawns = nil, nil
 	r.absences.Add(1)
 }
 
@@ -169,6 +176,10 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 				a.sections.Access(id, 0)
 			}
 		}
+	}
+	if p.spawns.reported > 0 {
+		p.spawns.reported = 0
+		a.sections.Pending(0)
 	}
 	a.sections.Calls(ab.calls)
 	a.addStatus(p)

@@ -36,13 +36,15 @@ type callQueue struct {
 	calls []Call
 	bytes []byte
 	count uint64 // ever queued
+	// called are the objects of the reliable RPCs, if some peer's spawns can wait.
+	called map[int32]bool
 }
 
 // peerCalls holds the calls for one peer's next frame.
 type peerCalls struct {
 	reliable   []byte
 	unreliable []byte  // each after a uvar, its object's handle plus 1 or else 0, and its length
-	objects    []int32 // that the reliable RPCs are on, during an absence
+	objects    []int32 // that the reliable RPCs are on, if the client may lack them
 	first, end uint64  // the numbers of the calls made while it was open
 }
 
@@ -68,6 +70,9 @@ func (r *Replicator) Compose(c Call, form wire.Form, value any) (_ Call, err err
 
 // Queue sends a call that Compose has returned.
 func (r *Replicator) Queue(c Call) {
+	if r.limited > 0 && c.rpc && !c.unreliable {
+		r.calls.called[c.Object] = true
+	}
 	r.calls.calls = append(r.calls.calls, c)
 	r.calls.count++
 }
@@ -112,7 +117,9 @@ func (r *Replicator) routeCalls() {
 		}
 		number++
 	}
-	clear(q.calls)
+	if clear(q.calls); len(q.called) > 0 {
+		clear(q.called)
+	}
 	q.calls, q.bytes = q.calls[:0], trimmed(q.bytes)
 }
 
@@ -150,7 +157,7 @@ func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	} else {
 		queue.reliable = append(queue.reliable, encoded...)
 	}
-	if to.dirty = true; c.rpc && to.absence != nil {
+	if to.dirty = true; c.rpc && !c.unreliable && (to.absence != nil || to.limited) {
 		queue.objects = append(queue.objects, c.Object)
 	}
 	r.meterCall(c.message, len(encoded))

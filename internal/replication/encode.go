@@ -155,7 +155,7 @@ func (r *Replicator) Despawn(h int32) {
 			r.privateOf(h).finalReleased = record
 		}
 	}
-	if r.absences.Load() > 0 {
+	if r.absences.Load() > 0 || r.calls.called[h] {
 		r.privateOf(h).finalSpawn = enc.AppendSpawn(nil, e, r.tick, false)
 	}
 	if e.Visibility == state.ForceHidden {

@@ -22,6 +22,7 @@ type Assembler struct {
 	held    []int32
 	entered aoi.Marks // and, for calls, those that left
 	sharedAssembler
+	pendingAssembler
 	_ [64]byte // keeps workers off each other's cache lines
 }
 
@@ -47,25 +48,32 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		b = a.appendSections(b, p)
 		unreliable = a.batches
 	}
-	a.frame, p.lastFrame = b, r.tick
+	if a.frame, p.lastFrame = b, r.tick; p.limited {
+		p.budget.spend(b, unreliable)
+	}
 	return b, unreliable
 }
 
 // appendSections ends the shared records, and appends the sections that have anything in them.
 func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
-	entered := p.Observer.Entered()
+	entered, late := p.Observer.Entered(), p.despawns
+	if p.despawns, a.anyUnsent = nil, false; p.limited {
+		a.markPending(p)
+	}
 	if p.reset {
 		a.sections.NotReady(p.notReady())
 		a.held = p.Observer.AppendHeld(a.held[:0])
 		entered, p.sentPlayer = a.held, 0
 	} else {
 		b = a.addDespawns(b, p)
-	}
-	for batch := range slices.Chunk(entered, spawnBatch) {
-		a.prefetchSpawns(p, batch)
-		for _, h := range batch {
-			a.addSpawn(p, h)
+		for _, d := range late {
+			a.sections.Despawn(d.id, d.departure)
 		}
+	}
+	if p.limited {
+		a.addLimitedSpawns(p, entered)
+	} else {
+		a.addSpawns(p, entered)
 	}
 	a.addSpawnedPairs(p)
 	if p.dirty {
@@ -82,6 +90,9 @@ func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
 		entry := &a.r.objects.Entries[h]
 		departure := entry.Departure
 		switch {
+		case a.isUnsent(h):
+			a.dropPending(p, h)
+			continue
 		case !entry.Gone || a.r.private[h] == nil:
 		case a.r.getsFinalDelta(p, h):
 			b = a.appendFinal(b, p, a.r.private[h])
@@ -92,6 +103,15 @@ func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
 		a.sections.Despawn(entry.ID, departure)
 	}
 	return b
+}
+
+func (a *Assembler) addSpawns(p *Peer, handles []int32) {
+	for batch := range slices.Chunk(handles, spawnBatch) {
+		a.prefetchSpawns(p, batch)
+		for _, h := range batch {
+			a.addSpawn(p, h)
+		}
+	}
 }
 
 func (a *Assembler) addSpawn(p *Peer, h int32) {
@@ -111,17 +131,14 @@ func (a *Assembler) addSpawn(p *Peer, h int32) {
 func (a *Assembler) addOwnSections(p *Peer) {
 	if !p.reset {
 		a.addPrivateUpdates(p)
-		for _, d := range p.despawns {
-			a.sections.Despawn(d.id, d.departure)
-		}
 	}
 	a.sections.Calls(p.calls.reliable)
 	a.batchUnreliable(p)
 	a.addStatus(p)
-	p.updates, p.despawns, p.calls.reliable = p.updates[:0], nil, trimmed(p.calls.reliable)
+	p.updates, p.calls.reliable = p.updates[:0], trimmed(p.calls.reliable)
 	// A released client reads no epoch after the scene, so it needs a not-ready of its own.
 	again := !p.current && p.sceneChanged && p.sceneEpoch != p.epoch && !p.ready
-	p.dirty, p.reset, p.sceneChanged = again, again, false
+	p.dirty, p.reset, p.sceneChanged = again || len(p.despawns) > 0, again, false
 }
 
 // addStatus adds what the client is told of its own connection.

@@ -19,6 +19,7 @@ type Peer struct {
 	reset     bool // its next frame starts by despawning everything
 	current   bool
 	rated     bool     // it has rates, or is to have them
+	limited   bool     // its spawns can wait
 	absence   *absence // while its frames are suspended
 	// Observer is what the client sees. Its viewpoints are the server's to set.
 	Observer aoi.Observer
@@ -41,10 +42,13 @@ type Peer struct {
 	received     uint64 // to report, unless it is 0
 
 	suspended bool
-	despawns  []despawn // left over from a catch-up frame
+	despawns  []despawn // of objects that the last frame spawned only for their calls
 
 	rates    *peerRates
 	slowdown uint8
+	throttle throttle
+	budget   budget
+	spawns   peerSpawns
 
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls
@@ -66,6 +70,9 @@ func (r *Replicator) AddPeer(p *Peer, c Client) {
 	if p.Observer.Owner = p; !p.current {
 		r.released.peers++
 	}
+	if p.limited = p.current && r.grants.limit > 0; p.limited {
+		r.limited++
+	}
 	r.interest.AddObserver(&p.Observer)
 }
 
@@ -75,11 +82,14 @@ func (r *Replicator) ClosePeer(p *Peer) { p.calls.end = r.calls.count }
 // RemovePeer forgets p, which owns nothing any more.
 func (r *Replicator) RemovePeer(p *Peer) {
 	r.interest.RemoveObserver(&p.Observer)
-	r.endAbsence(p)
+	if r.endAbsence(p); p.limited {
+		r.limited--
+	}
 	last := len(r.peers) - 1
 	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
 	r.peers[last], r.peers = nil, r.peers[:last]
 	delete(r.peerByID, p.id)
+	p.spawns = peerSpawns{}
 	if !p.current {
 		r.released.peers--
 	}

@@ -16,7 +16,7 @@ type privateState struct {
 	// Once the object is despawned:
 	finalDelta    []byte  // its last shared record
 	finalReleased []byte  // the same in the released profile
-	finalSpawn    []byte  // its last state, if some peer has an absence
+	finalSpawn    []byte  // its last state, if some peer may lack the object and yet get its calls
 	hidden        bool    // it was ForceHidden then
 	lastObservers []*Peer // those who held it, if it has calls
 }
@@ -166,7 +166,7 @@ func (a *Assembler) addPrivateUpdates(p *Peer) {
 	}
 	a.markEntered(p)
 	for _, h := range updates {
-		if !a.entered.Has(h) {
+		if !a.entered.Has(h) && !a.isUnsent(h) {
 			a.addPrivate(p, h, false)
 		}
 	}

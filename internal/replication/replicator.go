@@ -36,6 +36,7 @@ type Replicator struct {
 	peers      []*Peer
 	peerByID   map[uint64]*Peer
 	absences   atomic.Int32 // of the peers
+	limited    int          // peers whose spawns can wait
 
 	changes    changes
 	shared     shared
@@ -45,6 +46,8 @@ type Replicator struct {
 	teams      []teamState     // by handle, if teamFields
 	updated    []int32         // the objects whose private state has changed
 	calls      callQueue
+	grants     grants
+	held       []int32
 	assemblers []Assembler
 	meter      meter
 }
@@ -62,6 +65,7 @@ func New(c Config) *Replicator {
 	r.changes.final, r.changes.job = state.NewEncoder(quantum), r.encodeShare
 	r.changes.encoders, r.assemblers = make([]encoder, size), make([]Assembler, size)
 	r.shared.init(size)
+	r.calls.called = map[int32]bool{}
 	for i := range size {
 		r.changes.encoders[i].Encoder = state.NewEncoder(quantum)
 		r.assemblers[i] = Assembler{r: r, encoder: state.NewEncoder(quantum)}
@@ -88,6 +92,7 @@ func (r *Replicator) Route() {
 	r.joinBlocks()
 	r.routeCalls()
 	r.routePrivateUpdates()
+	r.grantSpawns()
 }
 
 // Assembler returns the Assembler of one worker.

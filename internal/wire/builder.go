@@ -78,6 +78,9 @@ func (s *Sections) RTT(rtt time.Duration) { s.add(SectionRTT, uint64(rtt.Microse
 // Received counts the client's reliable payloads that the server has handled.
 func (s *Sections) Received(count uint64) { s.add(SectionReceived, count) }
 
+// Pending counts the objects that the client sees, and has yet to be sent.
+func (s *Sections) Pending(count int) { s.add(SectionPending, uint64(count)) }
+
 // Flush appends the sections that hold anything to a frame, and empties them.
 func (s *Sections) Flush(frame []byte) []byte {
 	b := append(frame, 0) //nolint:gocritic // frame keeps the length that it had

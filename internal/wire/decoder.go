@@ -149,6 +149,8 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		f.RTT = time.Duration(min(r.Uvarint(), math.MaxUint32)) * time.Microsecond
 	case SectionReceived:
 		f.Received = r.Uvarint()
+	case SectionPending:
+		f.Pending = r.Below(math.MaxInt32, "the count of pending spawns")
 	}
 }
 

@@ -21,6 +21,7 @@ type Frame struct {
 	Calls       []Call
 	RTT         time.Duration // if Has(SectionRTT)
 	Received    uint64        // if Has(SectionReceived)
+	Pending     int           // if Has(SectionPending)
 
 	sections uint32  // bit i for the section with tag i
 	values   []Value // of all the records

@@ -42,6 +42,7 @@ const (
 	SectionCalls
 	SectionRTT
 	SectionReceived
+	SectionPending
 	SectionCount
 )
 

@@ -238,3 +238,10 @@ func Compare(held, truth *Entity) error {
 func (e *Entity) String() string {
 	return fmt.Sprintf("%q at %v, yaw %v, health %d", e.Name.Get(), e.Position(), e.Yaw(), e.Health.Get())
 }
+
+// Teleport puts a player somewhere else, from where it walks on.
+func (w *World) Teleport(player *Entity, to identity.Vec3) error {
+	b := &w.movers[player.Number]
+	b.x, b.z = to.X, to.Z
+	return player.Teleport(to)
+}

@@ -124,7 +124,7 @@ func (g *game) setUp() {
 	err := errors.Join(identity.Register[walker](schema, "walker"),
 		message.Register[command](schema, "command"), message.Register[answer](schema, "answer"))
 	require.NoError(g.t, err)
-	g.server, err = netserver.New(schema, netserver.Config{})
+	g.server, err = netserver.New(schema, netserver.Config{FixedRates: true})
 	require.NoError(g.t, err)
 	g.client, err = netclient.New(schema, netclient.Config{})
 	require.NoError(g.t, err)
