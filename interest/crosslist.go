@@ -24,11 +24,12 @@ func CrossList(r float64, options ...Option) Manager {
 type crossList struct {
 	spatial
 	shape.Exclusive
-	entries     map[*identity.Identity]*crossEntry
-	bands       map[bandKey]*crossBand
-	spareBands  []*crossBand
-	changed     []*crossEntry // since the last Track
-	pairsTested int           // so far; the measure of its work that tests bound
+	entries      map[*identity.Identity]*crossEntry
+	bands        map[bandKey]*crossBand
+	spareBands   []*crossBand
+	changed      []*crossEntry // since the last Track
+	changedLanes []*crossEntry // those of them that may be in other bands
+	pairsTested  int           // so far; the measure of its work that tests bound
 
 	// Scratch space of Track.
 	jumpers []*crossEntry
@@ -49,6 +50,7 @@ type crossEntry struct {
 	listed           bool // it was in the lists after the last Track
 	viewed           bool // so were its edges, which have not left since
 	changed, jumping bool
+	changedLane      bool
 	id               [1]*identity.Identity // nil once removed; an array, to report it as a list
 	edges            *crossEdges           // nil unless it is a viewer
 	points           [2]crossNode          // by axis
@@ -115,6 +117,7 @@ func (c *crossList) Update(o *identity.Identity) {
 	}
 	e.filed, e.now = p, groundOf(o.Plane(), p)
 	c.note(e)
+	c.noteLanes(e)
 }
 
 func (c *crossList) note(e *crossEntry) {

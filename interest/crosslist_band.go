@@ -6,12 +6,24 @@ import "math"
 const (
 	// maxStep is how far an object may move along an axis in a tick, and still slide.
 	maxStep = 0.2
-	// edgeReach is how far from a viewer a band may be, and still hold its edges. It is over
-	// 1 + 2*maxStep, so a pair that was in sight before both took a step still shares its lists.
-	edgeReach = 1.5
-	// bandWidth is over 2*edgeReach, so that an edge is in two bands at most.
-	bandWidth = 6
+	// laneWidth is over 1 + 2*maxStep. A viewer has edges in the bands of its own lane and the
+	// two beside it, so a pair that was in sight before both took a step still shares its lists.
+	laneWidth = 1.5
 )
+
+// A band is four lanes wide, so that a viewer's edge is in two bands at most.
+func bandOf(lane int64) int64 { return lane >> 2 }
+
+func (c *crossList) laneOf(coordinate float64) int64 {
+	return int64(math.Floor(coordinate / (laneWidth * c.size)))
+}
+
+// noteLanes lists e for assignBands if it has changed lanes. Otherwise it stays in its bands.
+func (c *crossList) noteLanes(e *crossEntry) {
+	if !e.changedLane && (c.laneOf(e.was[0]) != c.laneOf(e.now[0]) || c.laneOf(e.was[1]) != c.laneOf(e.now[1])) {
+		e.changedLane, c.changedLanes = true, append(c.changedLanes, e)
+	}
+}
 
 // A crossBand is a strip of the world that runs along one axis, with its nodes sorted along that
 // axis. With one list for the whole world, a step would also pass objects that are far to
@@ -33,14 +45,13 @@ type bandKey struct {
 // assignBands gives each node of e the band where e now is. A node that changes its band, or is
 // in no list, joins the arrivals with the coordinate that it has when e is at p.
 func (c *crossList) assignBands(e *crossEntry, p groundPoint) {
-	scale := 1 / (bandWidth * c.size)
 	for axis := range e.points {
-		across := e.now[1-axis] * scale
-		c.assignBand(&e.points[axis], bandKey{axis, int64(math.Floor(across))}, p)
+		lane := c.laneOf(e.now[1-axis])
+		c.assignBand(&e.points[axis], bandKey{axis, bandOf(lane)}, p)
 		if e.edges == nil {
 			continue
 		}
-		first, last := int64(math.Floor(across-edgeReach/bandWidth)), int64(math.Floor(across+edgeReach/bandWidth))
+		first, last := bandOf(lane-1), bandOf(lane+1)
 		for number := first; number <= first+1; number++ {
 			if pair := &e.edges.nodes[axis][number&1]; number <= last {
 				c.assignBand(&pair.low, bandKey{axis, number}, p)

@@ -22,11 +22,12 @@ func (c *crossList) Track(link func(viewer, object *identity.Identity, linked bo
 
 // TrackBatches slides the nodes of those who took a step, and sorts the others in together.
 func (c *crossList) TrackBatches(link linkFunc) {
-	for _, e := range c.changed {
-		if e.id[0] != nil && !c.mustJump(e) {
+	for _, e := range c.changedLanes {
+		if e.changedLane = false; e.id[0] != nil && !c.mustJump(e) {
 			c.assignBands(e, e.was)
 		}
 	}
+	c.changedLanes = emptied(c.changedLanes)
 	c.mergeArrivals()
 	allowance := len(c.entries) // about what a sweep costs
 	for _, e := range c.changed {

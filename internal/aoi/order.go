@@ -26,7 +26,7 @@ func (ix *Index) sortByPlace() {
 	if ix.polls {
 		interval = sortTicksWhenPolled
 	}
-	if !ix.tests || n < sortObservers || ix.tick < ix.sortedAt+interval && n < ix.sortedCount*3/2 {
+	if !ix.tests && len(ix.trackers) == 0 || n < sortObservers || ix.tick < ix.sortedAt+interval && n < ix.sortedCount*3/2 {
 		return
 	}
 	ix.sortedAt, ix.sortedCount, ix.sortKeys = ix.tick, n, ix.sortKeys[:0]
