@@ -57,7 +57,7 @@ func (c Config) newListener() (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	origins, originsErr := parseOrigins(c.OriginPatterns)
+	origins, originsErr := parseOrigins(c.OriginPatterns, c.Logger)
 	proxies, proxiesErr := parseProxies(c.TrustedProxies)
 	if err := cmp.Or(originsErr, proxiesErr); err != nil {
 		return nil, setup.WS.Wrap(err)

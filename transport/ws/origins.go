@@ -1,8 +1,10 @@
 package ws
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/netip"
 	"net/url"
 	"path"
@@ -17,12 +19,16 @@ type origins []string
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-func parseOrigins(patterns []string) (origins, error) {
+// parseOrigins fails for bad syntax. A pattern that merely matches no page is logged and left
+// out, since the others still work.
+func parseOrigins(patterns []string, logger *slog.Logger) (origins, error) {
 	var all origins
 	for _, pattern := range patterns {
 		some, err := parseOrigin(strings.ToLower(strings.TrimSpace(pattern)))
-		if err != nil {
-			return nil, fmt.Errorf("origin %q: %w", pattern, err)
+		if _, syntaxErr := path.Match(pattern, ""); syntaxErr != nil {
+			return nil, fmt.Errorf("origin %q: %w", pattern, syntaxErr)
+		} else if err != nil {
+			cmp.Or(logger, slog.Default()).Error("kagami: an origin pattern matches no page", "pattern", pattern, "err", err)
 		}
 		all = append(all, some...)
 	}

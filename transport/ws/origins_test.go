@@ -63,8 +63,10 @@ func TestOriginSpellings(t *testing.T) {
 		"example.com:https":        "not a number",
 		"https:example.com":        "not a number",
 	} {
-		_, err := ws.Config{OriginPatterns: []string{pattern}}.Handler()
-		assert.ErrorContains(t, err, want, pattern)
+		var log bytes.Buffer
+		ln, _ := mount(t, ws.Config{OriginPatterns: []string{pattern, "good.test"}, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		assert.Contains(t, strings.ReplaceAll(log.String(), `\"`, `"`), want, pattern)
+		assert.False(t, refuses(ln, "https://good.test"))
 	}
 }
 
