@@ -20,7 +20,7 @@ import (
 // The tests in this directory run on every network transport, over loopback.
 
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreCurrent()) // importing kcp-go starts goroutines
+	goleak.VerifyTestMain(m)
 }
 
 // A network is one transport, with or without TLS.

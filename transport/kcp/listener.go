@@ -66,7 +66,9 @@ func (c Config) Listen(addr string) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if addr, err = c.options().ListenAddress(addr); err != nil {
+	if parsed, err := c.options().ListenAddress(addr); err == nil {
+		addr = parsed
+	} else if c.ListenPacket == nil { // a socket of the game's own may have addresses of its own
 		return nil, err
 	}
 	sock, err := c.openSocket(addr, listenerBuffer)

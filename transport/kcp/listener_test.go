@@ -87,3 +87,15 @@ func TestCrowdAtOneAddressLosesItsOldestPlaceToANewcomer(t *testing.T) {
 		})
 	}
 }
+
+func TestSocketOfTheGamesOwnGetsAnAddressThatOnlyItUnderstands(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		const relay = "relay://lobby/7"
+		ln, err := Config{ListenPacket: func(network, address string) (net.PacketConn, error) {
+			assert.Equal(t, relay, address)
+			return w.ListenPacket(network, ":0")
+		}}.Listen(relay)
+		require.NoError(t, err)
+		require.NoError(t, ln.Close())
+	})
+}

@@ -99,7 +99,7 @@ func TestConnectionFollowsItsClientToANewAddress(t *testing.T) {
 			n.rebind(address)
 			play(t, client, server, 700*time.Millisecond)
 			assertKeepingUp(t, client, server)
-			require.Equal(t, address, ln.memberAt(netip.MustParseAddrPort(address)).RemoteAddr().String())
+			assert.Equal(t, address, server.RemoteAddr().String())
 		}
 	})
 }

@@ -50,22 +50,8 @@ func TestRepeatsReachEveryClient(t *testing.T) {
 				w.degrade(lossy)
 				ln, d := w.start()
 				client, server := await.Pair(t, ln, d)
-				var sent []time.Time
-				for range 2000 {
-					sent = append(sent, time.Now())
-					await.Send(t, server, transport.Reliable, make([]byte, 60))
-					if commands {
-						await.Send(t, client, transport.Reliable, nil)
-					}
-					time.Sleep(tick)
-				}
-				var delays []time.Duration
-				for _, at := range sent {
-					delays = append(delays, await.Packet(t, client).Arrived.Sub(at))
-				}
-				slices.Sort(delays)
 				// With resends alone, a fifth would take longer.
-				assert.Less(t, delays[len(delays)*98/100], 110*time.Millisecond)
+				assert.Less(t, delays(t, client, server, 2000, commands)[2000*98/100], 110*time.Millisecond)
 			})
 		})
 	}
@@ -92,4 +78,34 @@ func TestStreamIsFreshSoonAfterAnOutage(t *testing.T) {
 			assert.Less(t, end.Quality().RTT, 170*time.Millisecond)
 		}
 	})
+}
+
+// A released client that sends nothing shows a loss only when the repeats fail to hide it.
+func TestRepeatsThatWorkAreKeptUpForAReleasedClient(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.released = true
+		lossy := typicalLink
+		lossy.Loss = 0.02
+		w.degrade(lossy)
+		ln, d := w.start()
+		client, server := await.Pair(t, ln, d)
+		assert.Less(t, delays(t, client, server, 6000, false)[6000*995/1000], 110*time.Millisecond)
+	})
+}
+
+// delays sends a payload down in each tick, and returns how long they took, the shortest first.
+func delays(t *testing.T, client, server transport.Conn, ticks int, commands bool) (took []time.Duration) {
+	start := time.Now()
+	for range ticks {
+		await.Send(t, server, transport.Reliable, make([]byte, 60))
+		if commands {
+			await.Send(t, client, transport.Reliable, nil)
+		}
+		time.Sleep(tick)
+	}
+	for i := range time.Duration(ticks) {
+		took = append(took, await.Packet(t, client).Arrived.Sub(start)-i*tick)
+	}
+	slices.Sort(took)
+	return took
 }

@@ -26,7 +26,15 @@ var (
 )
 
 func goldenDatagrams() map[string][]byte {
+	client, server := arq.New(), arq.New()
+	client.Ping(time.Second, time.Second)
+	ping := client.Pack(nil, time.Second)
+	server.Input(ping, 0, nil)
 	return map[string][]byte{
+		"challenge":       appendEnvelope(nil, kindChallenge, goldenToken, goldenCookie[:]),
+		"response":        respond(goldenCookie, goldenNonce).append(appendEnvelope(nil, kindResponse, goldenToken, nil)),
+		"ping":            appendEnvelope(nil, kindData, goldenToken, data{segments: ping}.append(nil)),
+		"acknowledgement": appendEnvelope(nil, kindData, goldenToken, data{segments: server.Pack(nil, 20*time.Millisecond)}.append(nil)),
 		"first hello":     appendEnvelope(nil, kindHello, goldenNonce, hello{version: frame.Version}.append(nil)),
 		"cookie":          appendEnvelope(nil, kindCookie, goldenNonce, goldenCookie[:]),
 		"second hello":    appendEnvelope(nil, kindHello, goldenNonce, hello{version: frame.Version, cookie: goldenCookie}.append(nil)),
@@ -73,6 +81,9 @@ func FuzzEnvelope(f *testing.F) {
 		require.NotNil(t, parseReset(e.body))
 		if d, ok := parseData(e.body); ok {
 			require.Equal(t, e.body, d.append(nil))
+		}
+		if r, ok := parseResponse(e.body); ok {
+			require.Equal(t, e.body, r.append(nil))
 		}
 		if h, ok := parseHello(e.body); ok {
 			again, _ := parseHello(h.append(nil))
@@ -122,5 +133,32 @@ func FuzzConn(f *testing.F) {
 			require.GreaterOrEqual(t, c.Queued(), 0)
 			require.LessOrEqual(t, c.in.Bytes(), limits.ReceiveQueueBytes)
 		}
+	})
+}
+
+// FuzzNewAddress sends datagrams with a connection's token from a port that reads none of the answers.
+func FuzzNewAddress(f *testing.F) {
+	for _, datagram := range goldenDatagrams() {
+		f.Add(datagram[0], datagram[envelopeSize:], false)
+		f.Add(datagram[0], datagram[envelopeSize:], true)
+	}
+	f.Fuzz(func(t *testing.T, k byte, body []byte, reports bool) {
+		simulate(t, func(t *testing.T, w *world) {
+			w.server.Limits.CloseTimeout = time.Millisecond
+			ln, _ := w.start()
+			home := w.rawPeer()
+			home.connect()
+			if reports {
+				home.ask(home.data(goldenDatagrams()["ping"][envelopeSize:]))
+			}
+			server, before := await.Accept(t, ln), ln.Stats().BytesSent
+			datagram := appendEnvelope(nil, kind(k), home.token, body)
+			w.rawPeer().ask(datagram)
+			require.LessOrEqual(t, int(ln.Stats().BytesSent-before), len(datagram))
+			require.Equal(t, home.LocalAddr().String(), server.RemoteAddr().String())
+			_, received, err := server.Receive()
+			require.NoError(t, err)
+			require.False(t, received)
+		})
 	})
 }

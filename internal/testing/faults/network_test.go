@@ -22,8 +22,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreCurrent(), // importing kcp-go starts goroutines
-		goleak.IgnoreTopFunction("os/signal.NotifyContext.func1"), goleak.IgnoreAnyFunction("os/signal.loop")) // and so does -fuzz
+	goleak.VerifyTestMain(m, // -fuzz starts these
+		goleak.IgnoreTopFunction("os/signal.NotifyContext.func1"), goleak.IgnoreAnyFunction("os/signal.loop"))
 }
 
 const anyPort = "127.0.0.1:0"

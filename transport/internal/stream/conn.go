@@ -62,7 +62,17 @@ func newConn(remote net.Addr, limits setup.Limits) *conn {
 
 func (c *conn) Receive() (transport.Packet, bool, error) { return c.in.Receive() }
 func (c *conn) Queued() int                              { return int(c.queued.Load()) }
-func (c *conn) RemoteAddr() net.Addr                     { return c.remote }
+
+// RemoteAddr follows a carrier that follows its peer, as KCP does.
+func (c *conn) RemoteAddr() net.Addr {
+	c.mu.Lock()
+	below := c.below
+	c.mu.Unlock()
+	if carrier, ok := below.(net.Conn); ok {
+		return carrier.RemoteAddr()
+	}
+	return c.remote
+}
 
 func (c *conn) Send(ch transport.Channel, payload []byte) error {
 	c.mu.Lock()

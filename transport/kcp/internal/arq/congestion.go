@@ -178,6 +178,7 @@ func (c *controller) judge(rtt *roundTrip, now time.Duration) {
 			c.pauseRepeats(now)
 		} else {
 			c.delays.accept(c.least, rtt)
+			c.losses.tolerance = min(c.losses.tolerance, delayedTolerance)
 		}
 	case queued:
 		before := c.rate

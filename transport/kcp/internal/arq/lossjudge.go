@@ -3,7 +3,9 @@ package arq
 const (
 	// firstTolerance is the loss that is taken for noise until the link has been tested.
 	firstTolerance = 0.25
-	mostTolerance  = 0.6
+	// delayedTolerance takes its place once the delay has risen too, as it does at a queue that overflows.
+	delayedTolerance = 0.1
+	mostTolerance    = 0.6
 	// toleranceMargin is by how much loss must exceed a link's measured noise to be congestion.
 	toleranceMargin = 0.05
 	// toleranceStep is the most that a trial adds, since it may have run at too high a rate.

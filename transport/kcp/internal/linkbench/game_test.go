@@ -47,8 +47,9 @@ type setting struct {
 	tls  bool
 	// plain gives the client kcp-go's state machine, as a released one has.
 	plain bool
-	// weave makes every object steer in every tick, for frames of 700 bytes instead of 40.
+	// weave makes every object steer in every tick, for frames of several times the size.
 	weave bool
+	more  int // objects
 }
 
 func (s setting) String() string {
@@ -129,7 +130,7 @@ func (g *game) setUp() {
 	g.client, err = netclient.New(schema, netclient.Config{})
 	require.NoError(g.t, err)
 
-	for range objects {
+	for range objects + g.more {
 		w := &walker{heading: g.random.Float64() * 2 * math.Pi}
 		require.NoError(g.t, g.server.Spawn(w))
 		g.walkers = append(g.walkers, w)

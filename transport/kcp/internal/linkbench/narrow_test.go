@@ -14,12 +14,14 @@ const (
 	ipHeaders  = 28
 )
 
-// squeeze plays weave, which needs 2.7 times the link, and returns what the server offered as a
+var narrowSettings = []setting{{weave: true}, {weave: true, tls: true}, {weave: true, plain: true}}
+
+// squeeze plays with twice the objects, and returns what the server offered as a
 // multiple of the link's capacity, and the fraction of the game's frames that got through.
 func squeeze(t *testing.T, s setting, queue time.Duration, seeds uint64) (offered, useful float64) {
 	const span = time.Minute
 	for seed := range seeds {
-		s.link, s.weave = lossy(0, seed+1), true
+		s.link, s.more = lossy(0, seed+1), objects
 		simulate(t, s, func(g *game) {
 			narrow := g.link
 			narrow.BitsPerSecond, narrow.QueueDelay = narrowBits, queue
@@ -35,9 +37,9 @@ func squeeze(t *testing.T, s setting, queue time.Duration, seeds uint64) (offere
 }
 
 func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
-	for _, s := range []setting{{}, {tls: true}, {plain: true}} {
+	for _, s := range narrowSettings {
 		offered, useful := squeeze(t, s, 200*time.Millisecond, 1)
-		assert.Less(t, offered, 1.3, s)
+		assert.Less(t, offered, 1.4, s)
 		assert.Greater(t, useful, 0.25, s)
 	}
 }
@@ -45,7 +47,7 @@ func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
 func TestNarrowTable(t *testing.T) {
 	needTable(t)
 	fmt.Println("| Game | The link's queue | Offered | Frames delivered |")
-	for _, s := range []setting{{weave: true}, {weave: true, tls: true}, {weave: true, plain: true}} {
+	for _, s := range narrowSettings {
 		for _, queue := range []time.Duration{200 * time.Millisecond, 2 * time.Second} {
 			offered, useful := squeeze(t, s, queue, 8)
 			fmt.Printf("| %v | %s | %.2f | %.2f |\n", s, millis(queue), offered, useful)

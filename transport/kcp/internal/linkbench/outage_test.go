@@ -51,11 +51,11 @@ func recoverFromOutage(t *testing.T, s setting, seeds uint64) (worst recovery) {
 
 var outageSettings = []setting{{}, {tls: true}, {plain: true}, {weave: true}}
 
-func TestPictureIsFreshSoonAfterAnOutage(t *testing.T) {
+func TestEverythingIsRightSoonAfterAnOutage(t *testing.T) {
 	for _, s := range outageSettings {
 		r := recoverFromOutage(t, s, 1)
 		assert.Positive(t, r.picture, s)
-		assert.Less(t, r.picture, 2*time.Second, "%v: %+v", s, r)
+		assert.Less(t, max(r.picture, r.rtt, r.clock), 2*time.Second, "%v: %+v", s, r)
 		assert.Zero(t, r.backwards, s)
 	}
 }
