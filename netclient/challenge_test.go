@@ -94,3 +94,28 @@ func TestAReleasedClientIsToldThatItCannotAnswerAChallenge(t *testing.T) {
 		requireClosed(t, transport.CloseError{Reason: transport.ErrVersion, Text: "this client is too old to answer a login's challenge"}, client.Tick())
 	})
 }
+
+func TestAnAnswerThatTheLoginHasStoppedWaitingForIsIgnored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGame(t, false, netserver.Config{ResumeWindow: resumeWindow, Authenticate: func(_ context.Context, login netserver.Login) (any, error) {
+			go login.Ask([]byte("optional")) //nolint:errcheck // the login goes on without it
+			time.Sleep(time.Second)
+			return nil, nil
+		}})
+		var answer func([]byte)
+		client := g.connect(netclient.Config{}, g.dialer())
+		client.HandleChallenge(func(_ []byte, a func([]byte)) { answer = a })
+		g.Step(1)
+		synctest.Wait()
+		g.Step(1)
+		require.NoError(t, client.Tick())
+		time.Sleep(2 * time.Second)
+		g.Step(1) // it admits the client, which has yet to hear of that
+		answer([]byte("late"))
+		for range 2 * ticksPerSecond {
+			g.Step(1)
+			require.NoError(t, client.Tick())
+		}
+		assert.NotNil(t, client.LocalPlayer(), "and the answer is not counted as input, which the client would refuse")
+	})
+}

@@ -218,3 +218,27 @@ func TestAReleasedClientGetsNoTicket(t *testing.T) {
 		assert.EqualValues(t, 1, g.Stats().Disconnects)
 	})
 }
+
+func TestATicketCannotMakeTheServerRepeatItsLogWithoutEnd(t *testing.T) {
+	playRouted(t, []bool{false}, func(t *testing.T, g *routedGame) {
+		r := g.routes[0]
+		g.ok(g.dial())
+		g.play(3)
+		r.latest().broken = true
+		g.play(1)
+		const logged = 100_000
+		g.ok(g.Broadcast(note{string(make([]byte, logged))}))
+		g.Step(1)
+		r.latest().broken = true
+
+		before := g.Stats().BytesSent
+		for range 100 {
+			g.ok(fixture.Pipe(g.Server).Send(transport.Reliable, r.latest().hello))
+		}
+		g.Step(1)
+		assert.Less(t, g.Stats().BytesSent-before, uint64(5*logged))
+
+		g.play(3 * ticksPerSecond)
+		assert.True(t, g.client.IsConnected() && !g.client.IsInterrupted(), "a client that is told to wait tries again")
+	})
+}

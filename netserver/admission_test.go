@@ -137,3 +137,25 @@ func TestAClientThatNeverGetsReadyCanBeTimedOut(t *testing.T) {
 		assert.NoError(t, loading.Tick(), "it has been ready before")
 	})
 }
+
+func TestResumingElsewhereDoesNotGetRoundTheCapOfAnAddress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGame(t, netserver.Config{ResumeWindow: time.Minute, Limits: netserver.Limits{ConnectionsPerAddress: 1}})
+		e, ip := entrance{g, g.AcceptConn}, "192.0.2.1"
+		var link transport.Conn
+		mover := fixture.Connect(t, g.schema, netclient.Config{}, fixture.DialFunc(func() transport.Conn { link = e.open(ip); return link }))
+		play := func() {
+			for range 5 {
+				e.wait()
+				require.NoError(t, mover.Tick())
+			}
+		}
+		play()
+		require.True(t, e.greet(e.open("192.0.2.2")).IsConnected())
+		ip = "192.0.2.2"
+		link.Close(&transport.CloseError{Reason: transport.ErrNetwork})
+		play()
+		require.EqualValues(t, 1, g.Stats().Resumes, "a full address does not stop a resume")
+		assert.ErrorIs(t, e.greet(e.open("192.0.2.1")).Tick(), transport.ErrFull)
+	})
+}

@@ -118,7 +118,8 @@ type connList struct {
 	list    []*Conn
 	byID    map[uint64]*Conn
 	closing []*Conn
-	// byAddress counts them by their IP addresses.
+	// byAddress counts them by the IP addresses that they were admitted from. If the count
+	// followed a move, two addresses would be enough to fill the server.
 	byAddress map[places.Key]int
 	// newPlayers were given a player in this tick.
 	newPlayers []*Conn
@@ -128,22 +129,16 @@ type connList struct {
 
 func (l *connList) add(c *Conn) {
 	c.at, l.list, l.byID[c.id] = len(l.list), append(l.list, c), c
-	l.setAddress(c, c.link.RemoteAddr())
-}
-
-// setAddress counts c towards addr, which may be nil.
-func (l *connList) setAddress(c *Conn, addr net.Addr) {
-	if l.byAddress[c.address]--; l.byAddress[c.address] <= 0 {
-		delete(l.byAddress, c.address)
-	}
-	if c.address = places.KeyOf(addr); c.address.IsIP() {
+	if c.address = places.KeyOf(c.link.RemoteAddr()); c.address.IsIP() {
 		l.byAddress[c.address]++
 	}
 }
 
 // unlist leaves c in byID, where the objects that it still owns find it.
 func (l *connList) unlist(c *Conn) {
-	l.setAddress(c, nil)
+	if l.byAddress[c.address]--; l.byAddress[c.address] <= 0 {
+		delete(l.byAddress, c.address)
+	}
 	last := len(l.list) - 1
 	l.list[c.at], l.list[last].at = l.list[last], c.at
 	l.list[last], l.list = nil, l.list[:last]

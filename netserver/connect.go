@@ -70,7 +70,7 @@ func (s *Server) admit(client *handshake.Client) {
 	c.input.limit(s.config.Limits)
 	c.input.arrived = c.admitted
 	if s.welcome.Ticket = (wire.Ticket{}); s.config.ResumeWindow > 0 && peer.Current && peer.Host == nil {
-		c.resume = new(resumeState)
+		c.resume = newResumeState()
 		s.welcome.Ticket = s.tickets.issue(c)
 	}
 	c.logLimit = newLogLimit(logRatePerConn)

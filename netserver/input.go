@@ -111,10 +111,14 @@ func (c *Conn) handle(packet transport.Packet) pack.Cost {
 	return in.account.spent
 }
 
+// limitTime returns the time by which rates are limited. Ticks that are stepped faster than
+// the clock, as in a test, count as time too.
+func (s *Server) limitTime(at time.Time) time.Time {
+	return s.started.Add(max(at.Sub(s.started), s.Time()))
+}
+
 func (c *Conn) checkLimits(packet transport.Packet) error {
-	s := c.server
-	// Ticks that are stepped faster than the clock, as in a test, count as time too.
-	at := s.started.Add(max(packet.Arrived.Sub(s.started), s.Time()))
+	s, at := c.server, c.server.limitTime(packet.Arrived)
 	switch size, l := len(packet.Payload), &s.config.Limits; {
 	case size > l.MessageBytes:
 		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, l.MessageBytes)
@@ -143,6 +147,7 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
 			c.handleAck(tick, held, packet.Arrived)
 		}
+	case wire.InAnswer: // to a login that has passed without it
 	default:
 		r.Failf("an input has the unknown kind %d", kind)
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/resume"
 	"github.com/kagami/kagami/internal/wire"
@@ -20,7 +22,16 @@ type resumeState struct {
 	ticket, nextTicket wire.Ticket
 	received           uint64 // the client's reliable payloads
 	unreported         int    // the size of those that it has not been told of
+	resumes            *rate.Limiter
 }
+
+// A resume repeats the whole log, and the link that it replaces may hold its copy for a while.
+// So a connection gets one a second, after a burst.
+const resumeBurst = 4
+
+var errResumesTooOften = &transport.CloseError{Reason: transport.ErrFull, Text: "the session resumes too often"}
+
+func newResumeState() *resumeState { return &resumeState{resumes: rate.NewLimiter(1, resumeBurst)} }
 
 var errReplaced = &transport.CloseError{Reason: transport.ErrNetwork, Text: "the client has dialled again"}
 
@@ -74,6 +85,9 @@ func (s *Server) resume(client *handshake.Client) error {
 	link, hello := client.Link, client.Hello
 	c, err := s.tickets.find(hello.Ticket)
 	if err == nil {
+		if !c.resume.resumes.AllowN(s.limitTime(s.probe.Now()), 1) {
+			return errResumesTooOften // without an answer, so the client tries again
+		}
 		err = c.leaveLink(hello)
 	}
 	if err != nil {
@@ -85,7 +99,6 @@ func (s *Server) resume(client *handshake.Client) error {
 	}
 	r, w, now := c.resume, &s.output.senders[0], s.probe.Now()
 	c.link, r.cause, r.unreported = link, nil, 0
-	s.conns.setAddress(c, link.RemoteAddr())
 	c.input.allowFor(s.config, now)
 	c.peer.Resume()
 	w.sendReliable(c, wire.Resumed{Ticket: s.tickets.issue(c), Received: r.received}.Append(nil))
@@ -120,6 +133,9 @@ func (c *Conn) leaveLink(hello *wire.Hello) error {
 // countInput notes an input of a connection that can resume.
 func (c *Conn) countInput(payload []byte) {
 	r := c.resume
+	if len(payload) > 0 && payload[0] == wire.InAnswer { // it is from before the welcome
+		return
+	}
 	if r.nextTicket.Valid() { // a client sends nothing on a link until it has had that link's ticket
 		c.server.tickets.confirm(c)
 	}

@@ -24,7 +24,8 @@ func (s *Server) Close() {
 // drops them, with what they had queued, and returns ctx's error.
 //
 // While [Server.Run] is running, call it from another goroutine and not from a callback: it
-// waits until Run has shut the server down.
+// waits until Run has shut the server down. Called during a [Server.Tick], it returns nil at
+// once, and ctx must outlast the tick.
 func (s *Server) Shutdown(ctx context.Context) error {
 	stop := context.AfterFunc(ctx, s.inbox.giveUp)
 	if running := s.inbox.close(); !running {

@@ -64,8 +64,11 @@ type stage struct {
 	tap     *tap
 }
 
-func newStage(t testing.TB) *stage {
-	r := newGame(t, 0, netserver.Config{Interest: interest.SpatialHash(50), Limits: netserver.Limits{Requests: 2}})
+func newStage(t testing.TB) *stage { return newStageWith(t, netserver.Config{}) }
+
+func newStageWith(t testing.TB, config netserver.Config) *stage {
+	config.Interest, config.Limits.Requests = interest.SpatialHash(50), 2
+	r := newGame(t, 0, config)
 	s := &stage{rig: r, chest: new(chest), tap: &tap{server: r.Server}}
 	netserver.Handle(r.Server, func(c *netserver.Conn, m whisper) error { return r.Broadcast(m) })
 	netserver.Handle(r.Server, func(c *netserver.Conn, m tree) error {
