@@ -3,6 +3,7 @@ package netclient
 import (
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/kagami/kagami/transport"
@@ -25,16 +26,17 @@ func (c *Client) ConnectWithFallback(dialer transport.Dialer, fallbacks ...trans
 	}
 	var link transport.Conn
 	var err error
+	d := dialers{list: append([]transport.Dialer{dialer}, fallbacks...)}
 	if i := slices.IndexFunc(fallbacks, isPlain); i >= 0 && !isPlain(dialer) {
 		err = fmt.Errorf("fallback %d, a %T, is not encrypted although the first dialer is", i+1, fallbacks[i])
 	} else {
-		link, err = dialer.Dial()
+		link, err = d.dialFirst()
 	}
 	if err != nil {
 		c.err = fmt.Errorf("kagami: connecting: %w", err)
 		return c.err
 	}
-	c.session, c.err = newSession(c, link, dialers{list: append([]transport.Dialer{dialer}, fallbacks...)}), nil
+	c.session, c.err = newSession(c, link, d), nil
 	c.session.sendHello()
 	return nil
 }
@@ -48,6 +50,16 @@ func isPlain(dialer transport.Dialer) bool {
 type dialers struct {
 	list    []transport.Dialer
 	current int
+}
+
+// dialFirst passes over a dialer that gets no socket, but not over one with a mistake in it.
+func (d *dialers) dialFirst() (transport.Conn, error) {
+	for ; ; d.current++ {
+		link, err := d.list[d.current].Dial()
+		if _, noSocket := errors.AsType[*net.OpError](err); !noSocket || d.current == len(d.list)-1 {
+			return link, err
+		}
+	}
 }
 
 // settle follows a link's success. If that is encrypted, the others must be from now on.

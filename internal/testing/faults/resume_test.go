@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"net"
+	"os"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
+	"github.com/kagami/kagami/transport/kcp"
 	"github.com/kagami/kagami/transport/linksim"
 )
 
@@ -106,4 +108,19 @@ func TestShutdownReturnsAsSoonAsAllIsDelivered(t *testing.T) {
 		assert.Zero(t, r.Stats().Connections)
 		assert.ErrorIs(t, p.Tick(), transport.ErrShutdown)
 	})
+}
+
+func TestADeviceWithoutUDPFallsBackAtOnce(t *testing.T) {
+	r := newRig(t, overLoopback("tcp", false), netserver.Config{})
+	p := r.dial(r.dialer, netclient.Config{})
+	p.Close()
+	assert.ErrorContains(t, p.ConnectWithFallback(kcp.Dialer("127.0.0.1:port"), r.dialer), "127.0.0.1:port", "a mistake is not hidden")
+
+	udp := kcp.Config{ListenPacket: func(network, _ string) (net.PacketConn, error) {
+		return nil, &net.OpError{Op: "listen", Net: network, Err: os.ErrPermission}
+	}}.Dialer(r.addr.String())
+	assert.ErrorIs(t, p.ConnectWithFallback(udp, udp), os.ErrPermission)
+	require.NoError(t, p.ConnectWithFallback(udp, r.dialer))
+	p.err = nil
+	r.play(r.admit(p))
 }

@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -64,11 +65,11 @@ type stage struct {
 	tap     *tap
 }
 
-func newStage(t testing.TB) *stage { return newStageWith(t, netserver.Config{}) }
+func newStage(t testing.TB) *stage { return newStageWith(t, 0, netserver.Config{}) }
 
-func newStageWith(t testing.TB, config netserver.Config) *stage {
+func newStageWith(t testing.TB, pace time.Duration, config netserver.Config) *stage {
 	config.Interest, config.Limits.Requests = interest.SpatialHash(50), 2
-	r := newGame(t, 0, config)
+	r := newGame(t, pace, config)
 	s := &stage{rig: r, chest: new(chest), tap: &tap{server: r.Server}}
 	netserver.Handle(r.Server, func(c *netserver.Conn, m whisper) error { return r.Broadcast(m) })
 	netserver.Handle(r.Server, func(c *netserver.Conn, m tree) error {
