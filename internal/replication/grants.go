@@ -77,7 +77,7 @@ func (g *grants) takeTurns(demands []demand, left int) {
 
 // wantedSpawns returns about how many spawns p could take in this tick.
 func (p *Peer) wantedSpawns(r *Replicator) int {
-	if p.absence != nil {
+	if p.absence != nil || p.suspended {
 		return 0
 	}
 	count := len(p.spawns.pending) + len(p.Observer.Entered())
@@ -102,4 +102,12 @@ func (r *Replicator) PendingSpawns() (count int) {
 		count += len(p.spawns.pending)
 	}
 	return count
+}
+
+// PendingFor returns the netIds of the objects that p sees, and has yet to be sent.
+func (r *Replicator) PendingFor(p *Peer) (ids []uint64) {
+	for _, w := range p.spawns.pending {
+		ids = append(ids, r.objects.Entries[w.handle].ID)
+	}
+	return ids
 }

@@ -25,7 +25,11 @@ type lastState struct {
 }
 
 func newAbsence(held *view) *absence {
-	return &absence{held: held, last: map[*thing]lastState{}, departures: map[*thing]netclient.Departure{}}
+	ab := &absence{held: held, last: map[*thing]lastState{}, departures: map[*thing]netclient.Departure{}}
+	for _, s := range held.sights {
+		ab.departures[s.thing] = s.leaves
+	}
+	return ab
 }
 
 // sendFrame takes v, which is what p sees after a tick, and works out what p is sent for it.
@@ -33,8 +37,9 @@ func (p *peer) sendFrame(before, v *view) {
 	defer p.markArrival()
 	away := !p.serverAway.IsZero()
 	if p.absence == nil {
-		if p.due, p.lastSent = append(p.due, v), v.tick; away {
-			p.absence = newAbsence(v)
+		shown := cmp.Or(v.shown, v)
+		if p.due, p.lastSent = append(p.due, shown), v.tick; away {
+			p.absence = newAbsence(shown)
 		}
 		return
 	}
@@ -53,7 +58,7 @@ func (p *peer) resetAbsence(before *view) (flushed bool) {
 	ab := p.absence
 	if flushed = len(ab.calls) > 0; flushed {
 		// The objects that it holds stay as they are, but for those with a last state.
-		rest := &view{tick: before.tick, scene: before.scene}
+		rest := &view{tick: before.tick, scene: before.scene, pending: ab.held.pending}
 		if !ab.reset {
 			rest.player = ab.held.player
 			for _, s := range ab.held.sights {
@@ -98,7 +103,7 @@ func (p *peer) keep(before, v *view) {
 // catchUpWith sends a catch-up frame, which gives p the objects of now and those that only have a last state.
 func (p *peer) catchUpWith(now *view) *view {
 	ab := p.absence
-	before, v := ab.held, &view{tick: now.tick, sights: slices.Clone(now.sights), player: now.player, scene: now.scene}
+	before, v := ab.held, &view{tick: now.tick, sights: slices.Clone(now.sights), player: now.player, scene: now.scene, pending: now.pending}
 	if ab.reset {
 		v.expectLossOfAll(before, netclient.NotReady)
 		before = &view{}

@@ -66,16 +66,17 @@ func (g *game) call(d dice, t *thing, p *peer) {
 }
 
 // routeCalls returns the tick's calls for p: the RPCs on each object that leaves, and the rest.
-func (g *game) routeCalls(p *peer, before, v *view) (last map[*thing][]event, rest []event) {
+// Its sight goes from seen to now, and it is sent v.
+func (p *peer) routeCalls(seen, now, v *view) (last map[*thing][]event, rest []event) {
 	last = map[*thing][]event{}
-	for _, c := range g.calls {
+	for _, c := range p.calls {
 		t := c.about
 		_, resolves := v.find(identity.NetID(c.note.About))
 		switch e := c.event(resolves); {
-		case !p.gets(c, before, v):
+		case !p.gets(c, seen, now):
 		case c.unreliable:
 			v.rumours = append(v.rumours, c.note.Serial)
-		case c.what == "rpc" && t.gone():
+		case c.what == "rpc" && !v.holds(t):
 			last[t] = append(last[t], e)
 		default:
 			rest = append(rest, e)
@@ -111,6 +112,10 @@ func (p *peer) heardNote(what string, id identity.NetID, m note) {
 }
 
 func (p *peer) heardRumour(m rumour) {
+	if slices.Contains(p.lateRumours, m.Serial) {
+		p.lateRumours = except(p.lateRumours, m.Serial)
+		return
+	}
 	v := p.frame()
 	p.check(slices.Contains(v.rumours, m.Serial), "%v gets the unreliable call %d twice, or is not meant to", p, m.Serial)
 	v.rumours = except(v.rumours, m.Serial)

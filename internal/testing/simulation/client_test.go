@@ -54,6 +54,7 @@ func (p *peer) checkHoldings() {
 	p.check(player == p.client.LocalPlayer(), "the local player of %v is not %v", p, v.player)
 	if v.tick != 0 {
 		same(p.game, v.scene, p.client.Scene(), "the scene of the client of %v", p)
+		same(p.game, v.pending, p.client.PendingSpawns(), "how many spawns %v waits for", p)
 	}
 }
 
@@ -89,7 +90,7 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	if w, certain := p.ownWrite(r, s, transformSlot); w != nil && (certain || w.value == id.Position()) {
 		position, rotation = w.value.(identity.Vec3), w.rotation
 	}
-	if s.unknown[transformSlot] {
+	if s.unknown[transformSlot] || p.slowed {
 		position, rotation = id.Position(), id.Rotation()
 	}
 	if !near(position, id.Position(), p.quantum) {

@@ -46,6 +46,8 @@ type game struct {
 	replies []func(dice)
 	writes  map[any]write // the owners', by value
 
+	pacedSpawns int // of this tick, that could have waited
+
 	focus    *thing // what the next step is likely to act on too
 	armed    map[trigger][]dice
 	depth    int    // of steps inside steps
@@ -85,6 +87,7 @@ func (g *game) start() {
 		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate, ResumeWindow: g.window(),
 		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
+	config.SpawnsPerTick = g.spawnLimit()
 	config.Interest, g.rule = g.build(g.strategy)
 	g.server, err = netserver.New(g.schema, config)
 	g.must(err)
@@ -193,6 +196,7 @@ func (g *game) catchUp() {
 		g.foreseeWatcher(w)
 	}
 	g.calls = nil
+	g.checkSpawnLimit()
 }
 
 func (v *view) things() []*thing {
@@ -218,6 +222,7 @@ func (g *game) calmDown() {
 	for range 4 {
 		g.playTick(nil)
 	}
+	g.awaitSpawns()
 	for _, p := range g.peers {
 		p.checkCalm()
 	}

@@ -17,6 +17,7 @@ type peer struct {
 	*game
 	seat
 	outages
+	pacing
 	number int
 	name   string
 	dice   dice // for what the game decides about this peer outside any step

@@ -16,7 +16,8 @@ type view struct {
 	scene   string
 	events  []event
 	rumours []int32 // the unreliable calls that it may get
-	shown   *view   // the catch-up frame that the client gets in its place
+	shown   *view   // what the client gets in its place, after an absence or while spawns wait
+	pending int     // the spawns that wait
 }
 
 // A sight is one object in a view.
@@ -72,12 +73,20 @@ func (g *game) foresee(p *peer, tick uint64, states []state) *view {
 	if p.ready {
 		v.player = p.player
 	}
-	held := cmp.Or(before.shown, before)
-	if p.notReadyIn == tick {
-		v.expectLossOfAll(held, netclient.NotReady)
-		before, held = &view{}, &view{}
+	p.expectFrame(before, v)
+	return v
+}
+
+// expectFrame works out what the client hears as its sight goes from seen to now.
+func (p *peer) expectFrame(seen, now *view) {
+	held, dropped := cmp.Or(seen.shown, seen), &view{}
+	if p.notReadyIn == now.tick {
+		seen, held, dropped = dropped, dropped, held
 	}
-	lastCalls, calls := g.routeCalls(p, before, v)
+	before := held.staying()
+	v := p.withhold(seen, before, now)
+	v.expectLossOfAll(dropped, netclient.NotReady)
+	lastCalls, calls := p.routeCalls(seen, now, v)
 	for _, old := range held.sights {
 		if old.leaves != 0 {
 			v.expectLoss(before, old, old.leaves)
@@ -88,13 +97,12 @@ func (g *game) foresee(p *peer, tick uint64, states []state) *view {
 	if old := before.player; old != nil && old != v.player && v.holds(old) {
 		v.expect("local player", old, false)
 	}
-	if p.sceneChangedIn == tick {
+	if p.sceneChangedIn == v.tick {
 		v.events = append(v.events, event{what: "scene", detail: p.scene})
 	}
 	v.expectArrivals(before)
 	v.expectChanges(p, before)
 	v.events = append(v.events, calls...)
-	return v
 }
 
 // mourns reports whether p, if it held t, learns of its end and of what led up to that.
