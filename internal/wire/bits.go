@@ -22,7 +22,10 @@ func expGolomb(v uint32, order uint) (code uint64, length uint) {
 	return ((sum^1<<top)<<1 | 1) << zeros, zeros + 1 + top
 }
 
-func zigzag(v int32) uint32 { return uint32(v<<1 ^ v>>31) }
+// signed is expGolomb of 0, -1, 1, -2 as 0, 1, 2, 3.
+func signed(v int32, order uint) (code uint64, length uint) {
+	return expGolomb(uint32(v<<1^v>>31), order)
+}
 
 // putBits writes up to wordBits at bit position at, and returns the position after them.
 // It zeroes the rest of the eight bytes that it touches.

@@ -70,73 +70,80 @@ func (m *Motion) Unit(level uint8) int64 {
 	return max(max(x, -x, y, -y, z, -z)<<level>>12, 1)
 }
 
-// CoarseShift returns the power of two of the yaw steps that TurnCoarse counts in.
-func CoarseShift(level uint8) uint {
-	if level == 0 {
-		return 1
+// Shift returns the power of two of the yaw steps that TurnCoarse or TurnFine counts in.
+func (r TurnRule) Shift(level uint8) uint {
+	shift := 1 + 2*uint(min(level, 1))
+	if r != TurnCoarse {
+		shift = 0
 	}
-	return 3
+	return shift & 3
 }
 
-// Swerve corrects one axis by MoveSwerve. offset is in quanta.
-func (m *Motion) Swerve(axis int, offset int64, level uint8, tick uint32) {
-	m.correct(axis, offset, int32(offset<<8>>(level&7)), tick)
+// order returns that of the code of a change of yaw.
+func (r TurnRule) order() uint {
+	order := uint(fineOrder)
+	if r == TurnCoarse {
+		order = coarseOrder
+	}
+	return order
 }
 
 // driftDamping is how many periods MoveDrift adds to an axis's age, so that noise sways a velocity less.
 const driftDamping = 2
 
-// Drift corrects one axis by MoveDrift. An axis at rest has no age, since a spawn tells none.
-func (m *Motion) Drift(axis int, offset int64, level uint8, tick uint32) {
-	ticks := int64(driftDamping) << (level & 7)
-	if m.V[axis] != 0 {
-		ticks += int64(tick - m.Since[axis])
-	}
-	m.correct(axis, offset, int32(offset<<8/ticks), tick)
-}
-
-func (m *Motion) correct(axis int, offset int64, acceleration int32, tick uint32) {
-	m.Q[axis], m.V[axis], m.Since[axis] = m.Axis(axis, tick)+offset, m.V[axis]+acceleration, tick
-}
-
 // ApplyMove changes a baseline's position as the update says. Server and client both call it.
 func (u *Update) ApplyMove(m *Motion, level uint8, tick uint32) {
-	unit := m.Unit(level)
+	if u.Move <= MoveDrift {
+		u.derive(m, level, tick)
+		return
+	}
 	for axis, offset := range &u.Offset {
 		switch {
 		case u.Move == MoveStop:
-			m.correct(axis, int64(offset), -m.V[axis], tick)
-		case u.Move == MoveVelocity:
-			if u.Axes>>axis&1 != 0 {
-				m.correct(axis, int64(offset), u.Velocity[axis], tick)
-			}
-		case offset == 0:
-		case u.Move == MoveSwerve:
-			m.Swerve(axis, 2*unit*int64(offset), level, tick)
-		default:
-			m.Drift(axis, unit*int64(offset), level, tick)
+			m.Q[axis], m.V[axis] = m.Axis(axis, tick)+int64(offset), 0
+		case u.Axes>>axis&1 != 0:
+			m.Q[axis], m.V[axis], m.Since[axis] = m.Axis(axis, tick)+int64(offset), m.V[axis]+u.Velocity[axis], tick
 		}
+	}
+}
+
+// derive applies MoveSwerve or MoveDrift. It selects instead of branching, since both the rule and
+// which offsets are zero are coin tosses.
+func (u *Update) derive(m *Motion, level uint8, tick uint32) {
+	drift := int64(u.Move & 1)
+	unit, least := m.Unit(level)*(2-drift), (1+drift*(driftDamping-1))<<(level&7)
+	for axis, count := range &u.Offset {
+		q, v, since := m.Q[axis], m.V[axis], m.Since[axis]
+		if count|v == 0 {
+			continue
+		}
+		offset, age := int64(count)*unit, int64(tick-since)*drift
+		if v == 0 { // an axis at rest has no age, since a spawn tells none
+			age = 0
+		}
+		if corrected := m.Axis(axis, tick) + offset; count != 0 {
+			q, since = corrected, tick
+		}
+		m.Q[axis], m.V[axis], m.Since[axis] = q, v+int32(offset<<8/(least+age)), since
 	}
 }
 
 // ApplyTurn returns a baseline's rotation as the update leaves it.
 func (u *Update) ApplyTurn(t Turn, level uint8) Turn {
-	switch u.Turn {
-	case TurnCoarse:
-		shift := CoarseShift(level)
+	switch {
+	case u.Turn == TurnNone:
+		return t
+	case u.Turn <= TurnFine:
+		shift := u.Turn.Shift(level)
 		return Turn{Bits: uint32((t.YawStep()>>shift+int64(u.Angles[0]))<<shift) % YawSteps}
-	case TurnFine:
-		return Turn{Bits: uint32(t.YawStep()+int64(u.Angles[0])) % YawSteps}
-	case TurnTilt:
+	case u.Turn == TurnTilt:
 		packed := t.Bits >> (3 * componentBits)
 		for i, change := range &u.Angles {
 			packed = packed<<componentBits | uint32(t.Component(i)+change)&(1<<componentBits-1)
 		}
 		return Turn{Bits: packed, Quaternion: true}
-	case TurnQuaternion:
-		return Turn{Bits: u.Quaternion, Quaternion: true}
 	default:
-		return t
+		return Turn{Bits: u.Quaternion, Quaternion: true}
 	}
 }
 
@@ -154,40 +161,38 @@ type packer struct {
 }
 
 func (p packer) put(v uint64, length uint) packer {
+	if p.length+length < 64 {
+		return packer{p.low | v<<(p.length&63), 0, p.length + length}
+	}
 	// A shift by 64 or more gives 0, and so does one by a difference that has wrapped.
 	return packer{p.low | v<<p.length, p.high | v>>(64-p.length) | v<<(p.length-64), p.length + length}
 }
 
-func (p packer) signed(v int32, order uint) packer { return p.put(expGolomb(zigzag(v), order)) }
-
 // Pack encodes an update whose numbers are within MaxChange. It fails if that takes too many bits.
 func (u *Update) Pack() (_ Packed, ok bool) {
-	p := packer{low: 1<<u.Move | 2<<u.Move<<u.Turn, length: uint(u.Move) + uint(u.Turn) + 2}
+	p := packer{low: (1 | 2<<(u.Turn&7)) << (u.Move & 7), length: uint(u.Move) + uint(u.Turn) + 2}
 	switch u.Move {
 	case MoveNone:
 	case MoveVelocity:
 		p = p.put(uint64(u.Axes), 3)
 		for axis, offset := range &u.Offset {
 			if u.Axes>>axis&1 != 0 {
-				p = p.signed(offset, offsetOrder).signed(u.Velocity[axis], velocityOrder)
+				p = p.put(signed(offset, offsetOrder)).put(signed(u.Velocity[axis], velocityOrder))
 			}
 		}
 	default:
-		for _, offset := range &u.Offset {
-			p = p.signed(offset, offsetOrder)
-		}
+		p = p.put(signed(u.Offset[0], offsetOrder)).put(signed(u.Offset[1], offsetOrder)).put(signed(u.Offset[2], offsetOrder))
 	}
-	switch u.Turn {
-	case TurnNone:
-	case TurnCoarse:
-		p = p.signed(u.Angles[0], coarseOrder)
-	case TurnFine:
-		p = p.signed(u.Angles[0], fineOrder)
-	case TurnTilt:
-		for _, change := range &u.Angles {
-			p = p.signed(change, tiltOrder)
+	switch {
+	case u.Turn <= TurnFine:
+		if u.Turn != TurnNone {
+			p = p.put(signed(u.Angles[0], u.Turn.order()))
 		}
-	case TurnQuaternion:
+	case u.Turn == TurnTilt:
+		for _, change := range &u.Angles {
+			p = p.put(signed(change, tiltOrder))
+		}
+	default:
 		p = p.put(uint64(u.Quaternion), 32)
 	}
 	if p.length > 2*wordBits {
@@ -214,10 +219,8 @@ func (u *Update) read(b *bitReader) {
 	}
 	switch u.Turn {
 	case TurnNone:
-	case TurnCoarse:
-		u.Angles[0] = b.signed(coarseOrder)
-	case TurnFine:
-		u.Angles[0] = b.signed(fineOrder)
+	case TurnCoarse, TurnFine:
+		u.Angles[0] = b.signed(u.Turn.order())
 	case TurnTilt:
 		for i := range u.Angles {
 			u.Angles[i] = b.signed(tiltOrder)
