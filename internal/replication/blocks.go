@@ -22,7 +22,7 @@ type run struct {
 }
 
 // blockRoom is to a block what recordRoom is to a record.
-const blockRoom = 32
+const blockRoom = 4 * recordRoom
 
 // join lays out the blocks in one arena. updated is in order of handle.
 func (bl *blocks) join(ix *aoi.Index, rs *records, updates []wire.Packed, updated []member, aliasBits uint) {
@@ -106,7 +106,12 @@ func (bl *blocks) appendBatch(b []byte, groups []int32) []byte {
 	}
 	for _, block := range filled[:count] {
 		if n := len(b); block.end-block.start <= blockRoom && n+blockRoom <= cap(b) {
-			*(*[blockRoom]byte)(b[n : n+blockRoom]) = [blockRoom]byte(arena[block.start:])
+			// The compiler calls memmove for anything larger than a record.
+			to, from := (*[blockRoom]byte)(b[n:n+blockRoom]), (*[blockRoom]byte)(arena[block.start:])
+			*(*record)(to[0*recordRoom:]) = record(from[0*recordRoom:])
+			*(*record)(to[1*recordRoom:]) = record(from[1*recordRoom:])
+			*(*record)(to[2*recordRoom:]) = record(from[2*recordRoom:])
+			*(*record)(to[3*recordRoom:]) = record(from[3*recordRoom:])
 			b = b[:n+int(block.end-block.start)]
 		} else {
 			b = append(b, arena[block.start:block.end]...)

@@ -81,6 +81,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 func (r *Replicator) encodeShare(worker, first, end int) {
 	enc, handles := &r.changes.encoders[worker], r.changes.due[first:end]
 	entities, tick, extrapolated := r.objects.Entities, r.tick, enc.extrapolated
+	enc.SampleAll = r.rates.active || r.released.active
 	for i, h := range handles {
 		if ahead := i + prefetch.Ahead; ahead < len(handles) {
 			entities[handles[ahead]].PrefetchMotion()
@@ -92,13 +93,16 @@ func (r *Replicator) encodeShare(worker, first, end int) {
 		if e.HasPrivate() {
 			r.encodePrivate(enc, h, e)
 		}
-		changed := enc.Commit(e, tick)
-		if changed {
-			r.share(worker, h, &enc.Change)
+		record, update := enc.Commit(e, tick)
+		if update.Len() > 0 {
+			r.shared.updates[0].set(worker, h, update)
+		}
+		if record != nil {
+			r.shared.records.set(worker, h, record)
 		}
 		again := e.Motion.Moving()
 		if r.rates.active {
-			again = r.encodeSlow(worker, enc, e, changed) || again
+			again = r.encodeSlow(worker, enc, e, update.Len() > 0) || again
 		}
 		if r.released.active {
 			again = r.encodeReleased(worker, enc, e) || again
@@ -113,15 +117,6 @@ func (r *Replicator) encodeShare(worker, first, end int) {
 		}
 	}
 	enc.extrapolated = extrapolated
-}
-
-func (r *Replicator) share(worker int, h int32, c *state.Change) {
-	if c.Update.Len() > 0 {
-		r.shared.updates[0].set(worker, h, c.Update)
-	}
-	if len(c.Record) > 0 {
-		r.shared.records.set(worker, h, c.Record)
-	}
 }
 
 func (r *Replicator) encodePrivate(enc *encoder, h int32, e *state.Entity) {
@@ -146,9 +141,8 @@ func (r *Replicator) Despawn(h int32) {
 	if e.HasPrivate() {
 		r.privateOf(h).records = enc.CommitPrivate(e)
 	}
-	// One record serves every rate, so a transform that has anything to say goes whole.
-	if changed, slow := enc.Commit(e, r.tick), r.rates.slowNow(h); changed || slow {
-		r.privateOf(h).finalDelta = enc.AppendChange(nil, e, slow || enc.Change.Whole || enc.Change.Update.Len() > 0)
+	if record := enc.CommitFinal(e, r.tick, r.rates.slowNow(h)); record != nil {
+		r.privateOf(h).finalDelta = record
 	}
 	if r.released.active && !r.objects.Entries[h].Born {
 		if record := enc.AppendReleased(nil, e, &r.released.baselines[h]); record != nil {

@@ -69,7 +69,7 @@ func (a *Assembler) followRates(p *Peer) bool {
 
 // addSpawnedPairs follows a frame's spawns, which may be of objects that p has already.
 func (a *Assembler) addSpawnedPairs(p *Peer) {
-	if p.rates != nil {
+	if p.rated && p.rates != nil {
 		a.removePairs(p.rates, a.spawned)
 		p.rates.addNext(a.spawned, a.r.rates.objects)
 	}

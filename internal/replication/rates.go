@@ -127,11 +127,11 @@ func dueLevel(h int32, tick uint64) uint8 {
 func firstReviewed(tick uint64) int { return int(-tick % reviewTicks) }
 
 // encodeSlow follows an object's Commit, and reports whether its slow baselines need it again in
-// the next tick. changed is what Commit returned.
-func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, changed bool) (again bool) {
+// the next tick. updated says that the full rate has an update.
+func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, updated bool) (again bool) {
 	h := e.Handle
-	o, whole := &r.rates.objects[h], changed && enc.Change.Whole
-	if changed && enc.Change.Update.Len() > 0 {
+	o, whole := &r.rates.objects[h], enc.Whole
+	if updated {
 		o.recent, o.recentAt = o.recent<<(uint32(r.tick)-o.recentAt)|1, uint32(r.tick)
 	}
 	if o.levels == 0 {
@@ -166,14 +166,14 @@ func (o *objectRate) restart(levels uint8, e *state.Entity) {
 		o.slow = new([wire.MaxLevel]state.Baseline)
 	}
 	for o.pending |= levels; levels != 0; levels &= levels - 1 {
-		o.slow[bits.TrailingZeros8(levels)-1] = e.Baseline()
+		o.slow[bits.TrailingZeros8(levels)-1] = e.Baseline
 	}
 }
 
 // baseline returns an object's baseline at a level. One that is not in use is about to be restarted.
 func (o *objectRate) baseline(level uint8, e *state.Entity) state.Baseline {
 	if o.levels>>level&1 == 0 {
-		return e.Baseline()
+		return e.Baseline
 	}
 	return o.slow[level-1]
 }

@@ -2,6 +2,7 @@ package replication
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/wire"
@@ -47,30 +48,43 @@ type member struct{ handle, group int32 }
 
 // A sorter lists objects in order of handle, which a run needs to code only the gaps.
 type sorter struct {
+	handles []int32
 	marks   []uint64
 	members []member
 }
 
 // stayed returns the objects that have an update and stayed in their groups.
 func (s *sorter) stayed(us *updates, ix *aoi.Index) []member {
-	s.marks = grown(s.marks, len(us.byHandle)/64+1)
+	s.handles = s.handles[:0]
 	for i := range us.workers {
-		for _, h := range us.workers[i].handles {
-			s.marks[h>>6] |= 1 << (h & 63)
-		}
+		s.handles = append(s.handles, us.workers[i].handles...)
+	}
+	if !slices.IsSorted(s.handles) { // they are if the game goes through its objects as it spawned them
+		s.sort(len(us.byHandle))
 	}
 	members := s.members[:0]
+	for _, h := range s.handles {
+		if group, stayed := ix.GroupOf(h); stayed {
+			members = append(members, member{h, group})
+		}
+	}
+	s.members = members
+	return members
+}
+
+// sort orders s.handles, which are below count.
+func (s *sorter) sort(count int) {
+	s.marks = grown(s.marks, count/64+1)
+	for _, h := range s.handles {
+		s.marks[h>>6] |= 1 << (h & 63)
+	}
+	sorted := s.handles[:0]
 	for i, marks := range s.marks {
 		for ; marks != 0; marks &= marks - 1 {
-			h := int32(i<<6 + bits.TrailingZeros64(marks))
-			if group, stayed := ix.GroupOf(h); stayed {
-				members = append(members, member{h, group})
-			}
+			sorted = append(sorted, int32(i<<6+bits.TrailingZeros64(marks)))
 		}
 	}
 	clear(s.marks)
-	s.members = members
-	return members
 }
 
 // grown returns list with at least n items.

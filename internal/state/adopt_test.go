@@ -58,9 +58,7 @@ func newLink(t *testing.T) *link {
 func (l *link) commit() {
 	l.tick++
 	l.encoder.CommitPrivate(cast.EntityOf(&l.server))
-	if l.change = nil; l.encoder.Commit(cast.EntityOf(&l.server), l.tick) {
-		l.change = append([]byte{1}, l.encoder.Change.Record...)
-	}
+	l.change = append([]byte{1}, l.encoder.CommitFinal(cast.EntityOf(&l.server), l.tick, false)...)
 }
 
 // frames returns a newcomer's frame, and one that holds the last change.

@@ -9,130 +9,121 @@ import (
 // This file chooses the update that brings a baseline back to its entity. Any choice that is
 // within the tolerance is right: these are the ones that need the fewest updates later.
 
-// Lengths here are integers, in 1/quantumParts of a quantum, and speeds in that a tick. The
-// compiler selects between integers without a branch, and most of these choices are coin tosses.
+// Lengths are in quanta, and speeds in quanta a tick.
 const (
-	quantumParts = 1 << partBits
-	partBits     = 12
-
-	// allowed is tolerance.
-	allowed = quantumParts * 999 / 1000
 	// smoothness is how closely two steps agree for a velocity to be worth stating.
-	smoothness = quantumParts / 16
-	// sharpness is how far they differ for an error to be put down to the last tick alone.
-	sharpness = quantumParts * 3 / 2
+	smoothness = 1.0 / 16
+	// sharpness is how far they differ, or a baseline is off, for the last tick alone to be the cause.
+	sharpness = 2.0
 	// mismatch is the error in a velocity that is worth mending along with another axis.
-	mismatch = quantumParts / 32
+	mismatch = 1.0 / 32
 	// lead is twice how far inside a curve a velocity may aim.
-	lead = quantumParts * 8 / 5
+	lead = 1.6
 	// stillness is the step that rounds to no velocity.
-	stillness = quantumParts / 512
-	// maxSpeed and maxStray keep an update's numbers within wire.MaxChange, and a velocity within an int32.
-	maxSpeed = wire.MaxChange / 4 * quantumParts / 256
-	maxStray = maxStep / 2 * quantumParts
-)
-
-const (
+	stillness = 1.0 / 512
+	// maxLength keeps an update's numbers within wire.MaxChange.
+	maxLength = wire.MaxChange / 4 / 256
 	// suddenness is how many times longer than the one before a step is to be no guide to the next.
 	suddenness = 4
+
 	// fineSteps is the largest change of yaw that is always sent exactly.
 	fineSteps = 4
 	// maxTilt is the largest change of a quaternion's component that is shorter than a new quaternion.
 	maxTilt = 100
 )
 
-// A vector is a length or a speed on each axis.
-type vector struct{ x, y, z int64 }
-
-// inParts converts quanta. The largest difference of two positions still fits.
-func inParts(x, y, z float64) vector {
-	return vector{int64(x * quantumParts), int64(y * quantumParts), int64(z * quantumParts)}
+func velocityOf(m *wire.Motion) Vec3 {
+	return Vec3{float64(m.V[0]), float64(m.V[1]), float64(m.V[2])}.scale(1.0 / 256)
 }
 
-func abs(n int64) int64 { return max(n, -n) }
+// rounder is so large that a sum with it has no bits left for a fraction.
+const rounder = 3 << 51
 
-func (v vector) largest() int64      { return max(abs(v.x), abs(v.y), abs(v.z)) }
-func (v vector) sub(w vector) vector { return vector{v.x - w.x, v.y - w.y, v.z - w.z} }
-func (v vector) array() [3]int64     { return [3]int64{v.x, v.y, v.z} }
+// nearest rounds a number that fits an int32, in fewer steps than a conversion takes.
+func nearest(x float64) int32 { return int32(math.Float64bits(x + rounder)) }
 
-func velocityOf(m *wire.Motion) vector {
-	const scale = quantumParts / 256
-	return vector{int64(m.V[0]) * scale, int64(m.V[1]) * scale, int64(m.V[2]) * scale}
+// fractions divides by 2^i.
+var fractions = [...]float64{1, 0.5, 0.25, 0.125}
+
+// setOffset gives an update the offset v, rounded.
+func setOffset(u *wire.Update, v Vec3) {
+	u.Offset[0], u.Offset[1], u.Offset[2] = nearest(v.X), nearest(v.Y), nearest(v.Z)
 }
 
-// nearest returns a length in whole quanta.
-func nearest(length int64) int32 { return int32((length + quantumParts/2) >> partBits) }
-
-// steps returns the entity's last step, and the one before.
-func (s *sample) steps() (step, before vector) {
-	if s.follows {
-		before = inParts(float64(s.before[0]), float64(s.before[1]), float64(s.before[2]))
-	}
-	return inParts(s.step[0], s.step[1], s.step[2]), before
+// rounded returns the whole numbers nearest to v.
+func rounded(v Vec3) Vec3 {
+	return Vec3{v.X + rounder - rounder, v.Y + rounder - rounder, v.Z + rounder - rounder}
 }
 
-// chooseMove fills in the position's part of u, for a baseline that may have strayed. It fails if
-// the numbers are too large for an update.
-func (s *sample) chooseMove(u *wire.Update, m *wire.Motion, level uint8) (ok bool) {
-	off := inParts(s.at[0]-float64(m.Axis(0, s.tick)), s.at[1]-float64(m.Axis(1, s.tick)), s.at[2]-float64(m.Axis(2, s.tick)))
-	step, before := s.steps()
-	stray, speed, speedBefore, pace := off.largest(), step.largest(), before.largest(), velocityOf(m).largest()
-	if stray >= maxStray || max(speed, pace) >= maxSpeed {
+// sudden reports whether the last step is far longer than anything that came before it.
+func (s *sample) sudden(m *wire.Motion) bool {
+	speed := s.step.square() / (suddenness * suddenness)
+	return speed > s.before.square() && speed > velocityOf(m).square()
+}
+
+// chooseMove fills in the position's part of u, for a baseline of the full rate that has strayed.
+// It fails if the numbers are too large for an update.
+func (s *sample) chooseMove(u *wire.Update, m *wire.Motion) (ok bool) {
+	stray, speed, bend := s.off.square(), s.step.square(), s.step.sub(s.before).square()
+	switch {
+	case stray+speed > maxLength*maxLength:
 		return false
-	}
-	// At a slow rate one tick without a step is no stop: an owner's moves come unevenly.
-	stopped := speed < stillness && (level == 0 || speedBefore < stillness)
-	switch unit, bend := m.Unit(level), step.sub(before).largest(); {
-	case stray <= allowed*unit && !(stopped && pace != 0):
-		u.Move = wire.MoveNone
-	case stopped || speed > suddenness*max(speedBefore, pace):
-		u.Move, u.Offset = wire.MoveStop, [3]int32{nearest(off.x), nearest(off.y), nearest(off.z)}
-	case bend <= smoothness || level > 0 && misleads(m, off, step, level, max(speed, speedBefore)):
-		s.stateVelocity(u, m, off, step, step.sub(before), level)
-	case level > 0:
-		// A swerve that is off by a whole unit is still well within what a slow rate strays.
-		u.Move, u.Offset = wire.MoveSwerve, [3]int32{nearest(off.x / (2 * unit)), nearest(off.y / (2 * unit)), nearest(off.z / (2 * unit))}
+	case speed < stillness*stillness || s.sudden(m):
+		u.Move = wire.MoveStop
+		setOffset(u, s.off)
+	case bend <= smoothness*smoothness:
+		s.stateVelocity(u, m, lead)
 	default:
-		// The shift is 1 for a swerve, unless an axis lies halfway between two of its units.
-		shift := uint64((2*quantumParts-stray)|(sharpness-bend)) >> 63
-		if halfway(off.x) || halfway(off.y) || halfway(off.z) {
-			shift = 0
+		swerves := one(stray > sharpness*sharpness) | one(bend > sharpness*sharpness*0.6)
+		halved := s.off.scale(0.5)
+		if halved.sub(rounded(halved)).beyond(tolerance / 2) { // no multiple of a swerve's unit is near enough
+			swerves = 0
 		}
-		u.Move = wire.MoveDrift - wire.MoveRule(shift)
-		u.Offset[0], u.Offset[1], u.Offset[2] = count(off.x, shift), count(off.y, shift), count(off.z, shift)
+		u.Move = wire.MoveDrift - wire.MoveRule(swerves)
+		setOffset(u, s.off.scale(fractions[swerves&1]))
 	}
 	return true
 }
 
-// halfway reports whether no multiple of two quanta is within the tolerance of a length.
-func halfway(length int64) bool {
-	return uint64(length-allowed)%(2*quantumParts) <= 2*(quantumParts-allowed)
-}
-
-// count returns a length in units of 2^shift quanta, or 0 if it is within the tolerance.
-func count(length int64, shift uint64) int32 {
-	return nearest(length>>(shift&1)) & int32((allowed-abs(length))>>63)
-}
-
-// misleads reports whether the velocity that a slow baseline would derive is far from the entity's,
-// as after a sharp turn or a jump.
-func misleads(m *wire.Motion, off, step vector, level uint8, speed int64) bool {
-	return step.sub(velocityOf(m)).sub(vector{off.x >> level, off.y >> level, off.z >> level}).largest() > speed*3/5
+// chooseSlowMove is chooseMove for a slow baseline, which may not have strayed.
+func (s *sample) chooseSlowMove(u *wire.Update, m *wire.Motion, level uint8) (ok bool) {
+	s.off = s.at.offFrom(m, s.tick)
+	velocity, unit := velocityOf(m), float64(m.Unit(level))
+	// One tick without a step is no stop: an owner's moves come unevenly.
+	speed := s.step.square() + s.before.square()
+	stopped := speed < stillness*stillness
+	// After a sharp turn or a jump, the velocity that a swerve would derive is far from the entity's.
+	misled := s.step.sub(velocity).sub(s.off.scale(1/float64(int(1)<<(level&7)))).square() > speed*0.25
+	switch {
+	case s.off.square()+speed+velocity.square() > maxLength*maxLength:
+		return false
+	case !s.off.beyond(tolerance*unit) && !(stopped && m.Moving()):
+		u.Move = wire.MoveNone
+	case stopped || s.sudden(m):
+		u.Move = wire.MoveStop
+		setOffset(u, s.off)
+	case misled || s.step.sub(s.before).square() <= smoothness*smoothness:
+		s.stateVelocity(u, m, 0)
+	default:
+		u.Move = wire.MoveSwerve
+		setOffset(u, s.off.scale(0.5/unit))
+	}
+	return true
 }
 
 // stateVelocity corrects each axis that has strayed or soon will.
-func (s *sample) stateVelocity(u *wire.Update, m *wire.Motion, off, step, bend vector, level uint8) {
+func (s *sample) stateVelocity(u *wire.Update, m *wire.Motion, lead float64) {
 	u.Move = wire.MoveVelocity
-	offs, bends := off.array(), bend.array()
-	for axis, wrong := range step.sub(velocityOf(m)).array() {
-		if max(abs(offs[axis])-allowed, abs(wrong)-mismatch) <= 0 {
+	offs, bends := s.off.array(), s.step.sub(s.before).array()
+	for axis, wrong := range s.step.sub(velocityOf(m)).array() {
+		if one(math.Abs(offs[axis]) > tolerance)|one(math.Abs(wrong) > mismatch) == 0 {
 			continue
 		}
 		// On a gentle curve, a chord stays within the tolerance over twice as long as a tangent.
 		// The curve counts only as far as it has held since the last correction.
-		if level == 0 && bends[axis]*wrong > 0 {
-			curve := min(abs(bends[axis]), abs(wrong)/int64(max(s.tick-m.Since[axis], 1)))
-			wrong += int64(math.Sqrt(float64(lead*curve))) * (wrong>>63 | 1)
+		if bends[axis]*wrong > 0 {
+			curve := min(math.Abs(bends[axis]), math.Abs(wrong)/float64(s.tick-m.Since[axis]))
+			wrong += math.Copysign(math.Sqrt(lead*curve), wrong)
 		}
 		u.Axes |= 1 << axis
 		u.Offset[axis], u.Velocity[axis] = nearest(offs[axis]), nearest(wrong*256)
@@ -149,20 +140,21 @@ func (s *sample) chooseTurn(u *wire.Update, e *Entity, from wire.Turn, level uin
 		}
 		yaw = e.Rotation.Heading(e.Plane)
 	}
-	halfSteps := int64(math.Floor(yaw * (wire.YawSteps / math.Pi)))
+	steps, was := yaw*(wire.YawSteps/(2*math.Pi)), int32(from.YawStep())
+	fine := shortWay(nearest(steps)-was, 0) // only the low bits count, so it may overflow
 	// Coarse steps do for an object that is on its way, and at a slow rate for one that is still turning.
-	coarse := fineSteps - abs(int64(shortWay((halfSteps+1)>>1-from.YawStep(), 0)))
-	if u.Move > wire.MoveDrift {
-		coarse = 0
-	}
+	coarse := one(u.Move <= wire.MoveDrift) & one(uint32(fine+fineSteps) > 2*fineSteps)
 	if level > 0 {
-		coarse = -int64(s.changed & changedRotation)
+		coarse = one(s.changed&changedRotation != 0)
 	}
-	rule := wire.TurnFine &^ wire.TurnRule(coarse>>63)
-	shift := rule.Shift(level)
-	to := (halfSteps>>shift + 1) >> 1
-	if (wire.Turn{Bits: uint32(to<<shift) % wire.YawSteps}) != from {
-		u.Turn, u.Angles[0] = rule, shortWay(to-from.YawStep()>>shift, shift)
+	shift := wire.TurnCoarse.Shift(level)
+	change := shortWay(nearest(steps*fractions[shift])-was>>shift, shift)
+	rule, stays := wire.TurnCoarse, change|was&(1<<shift-1)
+	if coarse == 0 {
+		rule, change, stays = wire.TurnFine, fine, fine
+	}
+	if stays != 0 || from.Quaternion {
+		u.Turn, u.Angles[0] = rule, change
 	}
 }
 
@@ -180,65 +172,56 @@ func chooseTilt(u *wire.Update, from, to wire.Turn) {
 }
 
 // shortWay reduces a change of yaw, in units of 2^shift steps, to at most half a turn.
-func shortWay(change int64, shift uint) int32 {
-	turn := int64(wire.YawSteps) >> (shift & 3)
-	return int32((change+turn/2)&(turn-1) - turn/2)
+func shortWay(change int32, shift uint) int32 {
+	above := 32 - wire.YawBits + shift&3
+	return change << above >> above
 }
 
-// correct brings a baseline back to the entity, and returns the update that says how. If none can
-// say that, it sets the baseline anew, and returns whole.
-func (s *sample) correct(e *Entity, m *wire.Motion, turn *wire.Turn, level uint8, strayed, turned bool) (packed wire.Packed, whole bool) {
-	u := wire.Update{Move: wire.MoveNone, Turn: wire.TurnNone}
-	ok := !strayed || s.chooseMove(&u, m, level)
-	if turned {
-		s.chooseTurn(&u, e, *turn, level)
+// apply changes a baseline by an update, and returns that as it travels. If the update could not
+// be chosen or is too long, it sets the baseline anew instead, and returns whole.
+func (s *sample) apply(u *wire.Update, chosen bool, e *Entity, b *Baseline, level uint8) (packed wire.Packed, whole bool) {
+	if chosen {
+		if u.Empty() {
+			return wire.Packed{}, false
+		}
+		packed, chosen = u.Pack()
 	}
-	if ok && u.Move == wire.MoveNone && u.Turn == wire.TurnNone {
-		return wire.Packed{}, false
-	}
-	if ok {
-		packed, ok = u.Pack()
-	}
-	if !ok {
-		s.renew(e, m, turn)
+	if !chosen {
+		s.renew(e, b)
 		return wire.Packed{}, true
 	}
-	if u.Move != wire.MoveNone {
-		u.ApplyMove(m, level, s.tick)
-	}
-	if turned {
-		*turn = u.ApplyTurn(*turn, level)
+	u.ApplyMove(&b.Motion, level, s.tick)
+	if u.Turn != wire.TurnNone {
+		b.Turn = u.ApplyTurn(b.Turn, level)
 	}
 	return packed, false
 }
 
 // renew sets a baseline anew.
-func (s *sample) renew(e *Entity, m *wire.Motion, turn *wire.Turn) {
-	s.place(m)
-	if step, before := s.steps(); step.largest() <= suddenness*before.largest() {
-		s.launch(m)
+func (s *sample) renew(e *Entity, b *Baseline) {
+	if s.place(&b.Motion); s.step.square() <= suddenness*suddenness*s.before.square() {
+		s.launch(&b.Motion)
 	}
-	*turn = e.Rotation.Turn(e.Plane)
+	b.Turn = e.Rotation.Turn(e.Plane)
 }
 
-// A Baseline is a transform as it was last sent at a slow rate, or in the released profile.
-// That of the full rate is part of the Entity.
+// A Baseline is a transform as it was last sent, at one rate and in one profile.
 type Baseline struct {
 	Motion wire.Motion
 	Turn   wire.Turn
 }
 
-// Baseline returns the baseline of the full rate.
-func (e *Entity) Baseline() Baseline { return Baseline{e.Motion, e.Turn} }
-
-// Stirred reports whether the entity just committed has moved or turned in this tick or the one before.
+// Stirred reports whether the entity just committed has moved or turned in this tick, or moved in
+// the one before. It needs SampleAll.
 func (enc *Encoder) Stirred() bool {
-	s := &enc.sample
-	return s.changed&(changedPosition|changedRotation) != 0 || s.follows && s.before != [3]float32{}
+	return enc.sample.changed&(changedPosition|changedRotation) != 0 || enc.sample.before != Vec3{}
 }
 
 // CorrectSlow brings a slow baseline of the entity just committed back to it. If no update can say
-// how, it returns whole, and the baseline has to be sent.
+// how, it returns whole, and the baseline has to be sent. It needs SampleAll.
 func (enc *Encoder) CorrectSlow(e *Entity, b *Baseline, level uint8) (update wire.Packed, whole bool) {
-	return enc.sample.correct(e, &b.Motion, &b.Turn, level, true, true)
+	s, u := &enc.sample, wire.Update{Turn: wire.TurnNone}
+	chosen := s.chooseSlowMove(&u, &b.Motion, level)
+	s.chooseTurn(&u, e, b.Turn, level)
+	return s.apply(&u, chosen, e, b, level)
 }

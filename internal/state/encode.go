@@ -12,8 +12,10 @@ import (
 type Encoder struct {
 	// Errors collects the fields that could not be encoded. Observers keep their last value.
 	Errors []error
-	// Change is the result of the last Commit that had one.
-	Change Change
+	// SampleAll is set while entities have other baselines than their own to correct after Commit.
+	SampleAll bool
+	// Whole says, with SampleAll, that the last Commit set the transform anew, for every rate.
+	Whole bool
 
 	quantum, perUnit float64
 	stride           float32 // how far the entity last committed had moved
@@ -50,51 +52,53 @@ func (enc *Encoder) commitAudience(e *Entity, audience wire.Access) []byte {
 	return slices.Clip(enc.arena[start:])
 }
 
-// A Change is what a tick has for those who hold an entity already.
-type Change struct {
-	// Record is empty for most, and is in a buffer that the next Commit reuses.
-	Record []byte
-	// Update is for those who get the entity at the full rate.
-	Update wire.Packed
-	// Whole says that Record replaces the transform, at every rate.
-	Whole bool
-}
-
-// Commit takes the entity's state at the end of tick as sent, and reports whether there is
-// anything to send. Then enc.Change is that.
-func (enc *Encoder) Commit(e *Entity, tick uint64) bool {
-	strayed := enc.observe(e, uint32(tick))
-	changed := strayed || e.changed&^(changedPosition|listed) != 0 || e.dirty != 0
-	enc.values = enc.values[:0]
-	changed = changed && enc.commitChanges(e, strayed)
-	e.changed, e.dirty, e.queued = 0, 0, false
-	return changed
-}
-
-func (enc *Encoder) commitChanges(e *Entity, strayed bool) bool {
-	s, c := &enc.sample, &enc.Change
-	c.Record, c.Update, c.Whole = nil, wire.Packed{}, s.jumped()
-	if c.Whole {
-		s.renew(e, &e.Motion, &e.Turn)
-	} else if turned := s.changed&changedRotation != 0; strayed || turned {
-		c.Update, c.Whole = s.correct(e, &e.Motion, &e.Turn, 0, strayed, turned)
+// Commit takes the entity's state at the end of tick as sent. It returns what there is for those
+// who hold it already: a record, in a buffer that the next Commit reuses, and for those who get
+// it at the full rate an update. Either may be empty.
+func (enc *Encoder) Commit(e *Entity, tick uint64) (record []byte, update wire.Packed) {
+	if strayed, sampled := enc.observe(e, uint32(tick)); sampled {
+		s := &enc.sample
+		if enc.Whole = s.jumped(); enc.Whole {
+			s.renew(e, &e.Baseline)
+		} else if turned := s.changed&changedRotation != 0; strayed || turned {
+			var u wire.Update
+			u.Move, u.Turn = wire.MoveNone, wire.TurnNone
+			chosen := !strayed || s.chooseMove(&u, &e.Motion)
+			if turned {
+				s.chooseTurn(&u, e, e.Turn, 0)
+			}
+			update, enc.Whole = s.apply(&u, chosen, e, &e.Baseline, 0)
+		}
+		if enc.values = enc.values[:0]; enc.Whole || e.dirty != 0 || s.changed&extraChanges != 0 {
+			record = enc.commitRecord(e)
+		}
 	}
+	e.changed, e.dirty, e.queued = 0, 0, false
+	return record, update
+}
+
+func (enc *Encoder) commitRecord(e *Entity) []byte {
 	if e.dirty != 0 {
 		enc.commitFields(e, 0)
 	}
-	if s.changed&newborn != 0 {
-		return false
+	if e.changed&newborn != 0 || !enc.Whole && e.changed&extraChanges == 0 && len(enc.values) == 0 {
+		return nil
 	}
-	if c.Whole || s.changed&extraChanges != 0 || len(enc.values) > 0 {
-		enc.record = enc.AppendChange(enc.record[:0], e, c.Whole)
-		c.Record = enc.record
-		return true
-	}
-	return c.Update.Len() > 0
+	enc.record = enc.appendChange(enc.record[:0], e, enc.Whole)
+	return enc.record
 }
 
-// AppendChange appends the record of the entity just committed, with or without its whole transform.
-func (enc *Encoder) AppendChange(b []byte, e *Entity, whole bool) []byte {
+// CommitFinal is Commit for an entity that is about to be despawned. It returns one new record
+// for every rate, or nil. That has the whole transform if it has changed, or if asked.
+func (enc *Encoder) CommitFinal(e *Entity, tick uint64, whole bool) []byte {
+	enc.SampleAll = true
+	if record, update := enc.Commit(e, tick); !whole && update.Len() == 0 {
+		return slices.Clone(record)
+	}
+	return enc.appendChange(nil, e, true)
+}
+
+func (enc *Encoder) appendChange(b []byte, e *Entity, whole bool) []byte {
 	start := len(b)
 	b = enc.appendRecord(wire.BeginChange(b, e.Handle), e, whole, enc.sample.changed&extraChanges, enc.sample.tick)
 	return wire.EndChange(b, start)

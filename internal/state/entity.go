@@ -70,7 +70,7 @@ const (
 )
 
 // An Entity is the state behind an identity.Identity. All that a tick needs of an object that
-// has only moved comes before its ID.
+// has only moved and turned comes before its Rotation.Tilt: three cache lines.
 type Entity struct {
 	Position     Vec3
 	World        *World  // nil unless spawned
@@ -81,12 +81,11 @@ type Entity struct {
 	queued       bool // no list needs to hear of the next change
 	marks        marks
 	Plane        Plane
-	Motion       wire.Motion
 	trail        trail
+	Baseline     // of the full rate, or on a client of its own
+	Rotation     Rotation
 
 	ID         uint64
-	Turn       wire.Turn // the rotation last sent
-	Rotation   Rotation
 	Team       int32
 	Visibility Visibility
 	Lookout    bool

@@ -8,7 +8,9 @@ import (
 )
 
 // PrefetchMotion asks for what Commit reads of an entity that has only moved. e may be nil.
-func (e *Entity) PrefetchMotion() { prefetch.Bytes(e, unsafe.Offsetof(e.ID)) }
+func (e *Entity) PrefetchMotion() {
+	prefetch.Bytes(e, unsafe.Offsetof(e.Rotation)+unsafe.Offsetof(e.Rotation.Tilt))
+}
 
 // PrefetchAll asks for the entity, and for the first fields after it.
 func (e *Entity) PrefetchAll() { prefetch.Bytes(e, unsafe.Sizeof(*e)+128) }

@@ -2,7 +2,6 @@ package state
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -14,10 +13,8 @@ const steadiness = 1.0 / 64
 
 // ReleasedBaseline returns a baseline to start from, for an entity that was committed without one.
 func (e *Entity) ReleasedBaseline(tick uint64) (b Baseline) {
-	t := &e.trail
-	s := sample{at: [3]float64{t.at.X, t.at.Y, t.at.Z}, tick: uint32(tick)}
+	s := sample{at: e.trail.at, step: e.trail.step(), tick: uint32(tick)}
 	if s.place(&b.Motion); e.Motion.Moving() { // and so it is committed in the next tick too
-		s.step = [3]float64{float64(t.step[0]), float64(t.step[1]), float64(t.step[2])}
 		s.launch(&b.Motion)
 	}
 	b.Turn = e.Rotation.Turn(e.Plane)
@@ -25,21 +22,16 @@ func (e *Entity) ReleasedBaseline(tick uint64) (b Baseline) {
 }
 
 // AppendReleased brings base back to the entity just committed, and appends the record of that
-// and of its other changes, if there are any.
+// and of its other changes, if there are any. It needs SampleAll.
 func (enc *Encoder) AppendReleased(b []byte, e *Entity, base *Baseline) []byte {
 	s, m, from := &enc.sample, &base.Motion, base.Turn
-	var offset [3]int64
-	var off [3]float64
-	for axis := range offset {
-		offset[axis] = -m.Axis(axis, s.tick)
-		off[axis] = s.at[axis] + float64(offset[axis])
-	}
 	var sent wire.Motion
-	if s.jumped() || largest(&off) > tolerance {
-		if s.place(m); !s.jumped() && s.steady() {
+	if s.jumped() || s.at.offFrom(m, s.tick).beyond(tolerance) {
+		x, y, z := m.Axis(0, s.tick), m.Axis(1, s.tick), m.Axis(2, s.tick)
+		if s.place(m); !s.jumped() && s.follows && !s.step.sub(s.before).beyond(steadiness) {
 			s.launch(m)
 		}
-		sent = wire.Motion{Q: [3]int64{m.Q[0] + offset[0], m.Q[1] + offset[1], m.Q[2] + offset[2]}, V: m.V}
+		sent = wire.Motion{Q: [3]int64{m.Q[0] - x, m.Q[1] - y, m.Q[2] - z}, V: m.V}
 	}
 	if s.changed&(changedRotation|newborn) != 0 {
 		base.Turn = e.Rotation.Turn(e.Plane)
@@ -49,15 +41,6 @@ func (enc *Encoder) AppendReleased(b []byte, e *Entity, base *Baseline) []byte {
 		return b
 	}
 	return enc.appendReleasedRecord(binary.AppendUvarint(b, e.ID), e, &sent, nil, from, base.Turn, extras)
-}
-
-func (s *sample) steady() bool {
-	for axis, step := range &s.step {
-		if math.Abs(step-float64(s.before[axis])) > steadiness {
-			return false
-		}
-	}
-	return s.follows
 }
 
 // AppendReleasedSpawn is AppendSpawn for the released profile.
@@ -90,7 +73,7 @@ func (enc *Encoder) appendReleasedRecord(b []byte, e *Entity, m *wire.Motion, ag
 	}
 	b = appendReleasedMotion(enc.fieldMask().AppendReleased(b, head), m, age)
 	if head&wire.ReleasedYaw != 0 {
-		b = wire.AppendVarint(b, int64(shortWay(int64(to.Bits)-from.YawStep(), 0)))
+		b = wire.AppendVarint(b, int64(shortWay(int32(to.Bits)-int32(from.YawStep()), 0)))
 	}
 	if extras != 0 {
 		b = append(b, extras)

@@ -20,7 +20,10 @@ func (m *Motion) Axis(axis int, tick uint32) int64 {
 func (m *Motion) Moving() bool { return m.V[0]|m.V[1]|m.V[2] != 0 }
 
 // YawSteps is how many yaws the wire can tell apart in a full turn.
-const YawSteps = 1024
+const (
+	YawSteps = 1 << YawBits
+	YawBits  = 10
+)
 
 // Turn is a rotation as it travels: a yaw step, or a packed quaternion.
 type Turn struct {

@@ -15,6 +15,9 @@ type Update struct {
 	Quaternion uint32
 }
 
+// Empty reports whether the update changes nothing.
+func (u *Update) Empty() bool { return uint8(u.Move^MoveNone)|uint8(u.Turn^TurnNone) == 0 }
+
 // A MoveRule says what an Update does to the position and the velocity. The usual ones come
 // first, since rule n takes n + 1 bits.
 type MoveRule uint8
@@ -168,6 +171,23 @@ func (p packer) put(v uint64, length uint) packer {
 	return packer{p.low | v<<p.length, p.high | v>>(64-p.length) | v<<(p.length-64), p.length + length}
 }
 
+// offsetCodes has the codes of the usual offsets, from -smallOffsets/2 up.
+var offsetCodes = func() (codes [smallOffsets]struct{ code, length uint16 }) {
+	for i := range codes {
+		code, length := signed(int32(i-smallOffsets/2), offsetOrder)
+		codes[i].code, codes[i].length = uint16(code), uint16(length)
+	}
+	return codes
+}()
+
+const smallOffsets = 128
+
+// putSmall puts one of offsetCodes. Three of them fit the low word, after the rules.
+func (p packer) putSmall(i uint32) packer {
+	c := offsetCodes[i%smallOffsets]
+	return packer{p.low | uint64(c.code)<<(p.length&63), 0, p.length + uint(c.length)}
+}
+
 // Pack encodes an update whose numbers are within MaxChange. It fails if that takes too many bits.
 func (u *Update) Pack() (_ Packed, ok bool) {
 	p := packer{low: (1 | 2<<(u.Turn&7)) << (u.Move & 7), length: uint(u.Move) + uint(u.Turn) + 2}
@@ -181,7 +201,13 @@ func (u *Update) Pack() (_ Packed, ok bool) {
 			}
 		}
 	default:
-		p = p.put(signed(u.Offset[0], offsetOrder)).put(signed(u.Offset[1], offsetOrder)).put(signed(u.Offset[2], offsetOrder))
+		if x, y, z := uint32(u.Offset[0]+smallOffsets/2), uint32(u.Offset[1]+smallOffsets/2), uint32(u.Offset[2]+smallOffsets/2); x|y|z < smallOffsets {
+			p = p.putSmall(x).putSmall(y).putSmall(z)
+			break
+		}
+		for _, offset := range &u.Offset {
+			p = p.put(signed(offset, offsetOrder))
+		}
 	}
 	switch {
 	case u.Turn <= TurnFine:
