@@ -68,6 +68,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 			r.updatePrivate(p.handle).records = p.records
 		}
 		c.extrapolated, c.unsettled = append(c.extrapolated, enc.extrapolated...), append(c.unsettled, enc.unsettled...)
+		r.rates.renewed = r.rates.renewed || len(enc.renewed) > 0
 		enc.private, enc.extrapolated, enc.unsettled = enc.private[:0], enc.extrapolated[:0], enc.unsettled[:0]
 	}
 	r.startReleased()

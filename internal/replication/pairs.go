@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/kagami/kagami/internal/wire"
@@ -8,24 +9,30 @@ import (
 
 // peerRates is the rate at which one peer gets each object that it holds. Only a rated peer has it.
 type peerRates struct {
-	buckets [reviewTicks]bucket // by handle
-	tick    uint64              // of its last frame
+	tick    uint64 // of its last frame
+	slow    int    // the pairs that are not at the full rate
+	fast    []pair // the split objects that are due more often than they are reviewed
+	buckets [reviewTicks]bucket
 }
 
-// A bucket is the objects that a peer reviews in one tick.
+// A bucket is the other objects that a peer reviews in one tick.
 type bucket struct {
-	split []pair  // slowest first
-	quiet []int32 // the others, which are at the full rate and come in blocks
+	slow  []pair // the split ones
+	quiet []pair // those at the full rate that come in blocks
 	// distances is the sum over the count objects that could be slowed down, at the last review.
 	distances float64
 	count     int
 }
 
-// A pair is an object, and the level at which the peer gets it.
-type pair struct {
-	handle int32
-	level  uint8
-}
+// A pair is an object's handle, and in its low bits the level at which the peer gets it.
+type pair uint32
+
+const levelBits = 3
+
+func pairOf(h int32, level uint8) pair { return pair(h)<<levelBits | pair(level) }
+func (p pair) handle() int32           { return int32(p >> levelBits) }
+func (p pair) level() uint8            { return uint8(p & (1<<levelBits - 1)) }
+func (p pair) bucket() int             { return int(p >> levelBits % reviewTicks) }
 
 // SetSlowdown slows down the peer's transforms, from 0 to MaxSlowdown. Each level doubles the
 // periods, up to the longest. An object is spared one level for each halving of its distance
@@ -45,7 +52,8 @@ func (p *Peer) Slowdown() int { return int(p.slowdown) }
 // go by that list, which for the first rated peer is from the next tick on.
 func (a *Assembler) followRates(p *Peer) bool {
 	r := a.r
-	if a.anyRated, p.rated = true, true; !r.rates.active {
+	a.anyRated, a.anyCongested, p.rated = true, a.anyCongested || p.congested(), true
+	if !r.rates.active {
 		p.rates = nil
 		return false
 	}
@@ -54,10 +62,12 @@ func (a *Assembler) followRates(p *Peer) bool {
 		p.rates = new(peerRates)
 		if !p.reset {
 			a.held = p.Observer.AppendHeld(a.held[:0])
-			p.rates.add(a.held, r.rates.objects)
+			for _, h := range a.held {
+				p.rates.add(pairOf(h, 0), r.rates.objects[h].split)
+			}
 			a.removePairs(p.rates, p.Observer.Entered())
 		}
-	case !r.rates.everybody && p.slowdown == 0 && !p.rates.anySlow():
+	case !r.rates.everybody && p.slowdown == 0 && p.rates.slow == 0:
 		p.rates, p.rated = nil, false
 		return false
 	default:
@@ -71,56 +81,58 @@ func (a *Assembler) followRates(p *Peer) bool {
 func (a *Assembler) addSpawnedPairs(p *Peer) {
 	if p.rated && p.rates != nil {
 		a.removePairs(p.rates, a.spawned)
-		p.rates.addNext(a.spawned, a.r.rates.objects)
+		for _, h := range a.spawned { // which this tick's review has missed
+			p.rates.add(pairOf(h, 0), a.r.rates.objects[h].splitNext)
+		}
 	}
 }
 
-func (pr *peerRates) add(handles []int32, objects []objectRate) {
-	for _, h := range handles {
-		pr.buckets[h%reviewTicks].add(h, objects[h].split)
+func (pr *peerRates) add(p pair, split bool) {
+	list := &pr.fast
+	if !split {
+		list = &pr.buckets[p.bucket()].quiet
+	} else if 1<<p.level() >= reviewTicks {
+		list = &pr.buckets[p.bucket()].slow
 	}
-}
-
-// addNext is add for objects that this tick's review has missed.
-func (pr *peerRates) addNext(handles []int32, objects []objectRate) {
-	for _, h := range handles {
-		pr.buckets[h%reviewTicks].add(h, objects[h].splitNext)
-	}
-}
-
-func (b *bucket) add(h int32, split bool) {
-	if split {
-		b.split = append(b.split, pair{h, 0})
-	} else {
-		b.quiet = append(b.quiet, h)
-	}
+	*list = append(*list, p)
 }
 
 func (a *Assembler) removePairs(pr *peerRates, handles []int32) {
 	if len(handles) == 0 {
 		return
 	}
-	var buckets [reviewTicks]bool
+	// An object is in a quiet list or in a split one, as it was in the last review or in this one.
+	var quiet, split uint8
 	a.removed.Reset(len(a.r.objects.Entries))
 	for _, h := range handles {
-		a.removed.Add(h)
-		buckets[h%reviewTicks] = true
-	}
-	for i, touched := range buckets {
-		if b := &pr.buckets[i]; touched {
-			b.split = slices.DeleteFunc(b.split, func(p pair) bool { return a.removed.Has(p.handle) })
-			b.quiet = slices.DeleteFunc(b.quiet, a.removed.Has)
+		o, bit := &a.r.rates.objects[h], uint8(1)<<(h%reviewTicks)
+		if a.removed.Add(h); o.split || o.splitNext {
+			split |= bit
 		}
+		if !o.split || !o.splitNext {
+			quiet |= bit
+		}
+	}
+	if split != 0 {
+		a.removeFrom(pr, &pr.fast)
+	}
+	for ; split != 0; split &= split - 1 {
+		a.removeFrom(pr, &pr.buckets[bits.TrailingZeros8(split)].slow)
+	}
+	for ; quiet != 0; quiet &= quiet - 1 {
+		a.removeFrom(pr, &pr.buckets[bits.TrailingZeros8(quiet)].quiet)
 	}
 }
 
-func (pr *peerRates) anySlow() bool {
-	for i := range pr.buckets {
-		if split := pr.buckets[i].split; len(split) > 0 && split[0].level > 0 {
-			return true
+func (a *Assembler) removeFrom(pr *peerRates, list *[]pair) {
+	pairs := *list
+	for i := len(pairs) - 1; i >= 0; i-- {
+		if last := len(pairs) - 1; a.removed.Has(pairs[i].handle()) {
+			pr.slow -= int(min(pairs[i].level(), 1))
+			pairs[i], pairs = pairs[last], pairs[:last]
 		}
 	}
-	return false
+	*list = pairs
 }
 
 // appendRated appends the changes of a rated peer, and then its changes of rate.
@@ -137,10 +149,11 @@ func (a *Assembler) appendRated(b []byte, p *Peer) []byte {
 	}
 	a.gather(a.held)
 	unsplit := len(a.run)
-	a.gatherSplit(p.rates)
+	a.gatherSplit(p.rates.fast)
+	a.gatherSplit(p.rates.buckets[firstReviewed(r.tick)].slow)
 	a.meterUpdates(a.run[unsplit:])
 	if b = wire.AppendRun(b, a.run, s.aliasBits); r.rates.renewed {
-		b = a.appendRenewed(b, p.rates)
+		b = a.appendRenewed(a.appendRenewed(b, p.rates.fast), p.rates.buckets[firstReviewed(r.tick)].slow)
 	}
 	if p.dirty {
 		b = a.appendOwned(b, p)
@@ -148,33 +161,24 @@ func (a *Assembler) appendRated(b []byte, p *Peer) []byte {
 	return a.review(b, p)
 }
 
-// gatherSplit adds to the run at hand the updates that are due, each at its pair's level.
-func (a *Assembler) gatherSplit(pr *peerRates) {
-	run, n, updates := a.run, len(a.run), &a.r.shared.updates
-	for i := range pr.buckets {
-		split, due := pr.buckets[i].split, dueLevel(int32(i), a.r.tick)
-		if due >= 3 { // the bucket's objects differ in the slower levels, where those not due have no update
-			due = wire.MaxLevel
-		}
-		run = slices.Grow(run[:n], len(split))[:n+len(split)]
-		for k := len(split) - 1; k >= 0 && split[k].level <= due; k-- {
-			p := split[k]
-			update := updates[p.level].byHandle[p.handle]
-			run[n] = wire.Aliased{Alias: uint32(p.handle), Update: update}
-			n += int(min(update.Len(), 1))
-		}
+// gatherSplit is gather for each pair's level. One that is not due has no update.
+func (a *Assembler) gatherSplit(pairs []pair) {
+	n, updates := len(a.run), &a.r.shared.updates
+	run := slices.Grow(a.run, len(pairs))[:n+len(pairs)]
+	for _, p := range pairs {
+		update := updates[p.level()].byHandle[p.handle()]
+		run[n] = wire.Aliased{Alias: uint32(p.handle()), Update: update}
+		n += int(min(update.Len(), 1))
 	}
 	a.run = run[:n]
 }
 
 // appendRenewed appends the slow baselines that no update could correct.
-func (a *Assembler) appendRenewed(b []byte, pr *peerRates) []byte {
-	for i := range pr.buckets {
-		for _, p := range pr.buckets[i].split {
-			if o := &a.r.rates.objects[p.handle]; o.renewed>>p.level&1 != 0 {
-				base := &o.slow[p.level-1]
-				b = wire.AppendLevel(b, p.handle, p.level, &base.Motion, base.Turn, uint32(a.r.tick))
-			}
+func (a *Assembler) appendRenewed(b []byte, pairs []pair) []byte {
+	for _, p := range pairs {
+		if o := &a.r.rates.objects[p.handle()]; o.renewed>>p.level()&1 != 0 {
+			base := &o.slow[p.level()-1]
+			b = wire.AppendLevel(b, p.handle(), p.level(), &base.Motion, base.Turn, uint32(a.r.tick))
 		}
 	}
 	return b
@@ -182,52 +186,38 @@ func (a *Assembler) appendRenewed(b []byte, pr *peerRates) []byte {
 
 // appendOwned brings what p has come to own in this tick to the full rate, without waiting for a review.
 func (a *Assembler) appendOwned(b []byte, p *Peer) []byte {
-	r := a.r
-	var buckets [reviewTicks]bool
-	for _, h := range p.updates {
-		if r.objects.Entries[h].Owner == p.id && r.private[h].sentOwner != p.id && r.rates.slowNow(h) {
-			buckets[h%reviewTicks] = true
-		}
+	r, pr := a.r, p.rates
+	if !slices.ContainsFunc(p.updates, func(h int32) bool {
+		return r.objects.Entries[h].Owner == p.id && r.private[h].sentOwner != p.id && r.rates.slowNow(h)
+	}) {
+		return b
 	}
-	for i, touched := range buckets {
-		if bk := &p.rates.buckets[i]; touched {
-			for k := range bk.split {
-				if pair := &bk.split[k]; pair.level > 0 && r.objects.Entries[pair.handle].Owner == p.id {
-					b = a.appendLevel(b, pair, 0)
-				}
-			}
-			a.sortPairs(bk)
+	a.pairs, pr.fast = append(a.pairs[:0], pr.fast...), pr.fast[:0]
+	for i := range pr.buckets {
+		bk := &pr.buckets[i]
+		a.pairs, bk.slow = append(a.pairs, bk.slow...), bk.slow[:0]
+	}
+	for _, pair := range a.pairs {
+		if pair.level() > 0 && r.objects.Entries[pair.handle()].Owner == p.id {
+			b, pair = a.appendLevel(b, pr, pair, 0)
 		}
+		pr.add(pair, true)
 	}
 	return b
 }
 
 // appendLevel moves a pair to another level. The client needs that level's baseline, unless it is
 // the one that it has.
-func (a *Assembler) appendLevel(b []byte, p *pair, level uint8) []byte {
-	o, e, start := &a.r.rates.objects[p.handle], a.r.objects.Entities[p.handle], len(b)
+func (a *Assembler) appendLevel(b []byte, pr *peerRates, p pair, level uint8) ([]byte, pair) {
+	h, start := p.handle(), len(b)
+	o, e := &a.r.rates.objects[h], a.r.objects.Entities[h]
 	to := o.baseline(level, e)
 	motion := &to.Motion
-	if to == o.baseline(p.level, e) {
+	if *to == *o.baseline(p.level(), e) {
 		motion = nil
 	}
-	b, p.level = wire.AppendLevel(b, p.handle, level, motion, to.Turn, uint32(a.r.tick)), level
-	a.meterBits(p.handle, 8*uint(len(b)-start))
-	return b
-}
-
-// sortPairs puts the slowest first, by counting.
-func (a *Assembler) sortPairs(bk *bucket) {
-	var ends [wire.MaxLevel + 1]int
-	for _, p := range bk.split {
-		ends[p.level]++
-	}
-	for level := wire.MaxLevel - 1; level >= 0; level-- {
-		ends[level] += ends[level+1]
-	}
-	a.pairs = append(a.pairs[:0], bk.split...)
-	for _, p := range slices.Backward(a.pairs) {
-		ends[p.level]--
-		bk.split[ends[p.level]] = p
-	}
+	b = wire.AppendLevel(b, h, level, motion, to.Turn, uint32(a.r.tick))
+	pr.slow += int(min(level, 1)) - int(min(p.level(), 1))
+	a.meterBits(h, 8*uint(len(b)-start))
+	return b, pairOf(h, level)
 }

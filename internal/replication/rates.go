@@ -16,10 +16,6 @@ import (
 // object in the same tick, in which its levels up to 3 are due.
 const reviewTicks = 8
 
-// An object is busy if it had busyUpdates at the full rate in the last 32 ticks. For any other,
-// a change of rate would cost more bytes than it saves.
-const busyUpdates = 3
-
 // MaxSlowdown is the slowdown that brings every object that is not exempt to the slowest rate.
 const MaxSlowdown = wire.MaxLevel + nearLevels
 
@@ -49,6 +45,10 @@ type rates struct {
 	active      bool   // some peer may be
 	activeUntil uint64 // the tick by which the last rated peer's levels have lapsed
 	renewed     bool   // some object's renewed is set
+	congested   bool   // some peer was, in the last tick
+
+	reviewed  []reviewed // by handle/reviewTicks
+	splitting bool       // some object under review is about to be split
 }
 
 type objectRate struct {
@@ -59,8 +59,8 @@ type objectRate struct {
 	// Bit n of each is level n: it is in use; it has yet to come to rest; it is set anew in this tick.
 	levels, pending, renewed uint8
 	// split says that rated peers follow it one by one, and not through their blocks.
-	// splitNext and busy are set for the tick of a review.
-	split, splitNext, busy bool
+	// splitNext differs only in the tick of a review.
+	split, splitNext bool
 
 	slow *[wire.MaxLevel]state.Baseline // from level 1
 }
@@ -171,24 +171,11 @@ func (o *objectRate) restart(levels uint8, e *state.Entity) {
 }
 
 // baseline returns an object's baseline at a level. One that is not in use is about to be restarted.
-func (o *objectRate) baseline(level uint8, e *state.Entity) state.Baseline {
+func (o *objectRate) baseline(level uint8, e *state.Entity) *state.Baseline {
 	if o.levels>>level&1 == 0 {
-		return e.Baseline
+		return &e.Baseline
 	}
-	return o.slow[level-1]
-}
-
-// chooseSplits precedes the peers' reviews.
-func (r *Replicator) chooseSplits() {
-	rs := &r.rates
-	for h := firstReviewed(r.tick); h < len(rs.objects); h += reviewTicks {
-		o := &rs.objects[h]
-		o.busy = bits.OnesCount32(o.recent<<(uint32(r.tick)-o.recentAt)) >= busyUpdates && !o.Exempt
-		o.splitNext = o.busy || o.levels != 0
-	}
-	for i := range r.changes.encoders {
-		rs.renewed = rs.renewed || len(r.changes.encoders[i].renewed) > 0
-	}
+	return &o.slow[level-1]
 }
 
 // endRates keeps the levels that the reviews have used, and lets the others lapse. Nothing is
@@ -198,9 +185,11 @@ func (r *Replicator) endRates() {
 	if rs.active {
 		r.renewLevels()
 	}
+	rs.congested = false
 	for i := range r.assemblers {
 		if a := &r.assemblers[i]; a.anyRated {
-			a.anyRated, rs.activeUntil = false, r.tick+reviewTicks
+			rs.activeUntil, rs.congested = r.tick+reviewTicks, rs.congested || a.anyCongested
+			a.anyRated, a.anyCongested = false, false
 		}
 		enc := &r.changes.encoders[i]
 		for _, h := range enc.renewed {

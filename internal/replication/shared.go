@@ -57,7 +57,7 @@ func (r *Replicator) joinBlocks() {
 	if r.rates.active {
 		updated = slices.DeleteFunc(updated, func(m member) bool { return r.rates.objects[m.handle].split })
 		s.ratedBlocks.join(ix, &s.records, s.updates[0].byHandle, updated, s.aliasBits)
-		r.chooseSplits()
+		r.prepareReviews()
 	}
 }
 
@@ -86,13 +86,13 @@ type sharedAssembler struct {
 	spawns, releasedSpawns spawnCache
 	meteredBits            []uint64 // by type, of what is not in blocks
 
-	anyRated   bool
-	levelsUsed []uint8 // by the objects under review, as objectRate.levels
-	spawned    []int32
-	removed    aoi.Marks
-	pairs      []pair
-	viewpoints []state.Vec3
-	distances  []float64
+	anyCongested, anyRated bool
+	levelsUsed             []uint8 // by the objects under review, as objectRate.levels
+	spawned                []int32
+	removed                aoi.Marks
+	pairs                  []pair
+	viewpoints             []state.Vec3
+	distances              []float64
 }
 
 // appendChanges appends, after a frame's head, the changes of what p held before and still holds.
