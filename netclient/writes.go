@@ -106,7 +106,7 @@ func (s *session) sendWrites() {
 		owned.unsent = false
 		start := len(batch)
 		var err error
-		if batch, err = w.append(batch, owned.sequence); err == nil && 1+len(batch)-start > s.inputBytes {
+		if batch, err = w.append(batch, owned.sequence, s.decoder.Current()); err == nil && 1+len(batch)-start > s.inputBytes {
 			err = fmt.Errorf("%w: it takes %d bytes, and the server accepts %d", transport.ErrTooLarge, len(batch)-start, s.inputBytes)
 		}
 		if err != nil {
@@ -123,12 +123,12 @@ func (s *session) sendWrites() {
 	s.out, s.writes.waiting = batch, s.writes.waiting[:0]
 }
 
-func (w write) append(b []byte, sequence uint64) (_ []byte, err error) {
+func (w write) append(b []byte, sequence uint64, current bool) (_ []byte, err error) {
 	r := w.replica
 	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, r.id), uint64(r.bound.slots[w.slot])), sequence)
 	start := len(b)
 	if w.slot == wire.TransformSlot {
-		b = r.entity.AppendMove(b)
+		b = r.entity.AppendMove(b, current)
 	} else {
 		f := r.bound.local.Fields[w.slot-wire.FirstFieldSlot]
 		b, err = r.entity.Field(f).(state.Writable).AppendWrite(b, f)

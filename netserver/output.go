@@ -53,7 +53,7 @@ func (o *output) sendShare(worker, first, end int) {
 	s, w := o.server, &o.senders[worker]
 	assembler, conns, limit := s.replicator.Assembler(worker), s.conns.list[first:end], s.config.Limits.SendQueueBytes
 	for i, c := range conns {
-		prefetchForFrame(conns, i)
+		prefetchForFrame(s.replicator, conns, i)
 		frame, unreliable := assembler.Frame(&c.peer)
 		if c.resume != nil && frame != nil {
 			c.resume.frames.Append(c.peer.LastFrame(), frame)

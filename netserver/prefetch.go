@@ -14,10 +14,13 @@ var hotConnBytes = func() uintptr {
 }()
 
 // prefetchForFrame asks for the connections that come a few turns after conns[i].
-func prefetchForFrame(conns []*Conn, i int) {
+func prefetchForFrame(r *replication.Replicator, conns []*Conn, i int) {
 	if ahead := i + prefetch.Ahead; ahead < len(conns) {
 		prefetch.Bytes(conns[ahead], hotConnBytes)
 		conns[ahead-prefetch.Ahead/2].peer.Observer.PrefetchGroups()
+		if r.Rated() {
+			r.PrefetchRates(&conns[i+3].peer, &conns[i+2].peer, &conns[i+1].peer)
+		}
 	}
 }
 

@@ -77,7 +77,7 @@ func (c *Conn) handleWrite(h int32, slot int, sequence uint64, encoded []byte) e
 		return nil
 	}
 	if slot == wire.TransformSlot {
-		move := state.ReadMove(&r)
+		move := state.ReadMove(&r, s.config.Quantum)
 		if r.End() != nil {
 			return fmt.Errorf("a move of a %s: %w", e.Type.Name, r.Err())
 		}

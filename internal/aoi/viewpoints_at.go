@@ -1,6 +1,7 @@
 package aoi
 
 import (
+	"github.com/kagami/kagami/internal/prefetch"
 	"github.com/kagami/kagami/internal/state"
 )
 
@@ -13,4 +14,17 @@ func (o *Observer) AppendViewpoints(positions []state.Vec3) []state.Vec3 {
 		positions = append(positions, state.Vec3(view.viewer.id.Position()))
 	}
 	return positions
+}
+
+// PrefetchViewer asks for the way to what AppendViewpoints reads.
+func (o *Observer) PrefetchViewer() {
+	prefetch.Line(&o.views)
+	prefetch.Line(o.lead)
+}
+
+// PrefetchViewpoint follows PrefetchViewer, and asks for the first viewpoint.
+func (o *Observer) PrefetchViewpoint() {
+	if o.lead != nil {
+		prefetch.Line(o.lead.id)
+	}
 }

@@ -18,8 +18,10 @@ type Peer struct {
 	dirty     bool // its next frame has a section that the observer index knows nothing of
 	reset     bool // its next frame starts by despawning everything
 	current   bool
-	rated     bool     // it has rates, or is to have them
-	limited   bool     // its spawns can wait
+	rated     bool // it has rates, or is to have them
+	limited   bool // its spawns can wait
+	slowdown  uint8
+	rates     *peerRates
 	absence   *absence // while its frames are suspended
 	// Observer is what the client sees. Its viewpoints are the server's to set.
 	Observer aoi.Observer
@@ -44,8 +46,6 @@ type Peer struct {
 	suspended bool
 	despawns  []despawn // of objects that the last frame spawned only for their calls
 
-	rates    *peerRates
-	slowdown uint8
 	throttle throttle
 	budget   budget
 	spawns   peerSpawns

@@ -10,6 +10,28 @@ import (
 // HotBytes is how much of a Peer, from its start, an ordinary frame reads.
 const HotBytes = unsafe.Offsetof(Peer{}.Observer) + aoi.HotBytes
 
+// Rated reports whether some peer may get objects at slower rates in this tick.
+func (r *Replicator) Rated() bool { return r.rates.active }
+
+// PrefetchRates walks the way to what a rated frame reads, a step for each of three peers whose
+// HotBytes have come. first has the next frame.
+func (r *Replicator) PrefetchRates(third, second, first *Peer) {
+	due := firstReviewed(r.tick)
+	if pr := third.rates; pr != nil {
+		prefetch.Line(pr)
+		prefetch.Line(&pr.buckets[due])
+		prefetch.Line(&third.id)
+		third.Observer.PrefetchViewer()
+	}
+	if pr := second.rates; pr != nil {
+		prefetch.Bytes(unsafe.SliceData(pr.fast), 4*uintptr(len(pr.fast))+32)
+		prefetch.Bytes(unsafe.SliceData(pr.buckets[due].slow), 4*uintptr(len(pr.buckets[due].slow))+32)
+	}
+	if first.rates != nil {
+		first.Observer.PrefetchViewpoint()
+	}
+}
+
 // spawnBatch objects fit the processor's first cache.
 const spawnBatch = 32
 

@@ -1,37 +1,73 @@
 package state
 
-import "github.com/kagami/kagami/internal/wire"
+import (
+	"math"
 
-// A Move is a transform as its owner writes it: absolute and exact.
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// A Move is a transform as its owner writes it. It is absolute, so that none depends on another
+// having been accepted.
 type Move struct {
 	Position Vec3
 	Rotation Rotation
 	Teleport bool
 }
 
-// AppendMove appends a client's transform.
-func (e *Entity) AppendMove(b []byte) []byte {
+// A compact move is far finer than what observers get, since the server's game goes by it.
+const (
+	movePartsPerQuantum = 10
+	moveYawSteps        = 8192
+	moveComponentUnit   = 8191
+	// maxMoveParts keeps a coordinate exact in a float64, with its sign.
+	maxMoveParts = 1 << 52
+)
+
+// AppendMove appends a client's transform. compact, which the server must be able to read, rounds
+// it, unless it is a teleport.
+func (e *Entity) AppendMove(b []byte, compact bool) []byte {
 	var flags byte
 	if e.changed&teleported != 0 {
 		flags |= wire.MoveTeleport
 	}
 	e.changed = 0
 	p, q := e.Position, e.Rotation.Tilt
+	rotation, unit := []float64{e.Rotation.Yaw}, moveYawSteps/(2*math.Pi)
 	if e.Rotation.Tilted {
-		return wire.AppendFloat64(append(b, flags|wire.MoveQuaternion), p.X, p.Y, p.Z, q.X, q.Y, q.Z, q.W)
+		flags, rotation, unit = flags|wire.MoveQuaternion, []float64{q.X, q.Y, q.Z, q.W}, moveComponentUnit
 	}
-	return wire.AppendFloat64(append(b, flags), p.X, p.Y, p.Z, e.Rotation.Yaw)
+	parts := p.scale(movePartsPerQuantum / e.World.Quantum)
+	// Rounding must not take a move out of range.
+	nearLimit := p.beyond(MaxCoordinate-e.World.Quantum) || math.Abs(rotation[0]) > MaxCoordinate-1
+	if !compact || flags&wire.MoveTeleport != 0 || nearLimit || parts.beyond(maxMoveParts) {
+		return wire.AppendFloat64(wire.AppendFloat64(append(b, flags), p.X, p.Y, p.Z), rotation...)
+	}
+	b = append(b, flags|wire.MoveCompact)
+	for _, part := range parts.array() {
+		b = wire.AppendVarint(b, wire.Round(part))
+	}
+	for _, part := range rotation {
+		b = wire.AppendVarint(b, wire.Round(part*unit))
+	}
+	return b
 }
 
 // ReadMove reads what AppendMove wrote, and fails on what no setter would have taken.
-func ReadMove(r *wire.Reader) Move {
+func ReadMove(r *wire.Reader, quantum float64) Move {
 	flags := r.Byte()
-	m := Move{Position: Vec3{r.Float64(), r.Float64(), r.Float64()}, Teleport: flags&wire.MoveTeleport != 0}
+	read := func(perUnit float64) float64 {
+		if flags&wire.MoveCompact == 0 {
+			return r.Float64()
+		}
+		return float64(r.Varint()) / perUnit
+	}
+	parts := movePartsPerQuantum / quantum
+	m := Move{Position: Vec3{read(parts), read(parts), read(parts)}, Teleport: flags&wire.MoveTeleport != 0}
 	ok := true
 	if m.Rotation.Tilted = flags&wire.MoveQuaternion != 0; m.Rotation.Tilted {
-		m.Rotation.Tilt, ok = Quat{r.Float64(), r.Float64(), r.Float64(), r.Float64()}.Unit()
+		m.Rotation.Tilt, ok = Quat{read(moveComponentUnit), read(moveComponentUnit), read(moveComponentUnit), read(moveComponentUnit)}.Unit()
 	} else {
-		m.Rotation.Yaw = r.Float64()
+		m.Rotation.Yaw = read(moveYawSteps / (2 * math.Pi))
 	}
 	if !ok || !m.Position.Valid() || !validYaw(m.Rotation.Yaw) {
 		r.Failf("position %v with rotation %v is out of range", m.Position, m.Rotation)

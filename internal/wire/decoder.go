@@ -38,6 +38,9 @@ func NewDecoder(welcome *Welcome, maxObjects int) *Decoder {
 	}
 }
 
+// Current reports whether the server speaks the current profile.
+func (d *Decoder) Current() bool { return d.current }
+
 // Decode reads the next frame into f. Unless it fails, every object, type, field, slot and
 // message that f names exists, except for the target of a call.
 func (d *Decoder) Decode(payload []byte, f *Frame) error {
