@@ -138,7 +138,7 @@ func (a *Assembler) addOwnSections(p *Peer) {
 	p.updates, p.calls.reliable = p.updates[:0], trimmed(p.calls.reliable)
 	// A released client reads no epoch after the scene, so it needs a not-ready of its own.
 	again := !p.current && p.sceneChanged && p.sceneEpoch != p.epoch && !p.ready
-	p.dirty, p.reset, p.sceneChanged = again || len(p.despawns) > 0, again, false
+	p.dirty, p.reset, p.repeating, p.sceneChanged = again || len(p.despawns) > 0, again, again, false
 }
 
 // addStatus adds what the client is told of its own connection.

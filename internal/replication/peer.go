@@ -39,6 +39,7 @@ type Peer struct {
 	scene        string
 	sceneEpoch   uint64 // of the latest change of scene
 	sceneChanged bool
+	repeating    bool // reset only repeats the last frame's not-ready
 	rtt          time.Duration
 	rttChanged   bool
 	received     uint64 // to report, unless it is 0
@@ -129,7 +130,7 @@ func (p *Peer) Epoch() uint64 { return p.epoch }
 // Reset makes the client drop every object, and starts a new epoch.
 func (p *Peer) Reset() {
 	p.epoch++
-	p.reset, p.dirty = true, true
+	p.reset, p.repeating, p.dirty = true, false, true
 }
 
 // SendScene follows Reset, and makes the client load a scene.
@@ -138,8 +139,9 @@ func (p *Peer) SendScene(scene string) { p.scene, p.sceneEpoch, p.sceneChanged =
 // SceneEpoch returns what the client quotes once it has loaded the latest scene.
 func (p *Peer) SceneEpoch() uint64 { return p.sceneEpoch }
 
-// Resetting reports whether the next frame makes the client drop every object.
-func (p *Peer) Resetting() bool { return p.reset }
+// Resetting reports whether the next frame makes the client drop every object, because of a Reset
+// in this tick.
+func (p *Peer) Resetting() bool { return p.reset && !p.repeating }
 
 // SendRTT tells the client its round trip.
 func (p *Peer) SendRTT(rtt time.Duration) { p.rtt, p.rttChanged, p.dirty = rtt, true, true }
