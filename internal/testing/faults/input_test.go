@@ -166,7 +166,7 @@ func TestOwnerThatRoamsTheWholeRangeLeavesMemoryFlat(t *testing.T) {
 		roam()
 		assert.Less(t, heapGrowth(roam), int64(100<<10), name)
 		r.play(p)
-		assert.Equal(t, p.avatar().Position(), identity.Of(p.conn.Player()).Position())
+		assert.Less(t, p.avatar().Position().Sub(identity.Of(p.conn.Player()).Position()).Len(), 0.001)
 	}
 }
 

@@ -94,9 +94,12 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 		position, rotation = id.Position(), id.Rotation()
 	}
 	if !near(position, id.Position(), p.quantum) {
+		p.inexact++
+	}
+	if !near(position, id.Position(), p.quantum+s.allowed.distance) {
 		fail("the position", position, id.Position())
 	}
-	if degreesBetween(rotation, id.Rotation()) > 0.5 {
+	if degreesBetween(rotation, id.Rotation()) > 0.5 && !s.allowed.anyAngle {
 		fail("the rotation", rotation, id.Rotation())
 	}
 	if id.Scene() != s.scene || id.Team() != s.team {

@@ -84,7 +84,7 @@ func (g *game) start() {
 	g.schema, err = newSchema()
 	g.must(err)
 	config := netserver.Config{
-		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate, ResumeWindow: g.window(),
+		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate, ResumeWindow: g.window(), Rates: g.bands,
 		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	config.SpawnsPerTick = g.spawnLimit()
@@ -179,7 +179,7 @@ func (g *game) catchUp() {
 	g.foreseen = tick
 	states := make([]state, len(g.things))
 	for i, t := range g.things {
-		states[i] = t.state
+		states[i], t.path = t.state, append(t.path, t.state)
 	}
 	for _, p := range g.peers {
 		if p.conn != nil && p.endedIn == 0 {

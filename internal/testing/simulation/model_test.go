@@ -23,6 +23,7 @@ type state struct {
 	// An object may outstay an absence by one frame. Then it leaves, and some slots may be unknown.
 	leaves  netclient.Departure
 	unknown [slots]bool
+	allowed allowance // in one peer's view
 }
 
 // A slot is the index of an owner-written field, or else the transform.
@@ -34,6 +35,7 @@ const (
 // A thing is the model of one spawn of an object.
 type thing struct {
 	state
+	pace
 	object    object
 	fields    []field
 	id        identity.NetID
@@ -46,7 +48,6 @@ type thing struct {
 	viewRange, visibleRange float64
 	lookout, outlivesOwner  bool
 	stealth                 int
-	velocity                identity.Vec3
 	corrections             [slots]int
 
 	// What the server's callbacks have said.

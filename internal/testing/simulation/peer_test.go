@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/memory"
@@ -24,6 +25,9 @@ type peer struct {
 	// A hostable peer does nothing that a host could not do in the same way: its link does not
 	// lag, and it writes to no copy.
 	hostable, manualReady bool
+	released              bool // it speaks the released profile
+	slow                  map[*thing]slowness
+	inexact               int // counts the copies that used their allowance
 	client                *netclient.Client
 	up, down              link
 	pausedFor             int
@@ -63,8 +67,9 @@ func (g *game) connect(d dice) {
 		applied: &view{}, replicas: map[identity.Object]*replica{}, asked: map[int32]bool{},
 	}
 	p.latest, p.sightings.inside = p.applied, map[identity.Object]bool{}
+	p.released, p.slow = !p.hostable && d.oneIn(4), map[*thing]slowness{}
 	p.heldIn = map[uint64]bool{}
-	g.log("%v connects, hostable %v, ready by hand %v", p, p.hostable, p.manualReady)
+	g.log("%v connects, hostable %v, released %v, ready by hand %v", p, p.hostable, p.released, p.manualReady)
 	var err error
 	p.client, err = netclient.New(g.schema, netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour})
 	g.must(err)
@@ -76,11 +81,13 @@ func (g *game) connect(d dice) {
 	var dialer transport.Dialer = &p.up
 	if p.isHost() {
 		dialer, g.arrivingHosts = g.server.Host(), append(g.arrivingHosts, p)
-	} else if g.resumes() && !p.hostable {
+	} else if g.resumes() && !p.hostable && !p.released {
 		dialer = redialer{p}
 	} else {
 		p.up.Conn, p.down.Conn = memory.Pipe()
-		g.server.AcceptConn(&p.down)
+		if g.server.AcceptConn(&p.down); p.released {
+			p.up.Conn = fixture.Released(p.up.Conn)
+		}
 	}
 	g.must(p.client.Connect(dialer))
 }

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/netserver"
 )
 
 // A script is a whole game, drawn before it is played so that it can be played again.
@@ -18,6 +19,8 @@ type script struct {
 	quantum       float64
 	peers, things int // at the start
 	crowd         bool
+	bands         []netserver.Band
+	restless      bool // most things weave from the start
 	salt          uint64
 	ticks         [][]uint64
 }
@@ -35,6 +38,7 @@ func drawScript(t *rapid.T, strategies *rapid.Generator[strategy]) script {
 		quantum:  rapid.SampledFrom([]float64{0.01, 0.25}).Draw(t, "quantum"),
 		peers:    rapid.IntRange(2, 5).Draw(t, "peers"),
 		things:   4 * rapid.IntRange(0, 5).Draw(t, "things"),
+		bands:    rapid.SampledFrom(bandChoices).Draw(t, "bands"),
 		salt:     rapid.Uint64().Draw(t, "salt"),
 	}
 	// Nesting gives long games without a least length, which would hinder shrinking.

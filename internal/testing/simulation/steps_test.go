@@ -93,7 +93,7 @@ func init() {
 		action action
 	}{
 		{14, (*game).spawn}, {10, toThing((*game).despawn)}, {1, (*game).stampede},
-		{24, toThing((*game).move)}, {8, toThing((*game).setPace)}, {6, toThing((*game).rotate)},
+		{24, toThing((*game).move)}, {8, toThing((*game).setPace)}, {6, toThing((*game).rotate)}, {3, toThing((*game).setRate)},
 		{28, toThing((*game).writeFields)}, {28, toThing((*game).configure)}, {2, (*game).swingDoor}, {1, toThing((*game).flood)},
 		{10, toBoth((*game).changeOwner)}, {5, toBoth((*game).togglePin)}, {5, toBoth((*game).toggleViewpoint)},
 		{7, toSeat((*game).changePlayer)}, {6, toSeat((*game).changeReadiness)},

@@ -67,7 +67,12 @@ func (g *game) foresee(p *peer, tick uint64, states []state) *view {
 	before, v, eyes := p.latest, &view{tick: tick, scene: p.scene}, p.eyes()
 	for i, t := range g.things {
 		if g.sees(p, eyes, t) {
-			v.sights = append(v.sights, sight{&states[i], t, p.access(t)})
+			s := &states[i]
+			if allowed := p.allowance(t, eyes, tick); allowed != (allowance{}) {
+				s = new(*s)
+				s.allowed = allowed
+			}
+			v.sights = append(v.sights, sight{s, t, p.access(t)})
 		}
 	}
 	if p.ready {

@@ -41,6 +41,9 @@ func (g *game) furnish(d dice, t *thing) {
 		t.position, t.team, t.lookout = d.offset(1).Add(identity.Vec3{X: 1.25, Y: 1.25, Z: 1.25}), 1, d.oneIn(20)
 		t.velocity = d.offset(0.1)
 	}
+	if g.restless && !d.oneIn(4) {
+		t.velocity, t.weaves = d.offset(0.4), true
+	}
 	id := identity.Of(t.object)
 	g.must(id.SetPosition(t.position))
 	id.SetTeam(t.team)
@@ -114,12 +117,16 @@ func (g *game) put(t *thing, to identity.Vec3, teleport bool) {
 
 func (g *game) setPace(d dice, t *thing) {
 	t.velocity = pick(d, identity.Vec3{}, identity.Vec3{}, d.offset(pick(d, 0.003, 0.2, 2, 1e6)), onGround(g.plane, pick(d, -1.25, 0.5), 0, 0))
-	g.log("%v walks by %v", t, t.velocity)
+	t.weaves = d.oneIn(2)
+	g.log("%v walks by %v, weaving %v", t, t.velocity, t.weaves)
 }
 
 func (g *game) walk() {
 	for _, t := range g.things {
 		if t.velocity != (identity.Vec3{}) {
+			if t.weaves {
+				g.weave(t)
+			}
 			g.put(t, t.position.Add(t.velocity), false)
 		}
 	}

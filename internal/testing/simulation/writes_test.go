@@ -28,9 +28,12 @@ func (p *peer) write(d dice) {
 	w := write{by: p, thing: r.thing, frame: p.client.TickNumber(), refuse: d.oneIn(5)}
 	slot := pick(d, aimField, draftField, signalField, transformSlot, transformSlot)
 	if id := identity.Of(r.object); slot == transformSlot {
-		to := d.offset(15)
+		// A move travels in tenths of a quantum, and has to be recognised when it arrives.
+		parts := 10 / p.quantum
+		coordinate := func() float64 { return float64(d.IntN(int(30*parts))-int(15*parts)) / parts }
+		to := identity.Vec3{X: coordinate(), Y: coordinate(), Z: coordinate()}
 		for p.writes[to].by != nil {
-			to = d.offset(15)
+			to.X = coordinate()
 		}
 		p.must(pick(d, id.SetPosition, id.Teleport)(to))
 		if _, turn := d.turn(p.plane); d.oneIn(2) {
@@ -46,7 +49,10 @@ func (p *peer) write(d dice) {
 
 func (g *game) validateWrites() {
 	netserver.ValidateMove(g.server, func(c *netserver.Conn, a *avatar, to netserver.Move) bool {
-		return g.validate(c, a, transformSlot, to.Position, func(t *thing) { t.position, t.rotation = to.Position, g.writes[to.Position].rotation })
+		return g.validate(c, a, transformSlot, to.Position, func(t *thing) {
+			g.check(degreesBetween(to.Rotation, g.writes[to.Position].rotation) < 0.05, "the move to %v has another rotation", to.Position)
+			t.position, t.rotation = to.Position, to.Rotation
+		})
 	})
 	validateField(g, aimField, func(a *avatar) *identity.Var[int32] { return &a.Aim })
 	validateField(g, draftField, func(a *avatar) *identity.Var[string] { return &a.Draft })
