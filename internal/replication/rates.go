@@ -142,7 +142,9 @@ func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, updat
 		o.pending = o.levels
 	}
 	if whole {
-		o.restart(o.levels, e)
+		for i := range o.slow {
+			o.slow[i] = e.Baseline
+		}
 		return true
 	}
 	for due := o.levels & (2<<dueLevel(h, r.tick) - 1); due != 0; due &= due - 1 {
@@ -160,22 +162,30 @@ func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, updat
 	return o.pending != 0
 }
 
-// restart sets the baselines of some levels to that of the full rate.
-func (o *objectRate) restart(levels uint8, e *state.Entity) {
-	if o.slow == nil {
-		o.slow = new([wire.MaxLevel]state.Baseline)
+// baseline returns an object's baseline at a level. One that is not in use would start as a copy
+// of the nearest that is, so a peer that comes from there needs to be told only the level.
+func (o *objectRate) baseline(level uint8, e *state.Entity) *state.Baseline {
+	for away := uint8(0); level > 0 && away <= level; away++ {
+		if slower := level + away; o.levels>>slower&1 != 0 {
+			return &o.slow[slower-1]
+		}
+		if faster := level - away; o.levels>>faster&1 != 0 {
+			return &o.slow[faster-1]
+		}
 	}
-	for o.pending |= levels; levels != 0; levels &= levels - 1 {
-		o.slow[bits.TrailingZeros8(levels)-1] = e.Baseline
-	}
+	return &e.Baseline
 }
 
-// baseline returns an object's baseline at a level. One that is not in use is about to be restarted.
-func (o *objectRate) baseline(level uint8, e *state.Entity) *state.Baseline {
-	if o.levels>>level&1 == 0 {
-		return &e.Baseline
+// useLevels starts the levels that are not in use yet, and lets the others lapse.
+func (o *objectRate) useLevels(levels uint8, e *state.Entity) {
+	for fresh := levels &^ o.levels; fresh != 0; fresh &= fresh - 1 {
+		if o.slow == nil {
+			o.slow = new([wire.MaxLevel]state.Baseline)
+		}
+		level := uint8(bits.TrailingZeros8(fresh))
+		o.slow[level-1], o.pending = *o.baseline(level, e), o.pending|1<<level
 	}
-	return &o.slow[level-1]
+	o.levels, o.pending = levels, o.pending&levels
 }
 
 // endRates keeps the levels that the reviews have used, and lets the others lapse. Nothing is
@@ -216,9 +226,6 @@ func (r *Replicator) renewLevels() {
 			levels := &r.assemblers[i].levelsUsed[h/reviewTicks]
 			used, *levels = used|*levels&^1, 0
 		}
-		if fresh := used &^ o.levels; fresh != 0 {
-			o.restart(fresh, r.objects.Entities[h])
-		}
-		o.levels, o.pending = used, o.pending&used
+		o.useLevels(used, r.objects.Entities[h])
 	}
 }
