@@ -32,8 +32,8 @@ type vector struct {
 	payload      []byte
 }
 
-func vectors(t testing.TB) (all []vector) {
-	page, err := os.ReadFile("../../docs/wire.md")
+func vectors(t testing.TB, name string) (all []vector) {
+	page, err := os.ReadFile("../../docs/" + name)
 	require.NoError(t, err)
 	for _, row := range vectorRow.FindAllStringSubmatch(string(page), -1) {
 		payload, err := hex.DecodeString(strings.NewReplacer("`", "", " ", "").Replace(row[3]))
@@ -45,7 +45,7 @@ func vectors(t testing.TB) (all []vector) {
 
 func documented(t testing.TB) map[string][]byte {
 	byName := map[string][]byte{}
-	for _, v := range vectors(t) {
+	for _, v := range vectors(t, "wire.md") {
 		byName[v.name] = v.payload
 	}
 	return byName
@@ -54,12 +54,18 @@ func documented(t testing.TB) map[string][]byte {
 // A tap is a client's connection that notes every payload.
 type tap struct {
 	transport.Conn
-	lines []string
+	released bool
+	lines    []string
 }
 
 func line(sender string, payload []byte) string { return fmt.Sprintf("%s: % x", sender, payload) }
 
-func (t *tap) Dial() (transport.Conn, error) { return fixture.Released(t), nil }
+func (t *tap) Dial() (transport.Conn, error) {
+	if t.released {
+		return fixture.Released(t), nil
+	}
+	return t, nil
+}
 
 func (t *tap) Send(channel transport.Channel, payload []byte) error {
 	t.lines = append(t.lines, line("client", payload))
@@ -87,16 +93,18 @@ type (
 )
 
 func TestDocumentedSessionIsTheRealOne(t *testing.T) {
-	var want []string
-	for _, v := range vectors(t) {
-		want = append(want, line(v.sender, v.payload))
+	for page, released := range map[string]bool{"wire.md": false, "wire-released.md": true} {
+		var want []string
+		for _, v := range vectors(t, page) {
+			want = append(want, line(v.sender, v.payload))
+		}
+		synctest.Test(t, func(t *testing.T) {
+			assert.Equal(t, strings.Join(want, "\n"), strings.Join(playSession(t, released), "\n"), page)
+		})
 	}
-	synctest.Test(t, func(t *testing.T) {
-		assert.Equal(t, strings.Join(want, "\n"), strings.Join(playSession(t), "\n"))
-	})
 }
 
-func playSession(t *testing.T) []string {
+func playSession(t *testing.T, released bool) []string {
 	schema := message.NewSchema()
 	require.NoError(t, errors.Join(identity.Register[hero](schema, "hero"),
 		message.Register[hit](schema, "hit"), message.RegisterUnreliable[ping](schema, "ping")))
@@ -123,13 +131,20 @@ func playSession(t *testing.T) []string {
 	netserver.ValidateMove(server, func(*netserver.Conn, *hero, netserver.Move) bool { return false })
 
 	serverEnd, clientEnd := memory.Pipe()
-	link := &tap{Conn: clientEnd}
+	link := &tap{Conn: clientEnd, released: released}
 	server.AcceptConn(serverEnd)
 	require.NoError(t, client.Connect(link))
 	mine := func() *hero { return client.LocalPlayer().(*hero) }
 	wait := func() error { return nil }
 	walk := func() error { return other.SetPosition(other.Position().Add(identity.Vec3{X: 0.1})) }
 	request := func(m hit) error { return netclient.Request(client, m, func(ping, error) {}) }
+	swerve := func() error {
+		return errors.Join(other.SetPosition(other.Position().Add(identity.Vec3{X: 0.1, Z: 0.041})), other.SetYaw(1.2))
+	}
+	tilt := func() error { return other.SetRotation(identity.Quat{X: 0.61, Y: 0.01, W: 0.79}) }
+	if released {
+		swerve, tilt = nil, nil
+	}
 	for _, act := range []func() error{
 		wait, wait,
 		func() error { return client.Command(mine(), hit{7}) },
@@ -140,17 +155,21 @@ func playSession(t *testing.T) []string {
 		func() error { return errors.Join(request(hit{1}), request(hit{0})) },
 		func() error { player.Bag.Set(0, "bow"); player.Keys.Set(3, -1); return server.Send(conn, ping(true)) },
 		func() error { return errors.Join(other.SetYaw(math.Pi/2), server.Spawn(other)) },
-		walk, walk, walk, wait,
+		walk, walk, walk, swerve, wait,
 		func() error {
 			other.SetTeam(2)
 			other.SetScene("a")
 			return errors.Join(other.Teleport(identity.Vec3{Y: 1}), other.SetRotation(identity.Quat{X: 0.6, W: 0.8}))
 		},
+		tilt,
 		func() error {
 			return errors.Join(server.Destroy(other), server.AddViewpoint(conn, player), server.RemovePlayerForConnection(conn, netserver.KeepUnowned))
 		},
 		func() error { return server.ChangeScene(conn, "b") },
 	} {
+		if act == nil {
+			continue
+		}
 		require.NoError(t, errors.Join(act(), server.Tick(nil)))
 		time.Sleep(time.Millisecond)
 		require.NoError(t, client.Tick())
