@@ -85,6 +85,25 @@ func testWhatCannotWait(t *testing.T, host bool) {
 	m.events.Expect(t, "despawn chest: destroyed", "spawn chest")
 }
 
+func TestAPooledObjectThatGoesWithACallBeforeItsSpawnKeepsItsTwoLivesApart(t *testing.T) {
+	asRemoteAndHost(t, func(t *testing.T, host bool) {
+		g := newGame(t, host, netserver.Config{SpawnsPerTick: 1})
+		pooled := g.scatter(20)[19]
+		m := g.join()
+		alive := map[*chest]bool{}
+		netclient.OnSpawn(m.Client.Client, func(c *chest) { assert.False(t, alive[c]); alive[c] = true })
+		netclient.OnDespawn(m.Client.Client, func(c *chest, _ netclient.Departure) { delete(alive, c) })
+		netclient.HandleRPC(m.Client.Client, func(c *chest, k knock) { m.add("%s with %d", k.Text, c.Gold.Get()) })
+		pooled.Gold.Set(1)
+		g.ok(g.RPC(pooled, knock{"last"}), g.Unspawn(pooled))
+		pooled.Gold.Set(2)
+		g.ok(g.Spawn(pooled), g.RPC(pooled, knock{"first"}))
+		g.Step(2)
+		m.events.Expect(t, "last with 1", "first with 2")
+		assert.True(t, alive[copyOf(m, pooled)])
+	})
+}
+
 func TestAFarObjectIsNotStarvedByNearOnes(t *testing.T) {
 	g := newGame(t, false, netserver.Config{SpawnsPerTick: 2})
 	m := g.join()

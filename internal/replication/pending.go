@@ -63,7 +63,11 @@ func (a *Assembler) dropPending(p *Peer, h int32) {
 	if entry := &a.r.objects.Entries[h]; entry.Gone && a.called.Has(h) {
 		a.sections.AddSpawn(a.r.private[h].finalSpawn)
 		if p.host != nil {
-			p.host.Objects = append(p.host.Objects, entry.Object)
+			shared := entry.Object
+			if _, reused := a.r.objects.Find(shared); reused {
+				shared = nil // the host gets a copy, since it may get the struct itself in this frame
+			}
+			p.host.Objects = append(p.host.Objects, shared)
 		}
 		p.despawns = append(p.despawns, despawn{entry.ID, entry.Departure})
 	}

@@ -41,6 +41,7 @@ type thing struct {
 	id        identity.NetID
 	bornIn    uint64
 	departure netclient.Departure // 0 while it is spawned
+	copied    bool                // a host gets it late, once its object is in use again, and so gets a copy
 
 	owner                   *peer // the last one, once it is gone
 	pins                    map[*peer]bool

@@ -77,7 +77,8 @@ func (p *peer) withhold(seen, before, v *view) *view {
 	p.check(away || shown.pending == len(pending), "%v waits for %v, of which only %d can wait", p, pending, shown.pending)
 	for _, s := range seen.sights {
 		if t := s.thing; called[t] && t.gone() && !before.holds(t) {
-			last := t.state
+			last, latest := t.state, p.thingOf[t.object]
+			t.copied = !latest.gone()
 			last.leaves = t.departure
 			at, _ := slices.BinarySearchFunc(shown.sights, t.id, func(s sight, id identity.NetID) int { return int(s.thing.id) - int(id) })
 			shown.sights = slices.Insert(shown.sights, at, sight{&last, t, everyone})
