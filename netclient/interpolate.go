@@ -3,12 +3,12 @@ package netclient
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/track"
 )
 
 // Each moving object keeps its path for as long as these settings reach back, so they are bounded.
@@ -64,38 +64,39 @@ func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) 
 		return identity.Of(o).Position(), identity.Of(o).Rotation()
 	}
 	drawn := c.session.draw(r.track)
-	return drawn.position, identity.Quat(drawn.rotation)
+	return drawn.Position, identity.Quat(drawn.Rotation)
 }
 
 // draw returns the transform at the clock's moment, with what remains of earlier guesses.
-func (s *session) draw(t track) transform {
+func (s *session) draw(t track.Track) track.Transform {
 	c := &s.clock
 	moment := max(c.drawn, float64(c.first))
 	drawn := s.transformAt(t, moment, c.known)
 	for _, g := range slices.Backward(c.guesses) {
-		if t.teleports(g.from, min(uint64(moment), c.known)) {
+		if t.Teleports(g.from, min(uint64(moment), c.known)) {
 			break
 		}
-		drawn = drawn.towards(s.transformAt(t, moment, g.from), c.weight(g))
+		drawn = drawn.Towards(s.transformAt(t, moment, g.from), c.weight(g))
 	}
 	return drawn
 }
 
 // transformAt returns the transform at moment, going by the frames up to the tick known.
-func (s *session) transformAt(t track, moment float64, known uint64) transform {
+func (s *session) transformAt(t track.Track, moment float64, known uint64) track.Transform {
 	if ahead := moment - float64(known); ahead >= 0 {
 		// The baseline's own velocity is no guide: an object that steers has none.
-		last := t.at(known, &s.world)
-		if ahead > 0 && known > s.clock.first && !t.teleports(known-1, known) {
-			step := last.position.Sub(t.at(known-1, &s.world).position)
-			last.position = last.position.Add(step.Scale(ahead))
+		last := t.At(known, &s.world)
+		if ahead > 0 && known > s.clock.first && !t.Teleports(known-1, known) {
+			step := last.Position.Sub(t.At(known-1, &s.world).Position)
+			last.Position = last.Position.Add(step.Scale(ahead))
 		}
 		return last
 	}
-	whole, fraction := math.Modf(moment)
-	tick := uint64(whole)
-	if t.teleports(tick, tick+1) {
-		fraction = 0
-	}
-	return t.at(tick, &s.world).towards(t.at(tick+1, &s.world), fraction)
+	return t.Between(moment, &s.world)
+}
+
+// addKeyframe notes the baseline that the frame being applied has given r.
+func (s *session) addKeyframe(r *replica, teleport bool) {
+	k := track.Keyframe{Tick: s.tick, Baseline: r.entity.Baseline, Level: r.entity.Level, Teleport: teleport}
+	r.track.Add(k, s.clock.oldest(s.tick), &s.world)
 }

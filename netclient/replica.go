@@ -11,6 +11,7 @@ import (
 	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/track"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -28,7 +29,7 @@ type replica struct {
 
 	access     wire.Access
 	ownedSlots []ownedSlot // by the client's slot; made when first needed
-	track      track
+	track      track.Track
 	born       bool
 	moving     bool // it is in session.moving
 	gone       bool

@@ -39,7 +39,7 @@ func TestASecondFrameOfOneTickReplacesTheFirst(t *testing.T) {
 	m.move(900, 50, m.timeOf(900))
 	m.move(900, 60, m.timeOf(903))
 	m.clock.advance(m.timeOf(903), 900)
-	require.InDelta(t, 60, m.draw(m.object.track).position.X, 0)
+	require.InDelta(t, 60, m.draw(m.object.track).Position.X, 0)
 
 	m.move(901, 61, m.timeOf(903))
 	m.move(901, 62, m.timeOf(903))

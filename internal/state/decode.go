@@ -9,7 +9,7 @@ func (e *Entity) ApplyUpdate(u *wire.Update, tick uint32) {
 }
 
 // ApplyHead applies the head of a record to the baseline of a client's entity.
-// It reports whether the transform changed, and whether by a teleport.
+// It reports whether the transform or its rate changed, and whether by a teleport.
 func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
 	m := &e.Motion
 	if h.Whole {
@@ -34,7 +34,7 @@ func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
 	if h.Extras&wire.ExtraScene != 0 {
 		e.Scene = h.Scene
 	}
-	return h.Moves || h.Turns, h.Extras&wire.ExtraTeleport != 0
+	return h.Moves || h.Turns || h.Extras&wire.ExtraLevel != 0, h.Extras&wire.ExtraTeleport != 0
 }
 
 // Follow sets a client's transform to its baseline at tick.
