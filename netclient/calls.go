@@ -77,15 +77,13 @@ func (c *Client) send(head wire.Call, value any) error {
 	case s.numbers[m.Index] < 0:
 		return fmt.Errorf("%w: %s", ErrUnknownMessage, m.Name)
 	}
-	channel, kind := transport.Unreliable, byte(wire.InCall)
+	channel := transport.Unreliable
 	if !m.Unreliable || head.Form == wire.FormRequest {
 		channel = transport.Reliable
 		s.sendWrites() // so that the handler sees them
-	} else if s.canResume() {
-		kind = wire.InUnreliableCall
 	}
 	head.Message = uint64(s.numbers[m.Index])
-	if s.out, err = m.AppendCall(append(s.out[:0], kind), head, value); err != nil {
+	if s.out, err = m.AppendCall(s.beginCall(channel == transport.Reliable || !s.canResume()), head, value); err != nil {
 		return err
 	}
 	if len(s.out) > s.inputBytes {

@@ -3,6 +3,7 @@ package netclient
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kagami/kagami/internal/panics"
@@ -61,6 +62,7 @@ func (s *session) handleWelcome(payload []byte) error {
 	s.world = state.World{Remote: true, Plane: state.Plane(welcome.Plane), Quantum: welcome.Quantum, Written: s.written, Hook: s.queueHook}
 	s.admitted, s.tick, s.scene = true, welcome.Tick, welcome.Scene
 	s.login.Credentials, s.login.Ticket, s.resumeWindow = nil, welcome.Ticket, welcome.ResumeWindow
+	s.stamps = slices.ContainsFunc(welcome.Types, func(t wire.TypeSpec) bool { return t.History })
 	s.dialers.settle()
 	s.clock.start(welcome.TickRate, welcome.Tick, s.config.Interpolation)
 	steps(

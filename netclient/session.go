@@ -45,6 +45,7 @@ type session struct {
 	frameArrived time.Time
 	acknowledged uint64 // the tick that was last acknowledged
 	clock        clock
+	stamps       bool // the server rewinds, and is told what the client shows
 
 	replicas map[uint64]*replica
 	byEntity map[*state.Entity]*replica // by the entity of the object that the game has
@@ -117,6 +118,9 @@ func (s *session) acknowledge() {
 		s.acknowledged = s.tick
 		held := max(0, s.now().Sub(s.frameArrived))
 		s.out = binary.AppendUvarint(binary.AppendUvarint(append(s.out[:0], wire.InAck), s.tick), uint64(held.Microseconds()))
+		if s.stamps {
+			s.out = s.stamp().Append(s.out)
+		}
 		s.transmit(transport.Unreliable, s.out)
 	}
 }

@@ -123,6 +123,9 @@ type Limits struct {
 	// Lag is how far behind in time a client's link may stay, for a second, before it is dropped.
 	// It does not apply to a silent link, or to a client of the first release. By default there is no limit.
 	Lag time.Duration
+	// Rewind is the furthest that [Conn.Rewind] goes back, whatever a client claims. The default is
+	// 400 ms, and the most 10 s. It always goes back at least a tick.
+	Rewind time.Duration
 }
 
 // maxWorkers is far above any use, and catches a count that was meant for something else.
@@ -150,6 +153,7 @@ func (c *Config) settle() error {
 		settle("Budget", &c.Budget, 0, 0, maxBudget),
 		settle("SpawnsPerTick", &c.SpawnsPerTick, 0, 0, many),
 		settle("Limits.Lag", &l.Lag, 0, 0, long),
+		settle("Limits.Rewind", &l.Rewind, 400*time.Millisecond, time.Millisecond, 10*time.Second),
 		settle("ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
 		settle("Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
 		settle("Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),

@@ -44,6 +44,7 @@ type Conn struct {
 	readyFrom    uint64 // the oldest epoch whose ready counts
 
 	input         input
+	rewinding     *rewinding // nil unless the server has a history
 	logLimit      *rate.Limiter
 	lastMulticast uint64
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kagami/kagami/internal/handshake"
+	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/places"
 	"github.com/kagami/kagami/internal/registry"
@@ -72,6 +73,9 @@ func (s *Server) admit(client *handshake.Client) {
 	if s.welcome.Ticket = (wire.Ticket{}); s.config.ResumeWindow > 0 && peer.Current && peer.Host == nil {
 		c.resume = newResumeState()
 		s.welcome.Ticket = s.tickets.issue(c)
+	}
+	if s.history != nil {
+		c.rewinding = &rewinding{claims: history.NewClaims(s.config.Limits.Rewind, s.dt)}
 	}
 	c.logLimit = newLogLimit(logRatePerConn)
 	s.conns.add(c)

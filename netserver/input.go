@@ -133,9 +133,10 @@ func (c *Conn) checkLimits(packet transport.Packet) error {
 func (c *Conn) dispatch(packet transport.Packet) error {
 	r := wire.NewReader(packet.Payload)
 	switch kind := r.Byte(); kind {
-	case wire.InCall, wire.InUnreliableCall:
+	case wire.InCall, wire.InUnreliableCall, wire.InStampedCall, wire.InStampedUnreliableCall:
+		claim := c.readClaim(&r, kind >= wire.InStampedCall)
 		if call := r.Call(); r.End() == nil {
-			return c.handleCall(call)
+			return c.handleClaimedCall(call, claim)
 		}
 	case wire.InWrites:
 		return c.handleWrites(r)
@@ -144,8 +145,10 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 			c.handleReady(epoch)
 		}
 	case wire.InAck:
-		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
+		tick, held := r.Uvarint(), r.Uvarint()
+		if claim := c.readClaim(&r, c.rewinding != nil && r.More()); r.End() == nil {
 			c.handleAck(tick, held, packet.Arrived)
+			c.followLag(claim)
 		}
 	case wire.InAnswer: // to a login that has passed without it
 	default:

@@ -109,6 +109,7 @@ type queries struct {
 	interest *aoi.World
 	handles  spares[int32]
 	conns    spares[*Conn]
+	rewound  spares[rewoundSpawn]
 }
 
 // start precedes a use of the indexes. Until the first one, nothing is kept for them.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/handshake"
+	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/places"
@@ -50,6 +51,7 @@ type Server struct {
 	interest   *aoi.World
 	replicator *replication.Replicator
 	output     output
+	history    *history.History // nil until KeepHistory
 
 	callbacks connCallbacks
 	events    objectEvents

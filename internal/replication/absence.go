@@ -81,6 +81,9 @@ func (ab *absence) holds(id uint64) bool {
 // absentFrame is Frame for a peer with an absence.
 func (a *Assembler) absentFrame(p *Peer) (frame []byte) {
 	p.rates, a.spawned = nil, a.spawned[:0] // the catch-up frame starts every object at the full rate
+	if p.viewer != nil {
+		p.viewer.DespawnAll()
+	}
 	if p.reset {
 		frame = a.resetAbsence(p)
 	}

@@ -45,7 +45,9 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 	r.findLastObservers()
 	r.growShared()
 	r.prepareReleased()
-	r.prepareRates()
+	if r.prepareRates(); r.history != nil {
+		r.history.BeginTick(r.tick)
+	}
 	c, world := &r.changes, &r.objects.World
 	c.due, world.Touched = world.Touched, c.due[:0]
 	touched := len(c.due)

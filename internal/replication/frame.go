@@ -60,6 +60,7 @@ func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 	if p.despawns, a.anyUnsent = nil, false; p.limited {
 		a.markPending(p)
 	}
+	p.noteLosses()
 	if p.reset {
 		a.sections.NotReady(p.notReady())
 		a.held = p.Observer.AppendHeld(a.held[:0])
@@ -120,6 +121,9 @@ func (a *Assembler) addSpawn(p *Peer, h int32) {
 	*spawns = a.appendSpawn(*spawns, p, h)
 	if entry.Owner == p.id || r.teamFields {
 		a.addPrivate(p, h, true)
+	}
+	if p.viewer != nil {
+		p.viewer.Spawn(h)
 	}
 	if p.host != nil {
 		p.host.Objects = append(p.host.Objects, entry.Object)

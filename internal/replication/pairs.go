@@ -199,7 +199,7 @@ func (a *Assembler) appendOwned(b []byte, p *Peer) []byte {
 	}
 	for _, pair := range a.pairs {
 		if pair.level() > 0 && r.objects.Entries[pair.handle()].Owner == p.id {
-			b, pair = a.appendLevel(b, pr, pair, 0)
+			b, pair = a.appendLevel(b, p, pair, 0)
 		}
 		pr.add(pair, true)
 	}
@@ -208,7 +208,7 @@ func (a *Assembler) appendOwned(b []byte, p *Peer) []byte {
 
 // appendLevel moves a pair to another level. The client needs that level's baseline, unless it is
 // the one that it has.
-func (a *Assembler) appendLevel(b []byte, pr *peerRates, p pair, level uint8) ([]byte, pair) {
+func (a *Assembler) appendLevel(b []byte, peer *Peer, p pair, level uint8) ([]byte, pair) {
 	h, start := p.handle(), len(b)
 	o, e := &a.r.rates.objects[h], a.r.objects.Entities[h]
 	to := o.baseline(level, e)
@@ -217,7 +217,10 @@ func (a *Assembler) appendLevel(b []byte, pr *peerRates, p pair, level uint8) ([
 		motion = nil
 	}
 	b = wire.AppendLevel(b, h, level, motion, to.Turn, uint32(a.r.tick))
-	pr.slow += int(min(level, 1)) - int(min(p.level(), 1))
+	peer.rates.slow += int(min(level, 1)) - int(min(p.level(), 1))
+	if peer.viewer != nil {
+		peer.viewer.SetLevel(h, level, to)
+	}
 	a.meterBits(h, 8*uint(len(b)-start))
 	return b, pairOf(h, level)
 }

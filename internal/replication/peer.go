@@ -6,6 +6,7 @@ import (
 
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -50,6 +51,7 @@ type Peer struct {
 	throttle throttle
 	budget   budget
 	spawns   peerSpawns
+	viewer   *history.Viewer // nil unless the game rewinds
 
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls
@@ -74,6 +76,9 @@ func (r *Replicator) AddPeer(p *Peer, c Client) {
 	if p.limited = p.current && r.grants.limit > 0; p.limited {
 		r.limited++
 	}
+	if r.history != nil {
+		p.viewer = r.history.NewViewer()
+	}
 	r.interest.AddObserver(&p.Observer)
 }
 
@@ -90,7 +95,7 @@ func (r *Replicator) RemovePeer(p *Peer) {
 	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
 	r.peers[last], r.peers = nil, r.peers[:last]
 	delete(r.peerByID, p.id)
-	p.spawns = peerSpawns{}
+	p.spawns, p.viewer = peerSpawns{}, nil
 	if !p.current {
 		r.released.peers--
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
@@ -50,6 +51,7 @@ type Replicator struct {
 	held       []int32
 	assemblers []Assembler
 	meter      meter
+	history    *history.History // nil unless the game rewinds
 }
 
 // New returns a Replicator whose first tick is 1.
@@ -102,7 +104,9 @@ func (r *Replicator) Assembler(worker int) *Assembler { return &r.assemblers[wor
 // table's EndTick.
 func (r *Replicator) EndTick() {
 	r.meterRecords()
-	r.resetShared()
+	if r.resetShared(); r.history != nil {
+		r.history.EndTick(r.rates.slowBaselines)
+	}
 	r.endPrivateUpdates()
 	r.resetEncoder(&r.changes.final)
 	for i := range r.assemblers {

@@ -86,7 +86,7 @@ func (a *Assembler) review(b []byte, p *Peer) []byte {
 			level = uint8(min(max(int(pair.level()), int(fastest)), int(slowest)))
 		}
 		if level != pair.level() {
-			b, pair = a.appendLevel(b, pr, pair, level)
+			b, pair = a.appendLevel(b, p, pair, level)
 		}
 		a.levelsUsed[pair.handle()/reviewTicks] |= 1 << level
 		pr.add(pair, v.split)

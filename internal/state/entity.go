@@ -107,6 +107,9 @@ func (*Entity) MarkReplicated() {}
 // HasPrivate reports whether the type of a spawned entity has private fields.
 func (e *Entity) HasPrivate() bool { return e.marks&private != 0 }
 
+// Teleporting reports whether the entity has been teleported since its Commit.
+func (e *Entity) Teleporting() bool { return e.changed&teleported != 0 }
+
 // VisibleRange returns the visible range, or 0.
 func (e *Entity) VisibleRange() float64 {
 	if e.marks&visibleRange == 0 {

@@ -81,6 +81,7 @@ type Welcome struct {
 type TypeSpec struct {
 	Name       string
 	OwnerMoves bool
+	History    bool // the server can rewind it, and so wants a Stamp with each call
 	Fields     []FieldSpec
 }
 
@@ -92,7 +93,10 @@ type FieldSpec struct {
 	OwnerWrites bool
 }
 
-const flagOwnerWrites = 4
+const (
+	flagOwnerWrites = 4
+	flagHistory     = 64 // of a type, in the current profile
+)
 
 func writeFlag(set bool) byte {
 	if set {
@@ -109,6 +113,9 @@ func (w *Welcome) Append(b []byte) []byte {
 	b = binary.AppendUvarint(AppendBytes(b, w.Scene), uint64(len(w.Types)))
 	for _, t := range w.Types {
 		b = append(AppendBytes(b, t.Name), writeFlag(t.OwnerMoves))
+		if t.History && w.Current {
+			b[len(b)-1] |= flagHistory
+		}
 		b = binary.AppendUvarint(b, uint64(len(t.Fields)))
 		for _, f := range t.Fields {
 			b = append(AppendBytes(b, f.Name), byte(f.Kind), byte(f.Key), byte(f.Value), byte(f.Audience)|writeFlag(f.OwnerWrites))
@@ -153,7 +160,8 @@ func ParseWelcome(payload []byte) (*Welcome, error) {
 }
 
 func (r *Reader) typeSpec() TypeSpec {
-	t := TypeSpec{Name: r.Text(), OwnerMoves: r.Byte()&flagOwnerWrites != 0}
+	name, flags := r.Text(), r.Byte()
+	t := TypeSpec{Name: name, OwnerMoves: flags&flagOwnerWrites != 0, History: flags&flagHistory != 0}
 	for n := r.Below(MaxFields+1, "the number of fields"); n > 0 && r.Err() == nil; n-- {
 		f := FieldSpec{Name: r.Text(), Layout: Layout{Kind(r.Byte()), Kind(r.Byte()), Kind(r.Byte())}}
 		flags := r.Byte()

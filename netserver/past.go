@@ -1,0 +1,132 @@
+package netserver
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/history"
+	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/track"
+)
+
+// A Past is the world as one client drew it; see [Conn.Rewind]. It has the objects that have a
+// history, that the client held then, and that have not been despawned since. Reading it changes
+// nothing. It is for the tick that made it, and is empty once it is older than Limits.Rewind by
+// two ticks, or its connection has gone.
+type Past struct {
+	conn   *Conn
+	moment history.Moment
+	age    time.Duration
+}
+
+// A Rewound is an object that a query has found in a [Past].
+type Rewound struct {
+	// Object is the server's object, as it is now.
+	Object identity.Object
+	// Position and Rotation are those that the client drew.
+	Position identity.Vec3
+	Rotation identity.Quat
+	// Distance is from the sphere's centre to Position, or from the ray's origin to the hit.
+	Distance float64
+}
+
+// Age returns how far the drawn moment is behind the [Server.Time] of the tick that made p.
+func (p Past) Age() time.Duration { return p.age }
+
+// Transform returns where the client drew o, and whether p has it.
+func (p Past) Transform(o identity.Object) (identity.Vec3, identity.Quat, bool) {
+	if viewer := p.viewer(); viewer != nil {
+		if h, ok := p.conn.server.objects.Find(o); ok {
+			if t, ok := viewer.Drawn(h, p.moment); ok {
+				t = p.shown(h, t)
+				return t.Position, identity.Quat(t.Rotation), true
+			}
+		}
+	}
+	return identity.Vec3{}, identity.Quat{W: 1}, false
+}
+
+// Within yields the objects that were drawn at most radius from centre, nearest first. It yields
+// nothing for a centre that could not be a position, or a radius that is negative or NaN.
+func (p Past) Within(centre identity.Vec3, radius float64) iter.Seq[Rewound] {
+	valid := state.Vec3(centre).Valid() && radius >= 0
+	return p.query(valid, func(_ int32, at identity.Vec3) (float64, bool) {
+		return at.Sub(centre).Len(), at.Within(centre, radius)
+	})
+}
+
+// Along yields the objects that a ray hits within length, nearest first. Each counts as a sphere of
+// the given radius, and one that has the origin inside it is hit at distance 0. The connection's own
+// player is left out. direction may have any length but 0.
+//
+// It yields nothing for an origin or a direction that could not be a position, or for a length or
+// a radius that is negative or NaN, so a client's aim needs no check before it is passed here.
+func (p Past) Along(origin, direction identity.Vec3, length, radius float64) iter.Seq[Rewound] {
+	size := math.Hypot(math.Hypot(direction.X, direction.Y), direction.Z)
+	valid := state.Vec3(origin).Valid() && state.Vec3(direction).Valid() && size > 0 && length >= 0 && radius >= 0
+	unit := identity.Vec3{X: direction.X / size, Y: direction.Y / size, Z: direction.Z / size}
+	return p.query(valid, func(h int32, at identity.Vec3) (float64, bool) {
+		to := at.Sub(origin)
+		along := to.Dot(unit)
+		aside := to.Sub(unit.Scale(along))
+		halfChord := math.Sqrt(radius*radius - aside.Dot(aside)) // NaN for a miss
+		distance := max(along-halfChord, 0)
+		return distance, along+halfChord >= 0 && distance <= length && h != p.conn.player
+	})
+}
+
+// query finds its results when its loop starts, and skips one that is despawned before its turn.
+func (p Past) query(valid bool, test func(h int32, at identity.Vec3) (distance float64, ok bool)) iter.Seq[Rewound] {
+	return func(yield func(Rewound) bool) {
+		viewer := p.viewer()
+		if !valid || viewer == nil {
+			return
+		}
+		table, spares := p.conn.server.objects, &p.conn.server.queries.rewound
+		results := spares.get()
+		for h, t := range viewer.AllDrawn(p.moment) {
+			t = p.shown(h, t)
+			if distance, ok := test(h, t.Position); ok {
+				entry := &table.Entries[h]
+				results = append(results, rewoundSpawn{Rewound{entry.Object, t.Position, identity.Quat(t.Rotation), distance}, entry.ID})
+			}
+		}
+		defer spares.put(results)
+		slices.SortFunc(results, func(a, b rewoundSpawn) int {
+			return cmp.Or(cmp.Compare(a.Distance, b.Distance), cmp.Compare(a.id, b.id))
+		})
+		for _, r := range results {
+			if _, spawned := table.ByID(r.id); spawned && !yield(r.Rewound) {
+				return
+			}
+		}
+	}
+}
+
+// A rewoundSpawn is a result with its netId, which tells it from a later spawn of the same object.
+type rewoundSpawn struct {
+	Rewound
+	id uint64
+}
+
+func (p Past) viewer() *history.Viewer {
+	if p.conn == nil {
+		return nil
+	}
+	return p.conn.peer.Viewer()
+}
+
+// shown returns t, unless the client moves the object itself. It draws such an object with no
+// delay, and the server has had the moves that it made before it acted.
+func (p Past) shown(h int32, t track.Transform) track.Transform {
+	table := p.conn.server.objects
+	if entry := &table.Entries[h]; entry.Owner == p.conn.id && entry.Type.OwnerMoves {
+		e := table.Entities[h]
+		return track.Transform{Position: identity.Vec3(e.Position), Rotation: e.Rotation.Quat(e.Plane)}
+	}
+	return t
+}
