@@ -38,7 +38,8 @@ type Config struct {
 	// there is no bound.
 	Budget int
 	// SpawnsPerTick bounds the spawns that a tick sends to all clients together. The rest
-	// follow in later ticks, nearest first. By default there is no bound.
+	// follow in later ticks, nearest first. With a bound, at most 128 clients a tick become
+	// ready by their own word, and the others wait their turn. By default there is none.
 	SpawnsPerTick int
 	// Version is the game's own. If it is set, a client with another one is refused.
 	Version string

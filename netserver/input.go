@@ -55,10 +55,11 @@ func allow(limiter *rate.Limiter, spare *float64, at time.Time, n int) bool {
 func (s *Server) receive(now time.Time) {
 	d := &s.decoding
 	d.startTick(len(s.conns.list))
+	s.readied = 0
 	for i, c := range s.conns.list {
 		prefetchForInput(s.conns.list, i)
 		in := &c.input
-		if in.handled, in.account.used = 0, max(0, in.account.used-d.share); !in.account.queued && !c.IsInterrupted() {
+		if in.handled, in.account.used = 0, max(0, in.account.used-d.share); !in.account.queued && !c.IsInterrupted() && !c.waitsToJoin() {
 			c.receive(now)
 		}
 	}

@@ -41,6 +41,16 @@ func (c *Conn) handleReady(epoch uint64) {
 	}
 }
 
+// readyPerTick is how many clients may become ready in a tick, under Config.SpawnsPerTick. Each
+// costs the index a whole view, and the game its callbacks.
+const readyPerTick = 128
+
+// waitsToJoin reports whether c's inputs wait for a later tick, since one might make it ready.
+func (c *Conn) waitsToJoin() bool {
+	s := c.server
+	return s.readied >= readyPerTick && s.config.SpawnsPerTick > 0 && !c.ready
+}
+
 // readyOnceLoaded sets c ready, and reports whether that changed anything. If c is loading a
 // scene, the ready that answers the scene will do it.
 func (c *Conn) readyOnceLoaded() bool {
@@ -63,6 +73,7 @@ func (c *Conn) setReady(ready bool) bool {
 	change := s.interest.RemoveViewpoint
 	if ready {
 		change = s.interest.AddViewpoint
+		s.readied++
 	}
 	if c.player != objects.None {
 		change(&c.peer.Observer, c.player)

@@ -33,6 +33,7 @@ type Server struct {
 	scene   string // of new connections
 	// inputsPerTick is how many of one client's inputs a tick handles.
 	inputsPerTick int
+	readied       int // connections, since the tick began
 
 	ticking bool
 	frozen  bool // the world cannot change, while frames are made

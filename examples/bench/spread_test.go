@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"math/rand/v2"
 	"runtime"
 	"testing"
@@ -8,13 +9,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/examples/bench/floor"
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/probe"
 )
 
 // BenchmarkSpawnLimit plays the spikes of field with Config.SpawnsPerTick set, and reports the
-// CPU time of the longest tick, and how much of the game's time passes until every view is complete.
+// CPU time of the longest tick, also as a multiple of the floor's mean tick with the grid, and how
+// much of the game's time passes until every view is complete.
 func BenchmarkSpawnLimit(b *testing.B) {
 	teleport := func(to func(*rand.Rand) identity.Vec3) func(*testing.B, *stage) {
 		return func(b *testing.B, st *stage) {
@@ -34,23 +37,41 @@ func BenchmarkSpawnLimit(b *testing.B) {
 	} {
 		for _, interest := range []string{"grid", "distance"} {
 			b.Run(spike.name+"/"+interest, func(b *testing.B) {
-				var longest time.Duration
+				var longest, base time.Duration
 				var ticks int
 				for b.Loop() {
+					base += floorTick(b)
 					worst, count := playSpike(b, interest, spike.event)
 					longest, ticks = longest+worst, ticks+count
 				}
 				b.ReportMetric(1000*longest.Seconds()/float64(b.N), "longest-tick-ms")
+				b.ReportMetric(float64(longest)/float64(base), "times-floor")
 				b.ReportMetric(float64(ticks)/float64(b.N)/workload.TickRate, "complete-after-s")
 			})
 		}
 	}
 }
 
-const spawnsPerTick = 25_000
+var spawnsPerTick = flag.Int("spawns", 25_000, "Config.SpawnsPerTick, for BenchmarkSpawnLimit")
+
+// complete reports whether every client is ready, and has all that it sees.
+func complete(st *stage) bool {
+	for c := range st.server.Conns() {
+		if !c.IsReady() {
+			return false
+		}
+	}
+	return probe.Of(st.server).Replicator.PendingSpawns() == 0
+}
+
+func floorTick(b *testing.B) time.Duration {
+	base, err := floor.Run(floor.Options{World: "field", Warmup: warmup, Measured: 100})
+	require.NoError(b, err)
+	return base.Tick
+}
 
 func playSpike(b *testing.B, interest string, event func(*testing.B, *stage)) (longest time.Duration, ticks int) {
-	setups, err := combine(setup{workers: 1, spawnsPerTick: spawnsPerTick}, "field", interest)
+	setups, err := combine(setup{workers: 1, spawnsPerTick: *spawnsPerTick}, "field", interest)
 	require.NoError(b, err)
 	st, err := newStage(setups[0])
 	require.NoError(b, err)
@@ -65,7 +86,7 @@ func playSpike(b *testing.B, interest string, event func(*testing.B, *stage)) (l
 		runtime.GC()
 		require.NoError(b, st.server.Do(func() { event(b, st) }))
 	}
-	for ticks == 0 || probe.Of(st.server).Replicator.PendingSpawns() > 0 {
+	for ticks == 0 || !complete(st) {
 		start = cpuTime(b)
 		step(b, st)
 		longest, ticks = max(longest, cpuTime(b)-start), ticks+1

@@ -96,9 +96,9 @@ func (w *worker) takeFlips(o *Observer) {
 	for sub := o.flips; sub != nil; sub = sub.nextFlip {
 		for _, pg := range sub.flipped.pages {
 			if sub.held {
-				w.entered = pg.appendMembers(w.entered, pg.now)
+				w.entered = pg.appendMost(w.entered, pg.now)
 			} else {
-				w.left = pg.appendMembers(w.left, pg.before)
+				w.left = pg.appendMost(w.left, pg.before)
 			}
 			if m := o.maskOf.get(pg.id); m != nil {
 				m.covered, m.stale, o.needsScan = sub.held, true, true
@@ -114,28 +114,26 @@ func (w *worker) report(o *Observer, handles int) {
 	if len(left) > 0 && len(entered) > 0 {
 		lost := &w.marks
 		lost.Reset(handles)
-		for _, h := range left {
-			lost.Add(h)
-		}
-		entered = entered[:0]
-		for _, h := range w.entered {
-			if lost.Has(h) {
-				lost.remove(h)
-				w.kept = append(w.kept, h)
-			} else {
-				entered = append(entered, h)
-			}
-		}
-		if len(entered) < len(w.entered) {
-			left = slices.DeleteFunc(left, func(h int32) bool { return !lost.Has(h) })
+		lost.AddAll(left)
+		stayed := len(w.kept)
+		if entered, w.kept = lost.sift(entered, w.kept); len(w.kept) > stayed {
+			lost.Reset(handles)
+			lost.AddAll(w.kept[stayed:])
+			left = lost.AppendOthers(left[:0], left)
 		}
 	}
 	size := len(w.kept) + len(entered) + len(left)
-	if size > cap(w.events)-len(w.events) {
-		w.events = make([]int32, 0, max(size, min(2*cap(w.events), maxEvents), minEvents))
+	if o.keepsEntered && len(entered) >= longList {
+		o.events = slices.Concat(w.kept, entered, left)
+	} else {
+		if size > cap(w.events)-len(w.events) {
+			w.events = make([]int32, 0, max(size, min(2*cap(w.events), maxEvents), minEvents))
+		}
+		w.events = append(append(append(w.events, w.kept...), entered...), left...)
+		o.events = w.events[len(w.events)-size:]
 	}
-	w.events = append(append(append(w.events, w.kept...), entered...), left...)
-	o.events, o.entered, o.left = w.events[len(w.events)-size:], int32(len(w.kept)), int32(size-len(left))
+	o.entered, o.left = int32(len(w.kept)), int32(size-len(left))
+	w.eventCount += len(entered) + len(left)
 	o.eventful, w.eventful = true, append(w.eventful, o)
 	w.kept, w.entered, w.left = w.kept[:0], w.entered[:0], w.left[:0]
 }
@@ -143,6 +141,23 @@ func (w *worker) report(o *Observer, handles int) {
 // A worker's arena of events grows between these sizes. A tick that needs more takes further
 // arenas, which are let go afterwards.
 const minEvents, maxEvents = 1 << 10, 1 << 20
+
+// longList is how many gains are worth an allocation, to an observer that would copy them.
+const longList = 128
+
+// KeepEntered says that o's owner keeps lists of what o gains. See [Observer.GivesEntered].
+func (o *Observer) KeepEntered() { o.keepsEntered = true }
+
+// GivesEntered reports whether the list that Entered returns is the caller's from Commit on.
+func (o *Observer) GivesEntered() bool { return o.keepsEntered && len(o.Entered()) >= longList }
+
+// Events returns how many gains and losses all observers have, between Settle and Commit.
+func (ix *Index) Events() (count int) {
+	for i := range ix.workers {
+		count += ix.workers[i].eventCount
+	}
+	return count
+}
 
 // WithEvents yields, in a repeatable order, the observers that may have gained or lost something.
 func (ix *Index) WithEvents(yield func(*Observer) bool) {
@@ -165,7 +180,7 @@ func (ix *Index) forgetEvents() {
 			o.events, o.entered, o.left, o.eventful, o.steady = nil, 0, 0, false, int32(len(o.groups))
 		}
 		clear(w.eventful)
-		w.eventful, w.events = w.eventful[:0], w.events[:0]
+		w.eventful, w.events, w.eventCount = w.eventful[:0], w.events[:0], 0
 	}
 	ix.crossers = ix.crossers[:0]
 }

@@ -89,6 +89,16 @@ func (p *page) appendMembers(handles []int32, mask uint64) []int32 {
 	return handles
 }
 
+// appendMost is appendMembers for a mask with few gaps. It copies each run of bits whole.
+func (p *page) appendMost(handles []int32, mask uint64) []int32 {
+	for mask != 0 {
+		next := mask + mask&-mask // the lowest run carries into the gap above it
+		handles = append(handles, p.members[bits.TrailingZeros64(mask):bits.TrailingZeros64(next)]...)
+		mask &= next
+	}
+	return handles
+}
+
 func (ix *Index) bucketNamed(name []byte) *bucket {
 	b := ix.buckets[string(name)]
 	if b == nil {

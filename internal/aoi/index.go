@@ -86,6 +86,7 @@ type worker struct {
 	rekeyed             []*viewer
 	kept, entered, left []int32 // of the observer at hand
 	events              []int32
+	eventCount          int // gains and losses
 	eventful            []*Observer
 	unscanned           []*Observer // from the one at hand on, in case the manager panics
 	unused              []*pageMask

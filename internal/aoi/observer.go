@@ -5,13 +5,14 @@ import "slices"
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
 // It holds nothing while it has no viewpoint.
 type Observer struct {
-	groups    []int32 // held whole; the first steady of them since before this tick
-	steady    int32
-	active    bool
-	needsScan bool      // some page mask of it needs a scan
-	eventful  bool      // events is set
-	flipped   bool      // flips is set
-	fewGroups [12]int32 // where groups usually are
+	groups       []int32 // held whole; the first steady of them since before this tick
+	steady       int32
+	active       bool
+	needsScan    bool // some page mask of it needs a scan
+	eventful     bool // events is set
+	flipped      bool // flips is set
+	keepsEntered bool
+	fewGroups    [12]int32 // where groups usually are
 
 	// Between Settle and Commit, events is what it keeps other than through a steady group,
 	// then from entered on what it has gained, and from left on what it has lost.

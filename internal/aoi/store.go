@@ -71,30 +71,3 @@ func grown[T any](s []T, i int32) []T {
 	}
 	return s
 }
-
-// Marks is a set of handles that empties in constant time.
-type Marks struct {
-	stamps []uint32
-	stamp  uint32
-}
-
-// Reset empties the set, and makes room for the handles below n.
-func (m *Marks) Reset(n int) {
-	m.stamps = grown(m.stamps, int32(n-1))
-	if m.stamp++; m.stamp == 0 {
-		clear(m.stamps)
-		m.stamp = 1
-	}
-}
-
-// Add puts h in the set, and reports whether it is new there.
-func (m *Marks) Add(h int32) bool {
-	isNew := m.stamps[h] != m.stamp
-	m.stamps[h] = m.stamp
-	return isNew
-}
-
-// Has reports whether h is in the set.
-func (m *Marks) Has(h int32) bool { return m.stamps[h] == m.stamp }
-
-func (m *Marks) remove(h int32) { m.stamps[h] = 0 }

@@ -56,13 +56,13 @@ func (a *Assembler) startAbsence(p *Peer) {
 		_, access := r.access(p, h)
 		p.absence.objects[r.objects.Entries[h].ID] = &absentObject{held: true, access: access}
 	}
-	for _, w := range p.spawns.pending {
-		delete(p.absence.objects, r.objects.Entries[w.handle].ID)
+	for _, h := range p.spawns.pending.handles {
+		delete(p.absence.objects, r.objects.Entries[h].ID)
 	}
 	for _, d := range p.despawns {
 		p.absence.objects[d.id] = &absentObject{held: true, departure: d.departure}
 	}
-	p.spawns.pending, p.despawns = nil, nil
+	p.spawns.pending, p.despawns = spawnQueue{}, nil
 	r.absences.Add(1)
 }
 

@@ -87,6 +87,7 @@ func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 
 // addDespawns lists what p has lost. The final deltas of despawned objects go to the records in b.
 func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
+	a.prefetchEntries(p.Observer.Left())
 	for _, h := range p.Observer.Left() {
 		entry := &a.r.objects.Entries[h]
 		departure := entry.Departure

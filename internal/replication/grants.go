@@ -13,11 +13,20 @@ const (
 	turnFraction = 8
 )
 
+// A tick is crowded if more objects enter and leave views in it than crowdedEvents, and than
+// twice the limit. That is work enough, so it has only one in crowdedFraction of the limit.
+const (
+	crowdedEvents   = 1 << 15
+	crowdedFraction = 8
+)
+
 // grants shares out the spawns of a tick among the peers.
 type grants struct {
-	limit    int // 0 for none
+	limit    int  // 0 for none
+	eased    bool // the last tick had a fraction of it
 	waiting  []demand
-	lastTurn uint64 // the ID of the peer that had it
+	places   []place // by handle; nil in a tick that ranks few
+	lastTurn uint64  // the ID of the peer that had it
 }
 
 type demand struct {
@@ -33,9 +42,11 @@ func (r *Replicator) SetSpawnLimit(limit int) { r.grants.limit = limit }
 func (r *Replicator) grantSpawns() {
 	g := &r.grants
 	if r.limited == 0 {
+		g.places = nil
 		return
 	}
-	left, total := g.limit, 0
+	limit := g.limitFor(r.interest.Events())
+	left, total := limit, 0
 	for _, p := range r.peers {
 		switch count := p.wantedSpawns(r); {
 		case count == 0:
@@ -47,7 +58,7 @@ func (r *Replicator) grantSpawns() {
 	}
 	share := math.MaxInt
 	if g.limit > 0 && total > max(left, 0) {
-		left = max(left, (g.limit+1)/2) // so that released clients cannot starve the others
+		left = max(left, (limit+1)/2) // so that released clients cannot starve the others
 		share = left / len(g.waiting)
 	}
 	large := slices.DeleteFunc(g.waiting, func(d demand) bool {
@@ -56,14 +67,23 @@ func (r *Replicator) grantSpawns() {
 		}
 		return d.count <= share
 	})
-	g.takeTurns(large, left)
+	r.layPlaces(g.takeTurns(large, left))
 	clear(large)
 	g.waiting = g.waiting[:0]
 }
 
-func (g *grants) takeTurns(demands []demand, left int) {
+// limitFor returns the limit of a tick with so many events. Of two in a row, one has all of it.
+func (g *grants) limitFor(events int) int {
+	if g.eased = !g.eased && events > max(crowdedEvents, 2*g.limit); g.eased {
+		return (g.limit + crowdedFraction - 1) / crowdedFraction
+	}
+	return g.limit
+}
+
+// takeTurns returns how many objects those who get a turn have to choose from.
+func (g *grants) takeTurns(demands []demand, left int) (ranked int) {
 	if len(demands) == 0 {
-		return
+		return 0
 	}
 	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(a.peer.id-g.lastTurn-1, b.peer.id-g.lastTurn-1) })
 	for i, d := range demands {
@@ -72,7 +92,9 @@ func (g *grants) takeTurns(demands []demand, left int) {
 		}
 		turn := max(leastTurn, d.count/turnFraction, left/(len(demands)-i))
 		left, g.lastTurn = left-d.peer.grant(min(turn, d.count, left)), d.peer.id
+		ranked += d.count
 	}
+	return ranked
 }
 
 // wantedSpawns returns about how many spawns p could take in this tick.
@@ -80,7 +102,7 @@ func (p *Peer) wantedSpawns(r *Replicator) int {
 	if p.absence != nil || p.suspended {
 		return 0
 	}
-	count := len(p.spawns.pending) + len(p.Observer.Entered())
+	count := p.spawns.pending.len() + len(p.Observer.Entered())
 	if p.reset {
 		r.held = p.Observer.AppendHeld(r.held[:0])
 		count = len(r.held)
@@ -99,15 +121,15 @@ func (p *Peer) grant(count int) int {
 // PendingSpawns returns how many spawns wait, for all peers together.
 func (r *Replicator) PendingSpawns() (count int) {
 	for _, p := range r.peers {
-		count += len(p.spawns.pending)
+		count += p.spawns.pending.len()
 	}
 	return count
 }
 
 // PendingFor returns the netIds of the objects that p sees, and has yet to be sent.
 func (r *Replicator) PendingFor(p *Peer) (ids []uint64) {
-	for _, w := range p.spawns.pending {
-		ids = append(ids, r.objects.Entries[w.handle].ID)
+	for _, h := range p.spawns.pending.handles {
+		ids = append(ids, r.objects.Entries[h].ID)
 	}
 	return ids
 }

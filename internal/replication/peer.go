@@ -75,6 +75,7 @@ func (r *Replicator) AddPeer(p *Peer, c Client) {
 	}
 	if p.limited = p.current && r.grants.limit > 0; p.limited {
 		r.limited++
+		p.Observer.KeepEntered()
 	}
 	if r.history != nil {
 		p.viewer = r.history.NewViewer()

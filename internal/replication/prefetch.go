@@ -5,6 +5,7 @@ import (
 
 	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/prefetch"
+	"github.com/kagami/kagami/internal/state"
 )
 
 // HotBytes is how much of a Peer, from its start, an ordinary frame reads.
@@ -36,15 +37,21 @@ func (r *Replicator) PrefetchRates(third, second, first *Peer) {
 const spawnBatch = 32
 
 func (a *Assembler) prefetchSpawns(p *Peer, handles []int32) {
-	if len(a.spawnsFor(p).get(handles[0])) > 0 {
-		return
-	}
-	table := a.r.objects
+	table, cache := a.r.objects, a.spawnsFor(p)
+	uncached := make([]*state.Entity, 0, spawnBatch)
 	for _, h := range handles {
-		prefetch.Line(&table.Entries[h])
-		table.Entities[h].PrefetchAll()
+		if prefetch.Line(&table.Entries[h]); len(cache.get(h)) == 0 {
+			uncached = append(uncached, table.Entities[h])
+			table.Entities[h].PrefetchAll()
+		}
 	}
+	for _, e := range uncached {
+		e.PrefetchStrings()
+	}
+}
+
+func (a *Assembler) prefetchEntries(handles []int32) {
 	for _, h := range handles {
-		table.Entities[h].PrefetchStrings()
+		prefetch.Line(&a.r.objects.Entries[h].ID)
 	}
 }

@@ -15,7 +15,7 @@ type cachedSpawn struct {
 }
 
 const (
-	spawnCacheSlots = 2048
+	spawnCacheSlots = 1 << 14
 	spawnCacheBytes = 1 << 20 // past it, records are encoded for each peer
 )
 

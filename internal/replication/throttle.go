@@ -85,7 +85,7 @@ func (t *throttle) watchBudget(p *Peer, now time.Duration) float64 {
 	switch {
 	case b.rate == 0:
 		return 0
-	case len(p.spawns.pending) > fewSpawns:
+	case p.spawns.pending.len() > fewSpawns:
 		return t.rate / (streamingShare * float64(b.rate))
 	}
 	return t.rate / (steadyShare * float64(b.rate))

@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"time"
 )
 
@@ -53,7 +54,18 @@ func (s *Sections) NotReady(n NotReady) {
 
 // Despawn makes the client drop one object.
 func (s *Sections) Despawn(id uint64, departure byte) {
-	s.byTag[SectionDespawns] = binary.AppendUvarint(s.byTag[SectionDespawns], id<<DepartureBits|uint64(departure))
+	s.byTag[SectionDespawns] = appendUvarintEvenly(s.byTag[SectionDespawns], id<<DepartureBits|uint64(departure))
+}
+
+// appendUvarintEvenly is binary.AppendUvarint for a list of values whose lengths cannot be
+// predicted. Up to four bytes, it does not branch on the length.
+func appendUvarintEvenly(b []byte, v uint64) []byte {
+	if v >= 1<<28 {
+		return binary.AppendUvarint(b, v)
+	}
+	more := uint(bits.Len64(v|1)-1) * 37 >> 8 // a seventh, in this range
+	spread := uint32(v&0x7f | v<<1&0x7f00 | v<<2&0x7f0000 | v<<3&0x7f000000)
+	return binary.LittleEndian.AppendUint32(b, spread|0x808080>>((24-8*more)&31))[:len(b)+1+int(more)]
 }
 
 // Access tells the client which of an object's private fields it gets.
