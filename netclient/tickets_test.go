@@ -21,20 +21,22 @@ type route struct {
 	g         *game
 	encrypted bool
 	down      bool // its links fail at once
+	mute      bool // they lose what the client sends
 	links     []*breakable
 	dialed    []time.Time
 }
 
 type breakable struct {
 	transport.Conn
-	broken bool
-	hello  []byte
+	broken, mute      bool
+	breaksAfterPacket bool
+	hello             []byte
 }
 
 func (r *route) Encrypted() bool { return r.encrypted }
 
 func (r *route) Dial() (transport.Conn, error) {
-	link := &breakable{Conn: fixture.Pipe(r.g.Server), broken: r.down}
+	link := &breakable{Conn: fixture.Pipe(r.g.Server), broken: r.down, mute: r.mute}
 	r.links, r.dialed = append(r.links, link), append(r.dialed, time.Now())
 	return link, nil
 }
@@ -45,7 +47,7 @@ func (b *breakable) Send(channel transport.Channel, payload []byte) error {
 	if b.hello == nil {
 		b.hello = bytes.Clone(payload)
 	}
-	if b.broken {
+	if b.broken || b.mute {
 		return nil
 	}
 	return b.Conn.Send(channel, payload)
@@ -55,6 +57,7 @@ func (b *breakable) Receive() (transport.Packet, bool, error) {
 	if b.broken {
 		return transport.Packet{}, false, &transport.CloseError{Reason: transport.ErrNetwork}
 	}
+	b.broken = b.breaksAfterPacket
 	return b.Conn.Receive()
 }
 
