@@ -53,6 +53,7 @@ type tag struct {
 	name        string
 	audience    wire.Access
 	ownerWrites bool
+	predicted   bool
 	named       bool // it is not embedded all the way
 }
 
@@ -71,12 +72,14 @@ func (outer tag) refine(f reflect.StructField) (tag, error) {
 			t.audience = wire.AccessTeam
 		case option == "owner" || option == "team":
 			return t, errors.New(`the sync options "owner" and "team" exclude each other`)
+		case option == "predicted":
+			t.predicted = true
 		case option == "client":
 			t.ownerWrites = true
 		case strings.HasPrefix(option, "name=") && option != "name=":
 			name = strings.TrimPrefix(option, "name=")
 		default:
-			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, name=... or -", option)
+			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, predicted, name=... or -", option)
 		}
 	}
 	if t.name != "" && name != "" {
@@ -179,6 +182,8 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		return err
 	case t.ownerWrites && d.layout.Kind >= wire.KindList:
 		return errors.New(`only a Var takes the sync option "client": edit a collection through a command`)
+	case t.predicted && (t.ownerWrites || d.layout.Kind >= wire.KindList):
+		return errors.New(`only a Var takes the sync option "predicted", and not together with "client"`)
 	case w.names[t.name]:
 		return fmt.Errorf("two fields are named %q", t.name)
 	case len(t.name) > wire.MaxNameBytes:
@@ -195,6 +200,7 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		Access:    d.access,
 
 		KeepsEncodings: !d.plain,
+		Predicted:      t.predicted,
 	})
 	return nil
 }

@@ -39,6 +39,7 @@ type callbacks struct {
 
 	onSpawn                    registry.PerType[func(identity.Object)]
 	onDespawn                  registry.PerType[func(identity.Object, Departure)]
+	onCorrection               registry.PerType[func(identity.Object, Correction)]
 	onAuthority, onLocalPlayer registry.PerType[func(identity.Object, bool)]
 }
 

@@ -74,6 +74,10 @@ func (c *Client) send(head wire.Call, value any) error {
 		return err
 	case !c.IsConnected():
 		return ErrNotConnected
+	case s.world.Replaying && head.Form == wire.FormRequest:
+		return errReplaying
+	case s.world.Replaying: // the step has had its turn to send
+		return nil
 	case s.numbers[m.Index] < 0:
 		return fmt.Errorf("%w: %s", ErrUnknownMessage, m.Name)
 	}

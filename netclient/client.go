@@ -25,7 +25,8 @@ type Client struct {
 	catalog *registry.Catalog
 	hello   wire.Hello
 	callbacks
-	byMessage []messageHandlers
+	byMessage  []messageHandlers
+	predictors []*predictor
 
 	session *session // nil between connections
 	err     error    // why the last one ended

@@ -29,12 +29,18 @@ type Config struct {
 	SendQueueBytes int
 	// Interpolation tunes [Client.Interpolated].
 	Interpolation Interpolation
+	// PredictionTolerance is how far a predicted coordinate, angle or float may be from the server's
+	// before [OnCorrection] hears of it. The client takes the server's state either way. The default is none.
+	PredictionTolerance float64
 }
 
 func (c *Config) settle() error {
 	if c.ConnectTimeout < 0 || c.RequestTimeout < 0 || c.MaxObjects < 0 || c.SendQueueBytes < 0 {
 		return fmt.Errorf("kagami: Config has a negative limit: ConnectTimeout %v, RequestTimeout %v, MaxObjects %d, SendQueueBytes %d",
 			c.ConnectTimeout, c.RequestTimeout, c.MaxObjects, c.SendQueueBytes)
+	}
+	if !(c.PredictionTolerance >= 0) {
+		return fmt.Errorf("kagami: Config.PredictionTolerance is %v, and must be 0 or more", c.PredictionTolerance)
 	}
 	c.ConnectTimeout, c.RequestTimeout = cmp.Or(c.ConnectTimeout, 30*time.Second), cmp.Or(c.RequestTimeout, 30*time.Second)
 	c.MaxObjects, c.SendQueueBytes = cmp.Or(c.MaxObjects, 1<<20), cmp.Or(c.SendQueueBytes, 8<<20)

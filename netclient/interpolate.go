@@ -64,6 +64,9 @@ func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) 
 		return identity.Of(o).Position(), identity.Of(o).Rotation()
 	}
 	drawn := c.session.draw(r.track)
+	if r.predicted != nil {
+		drawn = c.session.drawPredicted(r.predicted)
+	}
 	return drawn.Position, identity.Quat(drawn.Rotation)
 }
 

@@ -100,12 +100,13 @@ func (s *session) handleFrame(payload []byte, arrived time.Time) error {
 	if err := s.apply(f); err != nil {
 		return fmt.Errorf("the frame of tick %d: %w", f.Tick, err)
 	}
-	if len(f.Spawns) > 0 {
-		steps(s.dispatch, s.handleEarlyCalls)
-	} else {
-		s.dispatch()
-	}
-	return nil
+	return s.reconcile(f, func() {
+		if len(f.Spawns) > 0 {
+			steps(s.dispatch, s.handleEarlyCalls)
+		} else {
+			s.dispatch()
+		}
+	})
 }
 
 // handleCalls runs unreliable calls, and holds those that have come too soon.

@@ -30,6 +30,7 @@ type replica struct {
 	access     wire.Access
 	ownedSlots []ownedSlot // by the client's slot; made when first needed
 	track      track.Track
+	predicted  *predicted // nil unless its steps move it
 	born       bool
 	moving     bool // it is in session.moving
 	gone       bool

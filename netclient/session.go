@@ -47,16 +47,17 @@ type session struct {
 	clock        clock
 	stamps       bool // the server rewinds, and is told what the client shows
 
-	replicas map[uint64]*replica
-	byEntity map[*state.Entity]*replica // by the entity of the object that the game has
-	moving   []*replica
-	sorted   []*replica // nil when out of date
-	player   *replica
-	pending  int      // spawns that the server holds back
-	spawning *replica // whose arrival the callbacks are hearing of
-	events   eventQueue
-	requests requests
-	writes   writes
+	replicas   map[uint64]*replica
+	byEntity   map[*state.Entity]*replica // by the entity of the object that the game has
+	moving     []*replica
+	sorted     []*replica // nil when out of date
+	player     *replica
+	pending    int      // spawns that the server holds back
+	spawning   *replica // whose arrival the callbacks are hearing of
+	events     eventQueue
+	requests   requests
+	writes     writes
+	prediction prediction
 
 	out []byte
 }
@@ -92,6 +93,7 @@ func (s *session) advance() {
 		func() { s.sendWritesIfDue(now) },
 		func() { s.receive(now) },
 		func() { s.keepLink(now) },
+		func() { s.predict(now) },
 		func() {
 			switch {
 			case s.reason != nil:

@@ -115,6 +115,9 @@ type Limits struct {
 	InputRate int
 	// InputByteRate is the same for their bytes. The default is 256 KiB.
 	InputByteRate int
+	// LateInputs is how long a predicted step waits for its input, before it runs without one.
+	// Late steps are made up at twice the speed. The default, and the most, is 1 s.
+	LateInputs time.Duration
 	// Requests is how many of a client's requests may await their replies. More fail at once.
 	// One that has waited a minute no longer counts. The default is 256.
 	Requests int
@@ -167,6 +170,7 @@ func (c *Config) settle() error {
 		settle("Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
 		settle("Limits.InputRate", &l.InputRate, 1000, 1, many),
 		settle("Limits.InputByteRate", &l.InputByteRate, 256<<10, 1, many),
+		settle("Limits.LateInputs", &l.LateInputs, time.Second, time.Millisecond, time.Second),
 		settle("Limits.Requests", &l.Requests, 256, 1, many),
 		settle("Limits.SendQueueBytes", &l.SendQueueBytes, 8<<20, 1, 1<<30),
 	)

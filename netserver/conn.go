@@ -43,6 +43,7 @@ type Conn struct {
 	loading      bool   // it was sent to a scene, and has not been ready since
 	readyFrom    uint64 // the oldest epoch whose ready counts
 
+	predictor     *predictor // nil unless it predicts
 	input         input
 	rewinding     *rewinding // nil unless the server has a history
 	logLimit      *rate.Limiter

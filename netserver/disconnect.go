@@ -61,6 +61,7 @@ func (c *Conn) tearDown() {
 	c.run(func() { c.link.Close(c.reason) })
 	s.conns.unlist(c)
 	s.endResume(c)
+	s.predictions.forget(c)
 	s.stats.Disconnects++
 	s.config.Logger.Debug("kagami: disconnected", "conn", c.id, "reason", c.reason)
 

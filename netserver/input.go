@@ -77,7 +77,7 @@ func (s *Server) receive(now time.Time) {
 func (c *Conn) receive(now time.Time) {
 	s, in := c.server, &c.input
 	for in.handled < s.inputsPerTick && c.reason == nil {
-		packet, ok, err := c.link.Receive()
+		packet, ok, err := c.nextPacket(now)
 		if err != nil {
 			c.loseLink(closure.Of(err))
 		}
@@ -141,6 +141,10 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 		}
 	case wire.InWrites:
 		return c.handleWrites(r)
+	case wire.InInput:
+		return c.handleInput(r)
+	case wire.InPredict:
+		return c.handlePredict(r)
 	case wire.InReady:
 		if epoch := r.Uvarint(); r.End() == nil {
 			c.handleReady(epoch)

@@ -49,18 +49,20 @@ type drop struct {
 }
 
 var (
-	dropNoHandler       = drop{slog.LevelWarn, "it has no handler"}
-	dropNotAMessage     = drop{slog.LevelWarn, "it was sent with Send, but its handler is for Command"}
-	dropNotACommand     = drop{slog.LevelWarn, "it was sent with Command, but its handler is for Send"}
-	dropNotARequest     = drop{slog.LevelWarn, "it was sent with Request, but has no HandleRequest"}
-	dropIsARequest      = drop{slog.LevelWarn, "its handler is for Request"}
-	dropWrongObject     = drop{slog.LevelWarn, "it has no handler for this type of object"}
-	dropTooManyRequests = drop{slog.LevelWarn, "Limits.Requests are waiting for replies"}
-	dropNotOwner        = drop{slog.LevelInfo, "the client does not own the object"}
-	dropNotSeen         = drop{slog.LevelDebug, "the client does not see the object"}
-	dropNotInWorld      = drop{slog.LevelDebug, "the client is not ready, or has no player"}
-	dropGone            = drop{slog.LevelDebug, "the object is not spawned"}
-	dropCorrected       = drop{slog.LevelDebug, "the server has corrected the value, or changed the owner"}
+	dropNoHandler        = drop{slog.LevelWarn, "it has no handler"}
+	dropNotAMessage      = drop{slog.LevelWarn, "it was sent with Send, but its handler is for Command"}
+	dropNotACommand      = drop{slog.LevelWarn, "it was sent with Command, but its handler is for Send"}
+	dropNotARequest      = drop{slog.LevelWarn, "it was sent with Request, but has no HandleRequest"}
+	dropIsARequest       = drop{slog.LevelWarn, "its handler is for Request"}
+	dropWrongObject      = drop{slog.LevelWarn, "it has no handler for this type of object"}
+	dropTooManyRequests  = drop{slog.LevelWarn, "Limits.Requests are waiting for replies"}
+	dropNotPredicted     = drop{slog.LevelWarn, "the client predicts the type, but the server has no step for it"}
+	dropTooManyPredicted = drop{slog.LevelWarn, "a client predicts at most 64 objects"}
+	dropNotOwner         = drop{slog.LevelInfo, "the client does not own the object"}
+	dropNotSeen          = drop{slog.LevelDebug, "the client does not see the object"}
+	dropNotInWorld       = drop{slog.LevelDebug, "the client is not ready, or has no player"}
+	dropGone             = drop{slog.LevelDebug, "the object is not spawned"}
+	dropCorrected        = drop{slog.LevelDebug, "the server has corrected the value, or changed the owner"}
 )
 
 // drop counts and logs an input that is not handled. target is a netId, or 0.

@@ -80,6 +80,7 @@ func (s *Server) setOwner(h int32, c *Conn) {
 	var id uint64
 	if c != nil {
 		id = c.id
+		c.gained(s.objects.Entries[h].Type)
 		s.interest.SetOwned(&c.peer.Observer, h, true)
 	}
 	s.objects.SetOwner(h, id)

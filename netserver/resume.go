@@ -70,6 +70,7 @@ func (c *Conn) loseLink(cause *transport.CloseError) {
 	s := c.server
 	c.resume.cause, c.resume.interruptedAt = cause, s.probe.Now()
 	s.decoding.withdraw(c) // the client will send it again
+	c.discardInputs()
 	c.link.Close(cause)
 	c.peer.Suspend()
 	s.stats.Interrupted++

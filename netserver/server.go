@@ -41,18 +41,19 @@ type Server struct {
 	closed  bool
 
 	// The parts, in the order in which a tick's data flows through them.
-	inbox      inbox
-	handshakes *handshake.Queue
-	conns      connList
-	tickets    tickets
-	links      linkSurvey
-	decoding   decoding
-	handlers   handlers
-	objects    *objects.Table
-	interest   *aoi.World
-	replicator *replication.Replicator
-	output     output
-	history    *history.History // nil until KeepHistory
+	inbox       inbox
+	handshakes  *handshake.Queue
+	conns       connList
+	tickets     tickets
+	links       linkSurvey
+	decoding    decoding
+	handlers    handlers
+	predictions predictions
+	objects     *objects.Table
+	interest    *aoi.World
+	replicator  *replication.Replicator
+	output      output
+	history     *history.History // nil until KeepHistory
 
 	callbacks connCallbacks
 	events    objectEvents

@@ -80,7 +80,9 @@ func (s *Server) play(update func(dt time.Duration)) {
 	defer s.endPlay()
 	clock, now := stopwatch{lap: time.Now()}, s.probe.Now()
 	s.runJobs()
+	s.predictions.startTick()
 	s.receive(now)
+	s.predictions.stepOverdue()
 	s.surveyLinks(now)
 	s.handshakes.Advance(now, take(&s.inbox, &s.inbox.arrivals))
 	s.removeClosed()
@@ -114,6 +116,7 @@ func (s *Server) thaw() {
 func (s *Server) flush(clock *stopwatch) {
 	s.queueReplies()
 	s.checkScenes()
+	s.predictions.report()
 	s.frozen = true
 	s.queries.refresh() // before encoding clears what tells an object that it is on their list
 	unsettled, changed := s.replicator.Encode()

@@ -139,6 +139,7 @@ func (a *Assembler) addOwnSections(p *Peer) {
 	}
 	a.sections.Calls(p.calls.reliable)
 	a.batchUnreliable(p)
+	a.addPrediction(p)
 	a.addStatus(p)
 	p.updates, p.calls.reliable = p.updates[:0], trimmed(p.calls.reliable)
 	// A released client reads no epoch after the scene, so it needs a not-ready of its own.

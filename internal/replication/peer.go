@@ -45,6 +45,8 @@ type Peer struct {
 	rttChanged   bool
 	received     uint64 // to report, unless it is 0
 
+	prediction *wire.Prediction // for its next frame
+
 	suspended bool
 	despawns  []despawn // of objects that the last frame spawned only for their calls
 

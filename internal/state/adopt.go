@@ -59,7 +59,7 @@ func (v *Var[T]) adopt(f *FieldInfo, encoded []byte) error {
 			return r.Err()
 		}
 	}
-	if v.hooked() && !alike(f.Kind, &v.sent, &now) {
+	if v.hooked() && !v.predicted && !alike(f.Kind, &v.sent, &now) {
 		v.announce(v.sent, now)
 	}
 	v.setBaseline(now)

@@ -29,6 +29,10 @@ type World struct {
 	// Logger hears of the hooks that panic while an earlier panic is on its way. Nil means slog.Default().
 	Logger *slog.Logger
 
+	// stepping is the entity whose predicted step is running on a client, perhaps Replaying.
+	stepping  *Entity
+	Replaying bool
+
 	// expected and entities are what Expect was given.
 	expected []int32
 	entities []*Entity
@@ -298,6 +302,12 @@ func (e *Entity) turning(differs bool) bool {
 }
 
 func (e *Entity) guardMove(differs bool) {
+	if e.World.stepping == e {
+		return
+	}
+	if e.LocallyOwned && !e.Type.OwnerMoves {
+		panic(fmt.Sprintf("kagami: a predicted %s was moved on a client outside its step", e.Type.Name))
+	}
 	if e.World.Remote && !e.LocallyOwned {
 		panic(fmt.Sprintf("kagami: a %s was moved on a client that has no authority to: own it and tag its Identity `sync:\"client\"`, or send a command", e.Type.Name))
 	}

@@ -55,6 +55,7 @@ type FieldInfo struct {
 	// KeepsEncodings says that encoding a value again may give other bytes, or fail, because it
 	// is not pack.Plain. The encoding that it was written with is kept, and is what counts.
 	KeepsEncodings bool
+	Predicted      bool // by its owner, with the transform
 }
 
 // A Field is a Var, a List or a Map.
@@ -87,6 +88,7 @@ type Slot struct {
 	index        uint16
 	guarded      bool // a write needs a check, a report or hooks
 	locallyOwned bool // a client's copy that is the client's to write
+	predicted    bool // a client's copy that follows its steps, and not its baseline
 }
 
 func (s *Slot) slot() *Slot { return s }
@@ -110,8 +112,12 @@ func (s *Slot) mark() {
 
 // CheckWrite returns the error that a write would panic with for lack of authority, or nil.
 func (s *Slot) CheckWrite() error {
-	if s.entity == nil || !s.entity.World.Remote || s.locallyOwned {
+	if s.entity == nil || !s.entity.World.Remote || s.locallyOwned || s.predicted && s.entity.World.stepping == s.entity {
 		return nil
+	}
+	if s.predicted || s.entity.World.stepping == s.entity {
+		return fmt.Errorf("kagami: field %s of a %s was written on a client: only the object's step may, and only if the field is tagged `sync:\"predicted\"`",
+			s.info().Name, s.entity.Type.Name)
 	}
 	return fmt.Errorf("kagami: field %s of a %s was written on a client that has no authority to: own the object and tag a Var `sync:\"client\"`, or send a command",
 		s.info().Name, s.entity.Type.Name)

@@ -142,13 +142,14 @@ func (v *Var[T]) Forget(f *FieldInfo) {
 
 func (v *Var[T]) receive(f *FieldInfo, now T) {
 	old := v.sent
-	v.setBaseline(now)
-	v.changed(f, old, now)
+	if v.setBaseline(now); !v.predicted {
+		v.changed(f, old, now)
+	}
 }
 
 // setBaseline takes what the server sent. The value follows unless it is the client's to write.
 func (v *Var[T]) setBaseline(now T) {
-	if v.sent = now; !v.locallyOwned {
+	if v.sent = now; !v.locallyOwned && !v.predicted {
 		v.Value = now
 	}
 }

@@ -150,6 +150,9 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		f.Calls = d.appendCalls(r, f.Calls)
 	case SectionRTT:
 		f.RTT = time.Duration(min(r.Uvarint(), math.MaxUint32)) * time.Microsecond
+	case SectionPrediction:
+		f.Prediction.Ack = r.inputAck()
+		f.Prediction.States = r.exactStates(f.Prediction.States)
 	case SectionReceived:
 		f.Received = r.Uvarint()
 	case SectionPending:

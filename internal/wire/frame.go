@@ -22,6 +22,7 @@ type Frame struct {
 	RTT         time.Duration // if Has(SectionRTT)
 	Received    uint64        // if Has(SectionReceived)
 	Pending     int           // if Has(SectionPending)
+	Prediction  Prediction    // if Has(SectionPrediction)
 
 	sections uint32  // bit i for the section with tag i
 	values   []Value // of all the records
@@ -94,7 +95,7 @@ type Correction struct {
 
 func (f *Frame) reset() {
 	*f = Frame{
-		Updates: reuse(f.Updates),
+		Updates: reuse(f.Updates), Prediction: Prediction{States: reuse(f.Prediction.States)},
 		Changes: reuse(f.Changes), Despawns: reuse(f.Despawns), Spawns: reuse(f.Spawns), Access: reuse(f.Access),
 		Private: reuse(f.Private), Corrections: reuse(f.Corrections), Calls: reuse(f.Calls), values: reuse(f.values),
 	}

@@ -43,6 +43,7 @@ const (
 	SectionRTT
 	SectionReceived
 	SectionPending
+	SectionPrediction
 	SectionCount
 )
 

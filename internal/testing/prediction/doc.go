@@ -1,0 +1,2 @@
+// Package prediction tests prediction from end to end, with real servers and clients.
+package prediction
