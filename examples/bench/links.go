@@ -5,7 +5,9 @@ import (
 	"errors"
 	"hash/crc32"
 	"net"
+	"time"
 
+	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -55,15 +57,44 @@ type dialer func() transport.Conn
 
 func (d dialer) Dial() (transport.Conn, error) { return d(), nil }
 
+// A clientEnd is a real client's connection. Its clock goes by the ticks, however long they take.
+type clientEnd struct {
+	transport.Conn
+	now *time.Time
+	// released makes the client speak the released profile, by clearing the capabilities in its hello.
+	released, greeted bool
+}
+
+func (c *clientEnd) Now() time.Time { return *c.now }
+
+func (c *clientEnd) Send(channel transport.Channel, payload []byte) error {
+	if c.released && !c.greeted {
+		hello, err := wire.ParseHello(payload)
+		if err != nil {
+			return err
+		}
+		hello.Current = false
+		payload, c.greeted = hello.Append(nil), true
+	}
+	return c.Conn.Send(channel, payload)
+}
+
+func (c *clientEnd) Receive() (transport.Packet, bool, error) {
+	packet, ok, err := c.Conn.Receive()
+	packet.Arrived = *c.now
+	return packet, ok, err
+}
+
 // connect starts a real client on its way to server. wrap stands between the two.
-func connect(server *netserver.Server, schema *message.Schema, wrap func(transport.Conn) transport.Conn) (*netclient.Client, error) {
+func connect(server *netserver.Server, schema *message.Schema, end *clientEnd, wrap func(transport.Conn) transport.Conn) (*netclient.Client, error) {
 	client, err := netclient.New(schema, netclient.Config{})
 	if err != nil {
 		return nil, err
 	}
-	serverEnd, clientEnd := memory.Pipe()
+	var serverEnd transport.Conn
+	serverEnd, end.Conn = memory.Pipe()
 	server.AcceptConn(wrap(serverEnd))
-	return client, client.Connect(dialer(func() transport.Conn { return clientEnd }))
+	return client, client.Connect(dialer(func() transport.Conn { return end }))
 }
 
 type recorder struct {
@@ -87,7 +118,7 @@ func recordJoin(schema *message.Schema) ([][]byte, error) {
 	}
 	defer server.Close()
 	var r recorder
-	client, err := connect(server, schema, func(c transport.Conn) transport.Conn { r.Conn = c; return &r })
+	client, err := connect(server, schema, &clientEnd{now: new(time.Now())}, func(c transport.Conn) transport.Conn { r.Conn = c; return &r })
 	if err != nil {
 		return nil, err
 	}

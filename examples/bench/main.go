@@ -4,6 +4,7 @@
 //
 //	go run ./examples/bench
 //	go run ./examples/bench -world field -interest grid -json
+//	go run ./examples/bench -world weave -interest grid -rates -verify -json
 package main
 
 import (
@@ -34,7 +35,7 @@ func run(args []string, out io.Writer) error {
 	var set setup
 	flags.IntVar(&set.workers, "workers", 1, "the server's Config.Workers, and the number of threads")
 	flags.IntVar(&set.ticks, "ticks", 300, "how many ticks to measure, after 60 of warm-up")
-	flags.BoolVar(&set.verify, "verify", false, "check a real client behind every hundredth connection by brute force; spoils the timing and allocations")
+	flags.BoolVar(&set.verify, "verify", false, "check a real client behind every hundredth connection by brute force, every other one in the released profile; spoils the timing and allocations")
 	flags.BoolVar(&set.rates, "rates", false, "send transforms in every tick within 20 units, every 4th within 40, and every 8th beyond")
 	_ = flags.Parse(args) // exits on an error
 	switch {

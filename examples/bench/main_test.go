@@ -50,3 +50,36 @@ func TestBadFlagsAreNamed(t *testing.T) {
 	assert.ErrorContains(t, run([]string{"-ticks", "0"}, io.Discard), "-ticks 0")
 	assert.ErrorContains(t, run([]string{"field"}, io.Discard), "-world")
 }
+
+func TestEachWorldKeepsToItsBytes(t *testing.T) {
+	for world, most := range map[string]int{"field": 1400, "hills": 4000, "uneven": 4500, "steer": 5200, "weave": 13000, "town": 9700, "churn": 5100} {
+		setups, err := combine(setup{workers: 1, ticks: 60}, world, "grid")
+		require.NoError(t, err)
+		r, err := measure(setups[0])
+		require.NoError(t, err)
+		assert.LessOrEqual(t, r.BytesPerClientPerSec, most, world)
+	}
+}
+
+func TestWeaveWithRatesKeepsToItsBytes(t *testing.T) {
+	setups, err := combine(setup{workers: 1, ticks: 64, rates: true}, "weave", "grid")
+	require.NoError(t, err)
+	r, err := measure(setups[0])
+	require.NoError(t, err)
+	assert.LessOrEqual(t, r.BytesPerClientPerSec, 4000)
+}
+
+func TestRatesVerifyWithEveryInterestAndWorkersSendTheSameBytes(t *testing.T) {
+	melee := village
+	melee.Motion = workload.Weave
+	for _, s := range strategies {
+		t.Run(s.name, func(t *testing.T) {
+			alone, err := measure(setup{spec: melee, strategy: s, workers: 1, ticks: 10, verify: true, rates: true})
+			require.NoError(t, err)
+			together, err := measure(setup{spec: melee, strategy: s, workers: 2, ticks: 10, verify: true, rates: true})
+			require.NoError(t, err)
+			assert.Greater(t, alone.DrawnErrorP99, 0.002, "far objects are slowed")
+			assert.Equal(t, alone.Checksum, together.Checksum)
+		})
+	}
+}

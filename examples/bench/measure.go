@@ -29,6 +29,10 @@ type result struct {
 	LiveHeapMB           float64 `json:"live_heap_mb"`
 	// Checksum covers every byte sent to the connections that only count. It needs -verify.
 	Checksum string `json:"checksum,omitempty"`
+	// DrawnErrorP99 is how far off far movers are drawn, as a share of their distance, and
+	// LongestDrawnStep the most that one is moved in a tick. They need -verify and -rates.
+	DrawnErrorP99    float64 `json:"drawn_error_p99,omitempty"`
+	LongestDrawnStep float64 `json:"longest_drawn_step,omitempty"`
 
 	FloorTickMS               float64 `json:"floor_tick_ms"`
 	FloorBytesPerClientPerSec int     `json:"floor_bytes_per_client_per_sec"`
@@ -94,6 +98,8 @@ func measure(set setup) (result, error) {
 		_, err = st.tick()
 	}
 
+	st.drawing.errors, st.drawing.longestStep = nil, 0
+
 	var before, after runtime.MemStats
 	var total, worst time.Duration
 	sent := st.bytesSent()
@@ -115,6 +121,10 @@ func measure(set setup) (result, error) {
 			sum = sum*31 + link.hash
 		}
 		r.Checksum = fmt.Sprintf("%08x", sum)
+	}
+	if err == nil {
+		r.DrawnErrorP99, err = st.drawing.judge()
+		r.LongestDrawnStep = st.drawing.longestStep
 	}
 	return r, err
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/kagami/kagami/examples/internal/workload"
-	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
@@ -24,6 +22,8 @@ type setup struct {
 	spawnsPerTick int
 }
 
+const tickLength = time.Second / workload.TickRate
+
 // bands are those of -rates.
 var bands = []netserver.Band{{Beyond: 20, Every: 4}, {Beyond: 40, Every: 8}}
 
@@ -35,13 +35,15 @@ type stage struct {
 	world   *workload.World
 	links   []*counter
 	clients map[int]*netclient.Client // by player
+	now     time.Time                 // the clients' clock
+	drawing drawing
 	update  func(time.Duration)
 	failure error
 }
 
 // newStage returns a stage whose world is spawned, but which nobody has joined.
 func newStage(set setup) (st *stage, err error) {
-	st = &stage{setup: set, schema: message.NewSchema(), clients: map[int]*netclient.Client{}}
+	st = &stage{setup: set, schema: message.NewSchema(), clients: map[int]*netclient.Client{}, now: time.Unix(0, 0)}
 	if err = workload.Register(st.schema); err != nil {
 		return nil, err
 	}
@@ -68,12 +70,14 @@ func (st *stage) admit() error {
 			continue
 		}
 		link.hashed = false // a real client's round-trip times differ from run to run
-		st.clients[player], err = connect(st.server, st.schema, func(c transport.Conn) transport.Conn { link.client = c; return link })
+		end := &clientEnd{now: &st.now, released: isReleased(player)}
+		st.clients[player], err = connect(st.server, st.schema, end, func(c transport.Conn) transport.Conn { link.client = c; return link })
 	}
 	return errors.Join(err, st.server.Tick(nil), st.tickClients())
 }
 
 func (st *stage) tickClients() (err error) {
+	st.now = st.now.Add(tickLength)
 	for _, client := range st.clients {
 		err = errors.Join(err, client.Tick())
 	}
@@ -88,37 +92,7 @@ func (st *stage) tick() (time.Duration, error) {
 	if err = errors.Join(err, st.failure, st.tickClients()); err != nil {
 		return 0, err
 	}
-	for player, client := range st.clients {
-		if err := st.check(client, st.world.Avatars[player]); err != nil {
-			return 0, fmt.Errorf("player %d in tick %d: %w", player, st.server.TickNumber()-1, err)
-		}
-	}
-	return elapsed, nil
-}
-
-// check compares what a client holds with brute force.
-func (st *stage) check(client *netclient.Client, viewer *workload.Entity) error {
-	surplus := 0
-	for range netclient.Objects[identity.Object](client) {
-		surplus++
-	}
-	for truth := range netserver.Objects[*workload.Entity](st.server) {
-		if truth != viewer && !st.strategy.sees(st.spec, viewer, truth) {
-			continue
-		}
-		held, ok := identity.RefTo(truth).Get(client)
-		if !ok {
-			return fmt.Errorf("the client lacks %v", truth)
-		}
-		if err := workload.Compare(held, truth); err != nil {
-			return err
-		}
-		surplus--
-	}
-	if surplus != 0 {
-		return fmt.Errorf("the client holds %d objects that it should not see", surplus)
-	}
-	return nil
+	return elapsed, st.checkClients()
 }
 
 func (st *stage) bytesSent() (sent int) {

@@ -141,7 +141,7 @@ func compare(held []sighting, observed iter.Seq[identity.Object]) error {
 		delete(missing, s.ID)
 		replica.Health.Set(s.Health)
 		replica.Name.Set(s.Name)
-		if err := errors.Join(replica.SetPosition(s.Position), replica.SetYaw(s.Yaw), workload.Compare(replica, truth)); err != nil {
+		if err := errors.Join(replica.SetPosition(s.Position), replica.SetYaw(s.Yaw), workload.Compare(replica, truth, true)); err != nil {
 			return err
 		}
 	}

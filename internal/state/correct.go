@@ -21,8 +21,11 @@ const (
 	lead = 1.6
 	// stillness is the step that rounds to no velocity.
 	stillness = 1.0 / 512
-	// maxLength keeps an update's numbers within wire.MaxChange.
-	maxLength = wire.MaxChange / 4 / 256
+	// maxOffset and maxMend keep an update's offsets and changes of velocity within wire.MaxChange,
+	// and maxSpeed keeps the velocity that results within an int32.
+	maxOffset = wire.MaxChange / 2
+	maxMend   = maxOffset / 256
+	maxSpeed  = maxStep / 2
 	// suddenness is how many times longer than the one before a step is to be no guide to the next.
 	suddenness = 4
 
@@ -66,7 +69,7 @@ func (s *sample) sudden(m *wire.Motion) bool {
 func (s *sample) chooseMove(u *wire.Update, m *wire.Motion) (ok bool) {
 	stray, speed, bend := s.off.square(), s.step.square(), s.step.sub(s.before).square()
 	switch {
-	case stray+speed > maxLength*maxLength:
+	case stray > maxMend*maxMend || speed > maxSpeed*maxSpeed: // the velocity is off by about as much as the position
 		return false
 	case speed < stillness*stillness || s.sudden(m):
 		u.Move = wire.MoveStop
@@ -95,7 +98,7 @@ func (s *sample) chooseSlowMove(u *wire.Update, m *wire.Motion, level uint8) (ok
 	// After a sharp turn or a jump, the velocity that a swerve would derive is far from the entity's.
 	misled := s.step.sub(velocity).sub(s.off.scale(1/float64(int(1)<<(level&7)))).square() > speed*0.25
 	switch {
-	case s.off.square()+speed+velocity.square() > maxLength*maxLength:
+	case s.off.square() > maxOffset*maxOffset || speed > maxSpeed*maxSpeed:
 		return false
 	case !s.off.beyond(tolerance*unit) && !(stopped && m.Moving()):
 		u.Move = wire.MoveNone
@@ -104,6 +107,7 @@ func (s *sample) chooseSlowMove(u *wire.Update, m *wire.Motion, level uint8) (ok
 		setOffset(u, s.off)
 	case misled || s.step.sub(s.before).square() <= smoothness*smoothness:
 		s.stateVelocity(u, m, 0)
+		return !s.step.sub(velocity).beyond(maxMend)
 	default:
 		u.Move = wire.MoveSwerve
 		setOffset(u, s.off.scale(0.5/unit))

@@ -17,8 +17,10 @@ import (
 // TickRate is the rate at which the worlds are meant to be played.
 const TickRate = 30
 
+// Stride is how far a mover goes in a tick.
+const Stride = 5.0 / TickRate
+
 const (
-	stride   = 5.0 / TickRate
 	lifetime = 30 // ticks that a churn object lives
 	// maxTurn is how far a mover that steers turns in a tick: 360° a second.
 	maxTurn = 2 * math.Pi / TickRate
@@ -149,7 +151,7 @@ func (w *World) spawn() (body, error) {
 }
 
 func (b *body) turn(heading float64) error {
-	b.heading, b.dx, b.dz = heading, math.Cos(heading)*stride, math.Sin(heading)*stride
+	b.heading, b.dx, b.dz = heading, math.Cos(heading)*Stride, math.Sin(heading)*Stride
 	return b.entity.SetYaw(heading)
 }
 
@@ -224,11 +226,11 @@ func (w *World) steer(b *body) error {
 }
 
 // Compare says how a client's copy differs from the server's entity by more than it may:
-// 0.01 units on an axis, half a degree, or at all in the other fields.
-func Compare(held, truth *Entity) error {
+// 0.01 units on an axis, half a degree, or at all in the other fields. The transform counts only if asked.
+func Compare(held, truth *Entity, transform bool) error {
 	off := held.Position().Sub(truth.Position())
 	turned := math.Abs(math.Remainder(held.Yaw()-truth.Yaw(), 2*math.Pi))
-	if max(math.Abs(off.X), math.Abs(off.Y), math.Abs(off.Z)) <= 0.01 && turned <= math.Pi/360 &&
+	if (!transform || max(math.Abs(off.X), math.Abs(off.Y), math.Abs(off.Z)) <= 0.01 && turned <= math.Pi/360) &&
 		held.Health.Get() == truth.Health.Get() && held.Name.Get() == truth.Name.Get() {
 		return nil
 	}
