@@ -33,6 +33,7 @@ type bench struct {
 
 // A period is what happened during one measurement.
 type period struct {
+	start        time.Time
 	elapsed, cpu time.Duration
 	ticks        []time.Duration // shortest first
 	commands     uint64
@@ -41,7 +42,7 @@ type period struct {
 }
 
 // reported says whether every client has an outcome, after which there is nothing to measure.
-func (b *bench) reported() bool { return len(b.child.outcomes) > 0 }
+func (b *bench) reported() bool { return len(b.child.reports) > 0 }
 
 // gather plays until all of the clients have joined and warmed up.
 func (b *bench) gather() {
@@ -76,7 +77,7 @@ func (b *bench) play(stage string, limit time.Duration, done func() bool) (ticks
 
 func (b *bench) measure(stage string) period {
 	start, cpu, commands, counts := time.Now(), processCPU(), b.commands(), b.traffic()
-	p := period{ticks: b.playFor(stage, b.duration)}
+	p := period{start: start, ticks: b.playFor(stage, b.duration)}
 	p.elapsed, p.cpu = time.Since(start), processCPU()-cpu
 	p.commands, p.traffic = b.commands()-commands, b.traffic().since(counts)
 	slices.Sort(p.ticks)

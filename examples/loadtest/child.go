@@ -25,9 +25,9 @@ type order struct {
 // A child is the parent's view of that process.
 type child struct {
 	// alive ends when the child does, or the run is interrupted.
-	alive    context.Context
-	outcomes chan []outcome
-	stop     func()
+	alive   context.Context
+	reports chan report
+	stop    func()
 }
 
 func startChild(ctx context.Context, o order) (*child, error) {
@@ -47,20 +47,20 @@ func startChild(ctx context.Context, o order) (*child, error) {
 		end(err)
 		return nil, fmt.Errorf("starting the clients' process: %w", err)
 	}
-	c, gone := &child{alive: ctx, outcomes: make(chan []outcome, 1)}, make(chan struct{})
+	c, gone := &child{alive: ctx, reports: make(chan report, 1)}, make(chan struct{})
 	c.stop = func() {
 		end(nil)
 		<-gone
 	}
 	go func() {
 		defer close(gone)
-		var outcomes []outcome
+		var r report
 		err := gob.NewEncoder(in).Encode(o)
 		if err == nil {
-			err = gob.NewDecoder(out).Decode(&outcomes)
+			err = gob.NewDecoder(out).Decode(&r)
 		}
 		if err == nil {
-			c.outcomes <- outcomes
+			c.reports <- r
 		}
 		end(fmt.Errorf("the clients' process ended: %w", cmp.Or(cmd.Wait(), err, io.EOF)))
 	}()

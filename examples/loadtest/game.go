@@ -14,7 +14,12 @@ import (
 	"github.com/kagami/kagami/netserver"
 )
 
-const cellSide = 50
+const (
+	cellSide     = 50
+	resumeWindow = 30 * time.Second
+	// exemptTicks is ample for every client to have an exempt object at the full rate again.
+	exemptTicks = 30
+)
 
 // A game is the server under test.
 type game struct {
@@ -23,10 +28,10 @@ type game struct {
 	conns    map[identity.NetID]*netserver.Conn // by avatar
 	commands uint64
 	extra    time.Duration // of work in each tick
-	frozen   bool
+	ending   int           // calls of tickToEnd
 }
 
-func newGame(clients int) (*game, error) {
+func newGame(clients int, resume bool) (*game, error) {
 	schema, schemaErr := newSchema()
 	spec, err := workload.Named("field")
 	if err := errors.Join(schemaErr, err); err != nil {
@@ -34,7 +39,11 @@ func newGame(clients int) (*game, error) {
 	}
 	spec.Players = max(spec.Players, clients)
 	g := &game{conns: map[identity.NetID]*netserver.Conn{}}
-	if g.server, err = netserver.New(schema, netserver.Config{Interest: interest.SpatialHash(cellSide)}); err != nil {
+	config := netserver.Config{Interest: interest.SpatialHash(cellSide)}
+	if resume {
+		config.ResumeWindow = resumeWindow
+	}
+	if g.server, err = netserver.New(schema, config); err != nil {
 		return nil, err
 	}
 	g.server.OnJoin(func(c *netserver.Conn) error {
@@ -57,7 +66,7 @@ func newGame(clients int) (*game, error) {
 func (g *game) tick() error {
 	var stepErr error
 	err := g.server.Tick(func(time.Duration) {
-		if !g.frozen {
+		if g.ending <= exemptTicks {
 			stepErr = g.world.Step()
 		}
 		for start := time.Now(); g.extra > 0 && time.Since(start) < g.extra; {
@@ -67,8 +76,22 @@ func (g *game) tick() error {
 	return errors.Join(err, stepErr)
 }
 
+// tickToEnd plays one of the last ticks. A client whose link has fallen behind gets slower rates,
+// and is rightly off; so all objects are exempted from those before the freeze.
+func (g *game) tickToEnd() (err error) {
+	switch g.ending++; g.ending {
+	case 1:
+		for e := range netserver.Objects[*workload.Entity](g.server) {
+			err = errors.Join(err, g.server.SetRate(e, netserver.Rate{Exempt: true}))
+		}
+	case exemptTicks:
+		err = g.server.Broadcast(freeze{})
+	}
+	return errors.Join(err, g.tick())
+}
+
 func measureGame(ctx context.Context, o options) (r result, err error) {
-	g, err := newGame(o.clients)
+	g, err := newGame(o.clients, o.resume)
 	if err != nil {
 		return r, err
 	}
@@ -94,10 +117,7 @@ func measureGame(ctx context.Context, o options) (r result, err error) {
 		b.playFor("recovering", o.warmUp)
 	}
 	r.clients, r.game = o.clients, b.measure("measuring")
-	if err := errors.Join(g.server.Broadcast(freeze{}), g.tick()); err != nil {
-		return r, err
-	}
-	g.frozen = true
+	b.tick = g.tickToEnd
 	b.play("comparing", patience, b.reported)
 	switch {
 	case b.err != nil:
@@ -105,9 +125,11 @@ func measureGame(ctx context.Context, o options) (r result, err error) {
 	case !b.reported():
 		return r, fmt.Errorf("the clients did not catch up with the server within %v", patience)
 	}
-	for _, outcome := range <-clients.outcomes {
+	report := <-clients.reports
+	for _, outcome := range report.Outcomes {
 		g.judge(outcome, &r)
 	}
+	r.clientsCores = report.coresDuring(r.game)
 	return r, nil
 }
 

@@ -25,11 +25,11 @@ import (
 const maxClients = 1 << 14
 
 type options struct {
-	clients                    int
-	duration, warmUp, overload time.Duration
-	link                       link
-	tls, baseline, json        bool
-	progress                   io.Writer
+	clients                     int
+	duration, warmUp, overload  time.Duration
+	link                        link
+	tls, resume, baseline, json bool
+	progress                    io.Writer
 }
 
 func main() {
@@ -58,6 +58,7 @@ func parseFlags() options {
 	flag.DurationVar(&o.warmUp, "warmup", 2*time.Second, "how long to play, once all have joined, before measuring")
 	flag.StringVar(&o.link.Transport, "transport", "kcp", "kcp, ws or tcp")
 	flag.BoolVar(&o.tls, "tls", false, "encrypt, with a certificate made for this run")
+	flag.BoolVar(&o.resume, "resume", false, "keep what a client needs to resume its session after an outage")
 	flag.Float64Var(&o.link.Loss, "loss", 0, "the `fraction` of packets lost each way, such as 0.1")
 	flag.DurationVar(&o.link.Latency, "latency", 0, "the delay each way, such as 100ms")
 	flag.DurationVar(&o.overload, "overload", 0, "first play for -duration with this much more work in each tick, such as 100ms")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"os"
@@ -14,8 +15,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/probe"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/netclient"
+	"github.com/kagami/kagami/netserver"
 )
 
 func TestMain(m *testing.M) {
@@ -32,10 +37,10 @@ func smallRun() options {
 
 func TestFewClientsStayInStepOnEachTransport(t *testing.T) {
 	for name, change := range map[string]func(*options){
-		"kcp with baseline": func(o *options) { o.baseline = true },
-		"lossy kcp+tls":     func(o *options) { o.tls, o.link.Loss, o.link.Latency = true, 0.05, 10*time.Millisecond },
-		"overloaded tcp":    func(o *options) { o.link.Transport, o.overload = "tcp", 100*time.Millisecond },
-		"delayed ws+tls":    func(o *options) { o.link.Transport, o.tls, o.link.Latency = "ws", true, 10*time.Millisecond },
+		"kcp with resume and baseline": func(o *options) { o.resume, o.baseline = true, true },
+		"lossy kcp+tls":                func(o *options) { o.tls, o.link.Loss, o.link.Latency = true, 0.05, 10*time.Millisecond },
+		"overloaded tcp":               func(o *options) { o.link.Transport, o.overload = "tcp", 100*time.Millisecond },
+		"delayed ws+tls":               func(o *options) { o.link.Transport, o.tls, o.link.Latency = "ws", true, 10*time.Millisecond },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -50,7 +55,7 @@ func TestFewClientsStayInStepOnEachTransport(t *testing.T) {
 			require.NoError(t, json.Unmarshal(printed.Bytes(), &figures))
 
 			assert.Subset(t, figures, map[string]float64{"connected": 5, "disconnects": 0, "diverged": 0})
-			for _, name := range []string{"ticks_per_sec", "commands_per_client_per_sec", "tick_p99_ms", "server_cpu",
+			for _, name := range []string{"ticks_per_sec", "commands_per_client_per_sec", "tick_p99_ms", "server_cpu", "clients_cpu",
 				"server_heap_mb", "datagrams_per_client_per_tick", "wire_bytes_per_client_per_sec"} {
 				assert.Positive(t, figures[name], name)
 			}
@@ -62,13 +67,14 @@ func TestFewClientsStayInStepOnEachTransport(t *testing.T) {
 	}
 }
 
-func TestEveryKindOfFaultFailsTheRun(t *testing.T) {
-	g, err := newGame(1)
+// playAlone returns a game with one client, who has joined.
+func playAlone(t *testing.T) (*game, *player) {
+	g, err := newGame(1, false)
 	require.NoError(t, err)
-	defer g.server.Close()
+	t.Cleanup(func() { g.server.Close() })
 	schema, err := newSchema()
 	require.NoError(t, err)
-	p := player{outcome: new(outcome)}
+	p := &player{outcome: new(outcome)}
 	p.Client, err = netclient.New(schema, netclient.Config{})
 	require.NoError(t, err)
 	require.NoError(t, p.Connect(g.server.Host()))
@@ -76,7 +82,30 @@ func TestEveryKindOfFaultFailsTheRun(t *testing.T) {
 		require.NoError(t, g.tick())
 		require.NoError(t, p.Tick())
 	}
+	return g, p
+}
 
+func TestAClientThatWasSlowedDownIsExactAtTheFreeze(t *testing.T) {
+	g, p := playAlone(t)
+	netclient.Handle(p.Client, p.freeze)
+	avatar := identity.Of(p.LocalPlayer()).NetID()
+	peer := probe.Of(g.server).Replicator.Peer(g.conns[avatar].ID())
+	for e := range netserver.Objects[*workload.Entity](g.server) {
+		require.NoError(t, g.server.SetRate(e, netserver.Rate{Every: 8})) // or few would be worth slowing down
+	}
+	for range 100 {
+		peer.SetSlowdown(replication.MaxSlowdown)
+		require.NoError(t, errors.Join(g.tick(), p.Tick()))
+	}
+	for !p.frozen {
+		peer.SetSlowdown(replication.MaxSlowdown)
+		require.NoError(t, errors.Join(g.tickToEnd(), p.Tick()))
+	}
+	assert.NoError(t, compare(p.outcome.Held, g.conns[avatar].Observing()))
+}
+
+func TestEveryKindOfFaultFailsTheRun(t *testing.T) {
+	g, p := playAlone(t)
 	for want, spoil := range map[string]func(o *outcome){
 		"":                           func(*outcome) {},
 		"1 diverged.*the server":     func(o *outcome) { o.Held[0].Position.X += 0.011 },

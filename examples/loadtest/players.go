@@ -36,6 +36,28 @@ type outcome struct {
 	Held    []sighting
 }
 
+// A report is what the clients' process says at the end.
+type report struct {
+	Outcomes []outcome
+	Usage    []usage // in each of its ticks
+}
+
+// A usage is the CPU time that the process had taken by some time.
+type usage struct {
+	At  time.Time
+	CPU time.Duration
+}
+
+// coresDuring returns how many cores the process took in a period of the server's.
+func (r report) coresDuring(p period) float64 {
+	first := func(t time.Time) usage {
+		i, _ := slices.BinarySearchFunc(r.Usage, t, func(u usage, t time.Time) int { return u.At.Compare(t) })
+		return r.Usage[min(i, len(r.Usage)-1)]
+	}
+	from, to := first(p.start), first(p.start.Add(p.elapsed))
+	return float64(to.CPU-from.CPU) / float64(max(to.At.Sub(from.At), 1))
+}
+
 // A sighting is a client's copy of one entity.
 type sighting struct {
 	ID       identity.NetID
@@ -52,7 +74,7 @@ type player struct {
 }
 
 // startPlayers connects the clients, and returns what they do in a tick. Once each has been
-// frozen or has failed, that writes their outcomes to out.
+// frozen or has failed, that writes a report to out.
 func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 	schema, schemaErr := newSchema()
 	dialer, err := o.Link.dialer()
@@ -72,9 +94,10 @@ func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 			return nil, fmt.Errorf("client %d: %w", i+1, err)
 		}
 	}
-	next, reported := 0, false
+	next, reported, used := 0, false, []usage(nil)
 	return func() error {
 		start := time.Now()
+		used = append(used, usage{start, processCPU()})
 		for i := range players {
 			players[i].command()
 		}
@@ -88,7 +111,7 @@ func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 			return nil
 		}
 		reported = true
-		return gob.NewEncoder(out).Encode(outcomes)
+		return gob.NewEncoder(out).Encode(report{outcomes, used})
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 type result struct {
 	clients, connected, disconnects, diverged int
+	clientsCores                              float64
 	firstFault                                error
 	game, overloaded, bare                    period // the last two only if asked for
 }
@@ -51,6 +52,7 @@ func (r *result) figures() []figure {
 		{"commands_per_client_per_sec", g.perSecond(g.commands) / clients},
 		{"tick_p99_ms", g.ticks[(99*len(g.ticks)-1)/100].Seconds() * 1000},
 		{"server_cpu", g.cores()},
+		{"clients_cpu", r.clientsCores},
 		{"server_heap_mb", g.heapMB()},
 		{"datagrams_per_client_per_tick", float64(out.datagrams) / clients / float64(len(g.ticks))},
 		{"wire_bytes_per_client_per_sec", math.Round(g.perSecond(out.bytes+out.datagrams*g.traffic.headers) / clients)},
@@ -59,7 +61,8 @@ func (r *result) figures() []figure {
 		figures = append(figures, figure{"overloaded_ticks_per_sec", p.tickRate()}, figure{"overloaded_heap_mb", p.heapMB()})
 	}
 	if p := r.bare; p.elapsed > 0 {
-		figures = append(figures, figure{"bare_udp_cpu", p.cores()}, figure{"bare_udp_ticks_per_sec", p.tickRate()},
+		figures = append(figures, figure{"bare_udp_cpu", p.cores()}, figure{"times_bare_udp", g.cores() / p.cores()},
+			figure{"bare_udp_ticks_per_sec", p.tickRate()},
 			figure{"bare_udp_commands_per_client_per_sec", p.perSecond(p.commands) / clients})
 	}
 	return figures
