@@ -120,13 +120,18 @@ func (p Past) viewer() *history.Viewer {
 	return p.conn.peer.Viewer()
 }
 
-// shown returns t, unless the client moves the object itself. It draws such an object with no
-// delay, and the server has had the moves that it made before it acted.
+// shown returns t, unless the client moves or predicts the object itself. It draws such an object
+// with no delay, and the server has had the moves and inputs that it made before it acted.
 func (p Past) shown(h int32, t track.Transform) track.Transform {
-	table := p.conn.server.objects
-	if entry := &table.Entries[h]; entry.Owner == p.conn.id && entry.Type.OwnerMoves {
+	c, table := p.conn, p.conn.server.objects
+	if entry := &table.Entries[h]; entry.Owner == c.id && (entry.Type.OwnerMoves || c.predicts(h)) {
 		e := table.Entities[h]
 		return track.Transform{Position: identity.Vec3(e.Position), Rotation: e.Rotation.Quat(e.Plane)}
 	}
 	return t
+}
+
+// predicts reports whether c's client steps an object ahead of the server, which a host does not.
+func (c *Conn) predicts(h int32) bool {
+	return c.predictor != nil && !c.isHost && slices.ContainsFunc(c.predictor.objects, func(o *predicted) bool { return o.handle == h })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/predict"
 	"github.com/kagami/kagami/internal/state"
@@ -121,7 +122,7 @@ func (c *Conn) nextPacket(now time.Time) (transport.Packet, bool, error) {
 
 // handleInput runs, or skips, one tick's inputs.
 func (c *Conn) handleInput(r wire.Reader) error {
-	all := &c.server.predictions
+	all, claim := &c.server.predictions, c.readClaim(&r, c.rewinding != nil)
 	if all.inputs = r.Inputs(all.inputs); c.predictor == nil {
 		r.Failf("it sends inputs, but predicts nothing")
 	}
@@ -133,6 +134,8 @@ func (c *Conn) handleInput(r wire.Reader) error {
 		c.predictor.blameLateInputs()
 		return nil
 	}
+	c.beginClaim(history.Inputs, claim)
+	defer c.endClaim()
 	return c.stepPredicted(all.inputs)
 }
 

@@ -50,12 +50,11 @@ func (c *Conn) Rewind() Past {
 	if s.history == nil {
 		panic("kagami: Rewind needs a history: call KeepHistory for the types that it is to find")
 	}
-	r, now := c.rewinding, s.TickNumber()
-	held, drawn := float64(r.acting.Held), r.acting.Drawn
-	if r.acting == (history.Moment{}) {
-		held, drawn = c.usualClaim()
+	m, now := c.rewinding.acting, s.TickNumber()
+	if m == (history.Moment{}) {
+		held, drawn := c.usualClaim()
+		m = c.rewinding.claims.Cap(now, held, drawn)
 	}
-	m := r.claims.Cap(now, held, drawn) // an input may have waited since it was admitted
 	return Past{c, m, time.Duration((float64(now) - m.Drawn) * float64(s.dt))}
 }
 
@@ -108,16 +107,27 @@ func (c *Conn) estimatedClaim() (held, drawn float64) {
 	return arriving - 0.5, arriving - 1.25
 }
 
+// beginClaim makes Rewind go by an input's claim, until endClaim.
+func (c *Conn) beginClaim(stream history.Stream, cl claim) {
+	if c.rewinding != nil {
+		c.rewinding.acting = c.admitClaim(stream, cl)
+	}
+}
+
+func (c *Conn) endClaim() {
+	if c.rewinding != nil {
+		c.rewinding.acting = history.Moment{}
+	}
+}
+
 // handleClaimedCall is handleCall, during which Rewind goes by the claim.
 func (c *Conn) handleClaimedCall(call wire.Call, cl claim) error {
-	if r, messages := c.rewinding, c.server.catalog.Messages; r != nil && call.Message < uint64(len(messages)) {
-		// The message's type chooses the stream, so that a client cannot go back by changing channels.
-		stream := history.ReliableCalls
-		if messages[call.Message].Unreliable && call.Form != wire.FormRequest {
-			stream = history.UnreliableCalls
-		}
-		r.acting = c.admitClaim(stream, cl)
-		defer func() { r.acting = history.Moment{} }()
+	// The message's type chooses the stream, so that a client cannot go back by changing channels.
+	stream, messages := history.ReliableCalls, c.server.catalog.Messages
+	if call.Message < uint64(len(messages)) && messages[call.Message].Unreliable && call.Form != wire.FormRequest {
+		stream = history.UnreliableCalls
 	}
+	c.beginClaim(stream, cl)
+	defer c.endClaim()
 	return c.handleCall(call)
 }
