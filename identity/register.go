@@ -50,11 +50,12 @@ func isSynced(t reflect.Type) bool {
 
 // A tag is what `sync` says of a field, together with the structs around it.
 type tag struct {
-	name        string
-	audience    wire.Access
-	ownerWrites bool
-	predicted   bool
-	named       bool // it is not embedded all the way
+	name         string
+	audience     wire.Access
+	ownerWrites  bool
+	predicted    bool
+	interpolated bool
+	named        bool // it is not embedded all the way
 }
 
 func (outer tag) refine(f reflect.StructField) (tag, error) {
@@ -76,10 +77,12 @@ func (outer tag) refine(f reflect.StructField) (tag, error) {
 			t.predicted = true
 		case option == "client":
 			t.ownerWrites = true
+		case option == "interpolate":
+			t.interpolated = true
 		case strings.HasPrefix(option, "name=") && option != "name=":
 			name = strings.TrimPrefix(option, "name=")
 		default:
-			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, predicted, name=... or -", option)
+			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, predicted, interpolate, name=... or -", option)
 		}
 	}
 	if t.name != "" && name != "" {
@@ -116,7 +119,7 @@ func (w *walker) field(f reflect.StructField, offset uintptr, outer tag) error {
 	case f.Anonymous && f.Type.Implements(reflect.TypeFor[Object]()) && !t.named, t.named && f.Type == reflect.TypeFor[Identity]():
 		return errEmbedding
 	case f.Type == reflect.TypeFor[Identity]():
-		if t.audience != 0 {
+		if t.audience != 0 || t.interpolated {
 			return errors.New(`an Identity takes only the sync option "client"`)
 		}
 		w.Offset, w.OwnerMoves = offset, t.ownerWrites
@@ -184,6 +187,8 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		return errors.New(`only a Var takes the sync option "client": edit a collection through a command`)
 	case t.predicted && (t.ownerWrites || d.layout.Kind >= wire.KindList):
 		return errors.New(`only a Var takes the sync option "predicted", and not together with "client"`)
+	case t.interpolated && !state.CanInterpolate(d.layout.Kind):
+		return errors.New(`only a Var of a float, a Vec3 or a Quat takes the sync option "interpolate"`)
 	case w.names[t.name]:
 		return fmt.Errorf("two fields are named %q", t.name)
 	case len(t.name) > wire.MaxNameBytes:
@@ -199,6 +204,7 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		Offset:    offset,
 		Access:    d.access,
 
+		Interpolated:   t.interpolated,
 		KeepsEncodings: !d.plain,
 		Predicted:      t.predicted,
 	})

@@ -26,8 +26,10 @@ func (s *session) apply(f *wire.Frame) error {
 			return err
 		}
 	}
+	s.takeLeads(f.Leads)
 	for _, change := range f.Access {
-		s.setAccess(s.held(change.ID), change.Access)
+		r := s.held(change.ID)
+		s.handOver(r, func() { s.setAccess(r, change.Access) })
 	}
 	if err := s.applyPrivate(f); err != nil {
 		return err
@@ -42,6 +44,7 @@ func (s *session) apply(f *wire.Frame) error {
 		s.queueCall(c)
 	}
 	s.extrapolate()
+	s.followLeads()
 	return nil
 }
 
@@ -57,7 +60,10 @@ func (s *session) applyUpdates(updates []wire.Update) {
 // follow moves an object whose baseline has changed.
 func (s *session) follow(r *replica, teleport bool) {
 	e := r.entity
-	if s.addKeyframe(r, teleport); !e.LocallyOwned {
+	if s.timeline == nil {
+		s.addKeyframe(r, e, teleport)
+	}
+	if !e.LocallyOwned {
 		e.Follow(uint32(s.tick), s.world.Quantum)
 	}
 	if e.Motion.Moving() && !r.moving {
@@ -103,8 +109,7 @@ func (s *session) applyRecord(r *replica, record *wire.Record, spawn bool) error
 func (s *session) extrapolate() {
 	s.moving = slices.DeleteFunc(s.moving, func(r *replica) bool {
 		e := r.entity
-		// One that left view stays where it was last seen. One that was despawned had its last check.
-		if !e.LocallyOwned && (!r.gone || r.departure == Unspawned || r.departure == Destroyed) {
+		if r.follows() && s.keepsUp(r) {
 			e.Extrapolate(uint32(s.tick), s.world.Quantum)
 		}
 		r.moving = !r.gone && e.Motion.Moving()
@@ -123,7 +128,7 @@ func (s *session) applySpawn(spawn *wire.Spawn) error {
 	if r := s.replicas[spawn.ID]; r != nil {
 		return s.refresh(r, &spawn.Record)
 	}
-	r, err := s.newReplica(spawn.ID, &s.types[spawn.Type])
+	r, err := s.replicaFor(spawn)
 	if err != nil {
 		return err
 	}

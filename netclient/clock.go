@@ -4,14 +4,13 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/kagami/kagami/internal/jitter"
 )
 
 const (
 	// Drawing trails a frame's arrival by a tick, to have both ends of a step, and by a margin.
-	marginTicks = 0.25
-	trailTicks  = 1 + marginTicks
-	// maxBufferSeconds is the most that drawing learns to wait for late frames.
-	maxBufferSeconds = 0.5
+	trailTicks = 1 + jitter.MarginTicks
 	// maxLeadSeconds is how far ServerTime may pass the latest frame: the server may have stalled.
 	maxLeadSeconds = 1
 
@@ -38,10 +37,10 @@ type clock struct {
 	minDelay, maxDelay, extrapolation float64
 
 	origin  time.Time // when the first frame arrived
-	jitter  jitterMeter
+	jitter  jitter.Meter
 	sampled uint64 // the tick of the latest frame
 	// first is the tick since which no frame was left out, as they are out of the world and before
-	// a resume. Nothing is known of the ticks before it, so drawing jumps them.
+	// a resume, and at which a timeline last cut. Drawing jumps the ticks before it.
 	first   uint64
 	skipped bool // first has changed since the last advance
 
@@ -66,7 +65,7 @@ func (c *clock) start(rate int, tick uint64, settings Interpolation) {
 	if settings.MaxDelay > 0 {
 		c.maxDelay = c.ticks(settings.MaxDelay)
 	}
-	c.jitter = newJitterMeter(rate, settings.Smoothness)
+	c.jitter = jitter.NewMeter(rate, settings.Smoothness)
 }
 
 func (c *clock) sample(tick uint64, arrived time.Time) {
@@ -77,12 +76,22 @@ func (c *clock) sample(tick uint64, arrived time.Time) {
 	case tick == c.sampled: // the second frame of a resume, which has queued behind the first
 		return
 	case tick != c.sampled+1:
+		c.cut(tick)
+	}
+	at := max(c.ticks(arrived.Sub(c.origin)), c.jitter.Latest().At)
+	c.sampled = tick
+	c.jitter.Add(jitter.Arrival{At: at, Transit: at - float64(tick)}, tick != c.first)
+}
+
+// cut makes drawing jump to a tick, and show nothing earlier.
+func (c *clock) cut(tick uint64) {
+	if tick != c.first {
 		c.first, c.known, c.skipped, c.guesses = tick, tick, true, c.guesses[:0]
 	}
-	at := max(c.ticks(arrived.Sub(c.origin)), c.jitter.latest.at)
-	c.sampled = tick
-	c.jitter.add(arrival{at, at - float64(tick)}, tick != c.first)
 }
+
+// moment returns the moment that is drawn.
+func (c *clock) moment() float64 { return max(c.drawn, float64(c.first)) }
 
 func (c *clock) advance(at time.Time, latest uint64) {
 	if c.origin.IsZero() {
@@ -90,13 +99,13 @@ func (c *clock) advance(at time.Time, latest uint64) {
 	}
 	now, second := max(c.now, c.ticks(at.Sub(c.origin))), float64(c.rate)
 	elapsed := now - c.now
-	arriving := now - c.jitter.base() // the tick whose frame would arrive now, if it met no delay
+	arriving := now - c.jitter.Base() // the tick whose frame would arrive now, if it met no delay
 	estimate := arriving + c.ticks(c.rtt)/2
 	c.now, c.server = now, max(c.server, min(estimate, float64(latest)+maxLeadSeconds*second), float64(latest))
-	c.buffer = max(c.jitter.buffer, c.buffer-shrinkRate*elapsed)
+	c.buffer = max(c.jitter.Buffer(), c.buffer-shrinkRate*elapsed)
 
 	// The latest frame counts in full: after a stall of the server's, none will be more prompt.
-	freshest := now - c.jitter.latest.transit - trailTicks
+	freshest := now - c.jitter.Latest().Transit - trailTicks
 	target := min(max(arriving-trailTicks-c.buffer, estimate-c.maxDelay), estimate-c.minDelay, freshest)
 	drawn := c.approach(target, elapsed)
 	if bound := c.server - c.maxDelay; bound <= freshest {
@@ -115,7 +124,7 @@ func (c *clock) advance(at time.Time, latest uint64) {
 func (c *clock) approach(target, elapsed float64) float64 {
 	second, behind := float64(c.rate), target-(c.drawn+elapsed)
 	// The backlog of an outage comes in bursts, and is jumped to its end.
-	if c.skipped || behind > jumpSeconds*second || behind > 1 && c.now < c.jitter.backlogEnd {
+	if c.skipped || behind > jumpSeconds*second || behind > 1 && c.jitter.InBacklog(c.now) {
 		return max(target, c.drawn)
 	}
 	ease := speedUpSeconds * second
@@ -130,7 +139,7 @@ func (c *clock) weight(g guess) float64 { return 1 - (c.drawn-g.ended)/(blendSec
 
 // earliest returns the moment before which drawing never lags, however rarely the clock advances.
 func (c *clock) earliest(latest uint64) float64 {
-	return float64(latest) - trailTicks - c.minDelay - (maxBufferSeconds+jumpSeconds)*float64(c.rate)
+	return float64(latest) - trailTicks - c.minDelay - (jitter.MaxBufferSeconds+jumpSeconds)*float64(c.rate)
 }
 
 // oldest returns the earliest tick that drawing may still read.

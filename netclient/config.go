@@ -29,6 +29,10 @@ type Config struct {
 	SendQueueBytes int
 	// Interpolation tunes [Client.Interpolated].
 	Interpolation Interpolation
+	// Timeline delays spawns, despawns, field changes, hooks, RPCs and messages until the moment
+	// that [Client.Interpolated] draws, so that they match the picture. Objects that the client
+	// owns, and replies, are not delayed.
+	Timeline bool
 	// PredictionTolerance is how far a predicted coordinate, angle or float may be from the server's
 	// before [OnCorrection] hears of it. The client takes the server's state either way. The default is none.
 	PredictionTolerance float64

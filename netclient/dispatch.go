@@ -97,6 +97,9 @@ func (s *session) dispatchDespawn(r *replica) {
 		if e := cast.EntityOf(r.object); s.byEntity[e] == r {
 			delete(s.byEntity, e)
 		}
+		if s.timeline != nil {
+			s.timeline.forget(r)
+		}
 	}()
 	steps(
 		func() { s.dispatchPlayer(r, false) },

@@ -8,6 +8,8 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/jitter"
+	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
 )
 
@@ -36,7 +38,7 @@ type Interpolation struct {
 
 func (i *Interpolation) settle() error {
 	const name = "kagami: Config.Interpolation"
-	switch i.Smoothness = cmp.Or(i.Smoothness, 0.9); {
+	switch i.Smoothness = cmp.Or(i.Smoothness, jitter.DefaultSmoothness); {
 	case !(i.Smoothness > 0 && i.Smoothness <= 1):
 		return fmt.Errorf("%s.Smoothness is %v; want a fraction up to 1, or 0 for the default", name, i.Smoothness)
 	case i.MinDelay < 0 || i.MinDelay > maxMinDelay:
@@ -52,28 +54,43 @@ func (i *Interpolation) settle() error {
 // Interpolated returns where to draw o, as of the last Tick: between two of the server's
 // ticks, a little in the past, so that it moves smoothly at any frame rate. The delay adapts
 // to the link; see [Client.InterpolationDelay] and [Interpolation]. A teleport does not slide.
-// An object that the client itself moves, or no longer has, is drawn where it is.
+// An object that the client itself moves, or no longer has, is drawn where it is. When the client
+// starts or ceases to move an object, or is corrected, the difference fades out.
 //
-// Only the transform is delayed: spawns, despawns, fields and calls take effect as they arrive.
+// Spawns, despawns, fields and calls take effect as they arrive, unless Config.Timeline is set.
 func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) {
 	r := c.find(o)
 	if r == nil && cast.EntityOf(o) == nil {
 		panic(fmt.Sprintf("kagami: Interpolated was given a nil object (%T): check what LocalPlayer or Spawned returned", o))
 	}
-	if r == nil || r.owned() && r.bound.local.OwnerMoves {
+	if r == nil {
 		return identity.Of(o).Position(), identity.Of(o).Rotation()
 	}
-	drawn := c.session.draw(r.track)
-	if r.predicted != nil {
-		drawn = c.session.drawPredicted(r.predicted)
+	s := c.session
+	drawn := s.faded(r)
+	if s.host != nil && r.movedLocally() {
+		s.noteDrawn(r, drawn)
 	}
 	return drawn.Position, identity.Quat(drawn.Rotation)
 }
 
-// draw returns the transform at the clock's moment, with what remains of earlier guesses.
-func (s *session) draw(t track.Track) track.Transform {
-	c := &s.clock
-	moment := max(c.drawn, float64(c.first))
+func (r *replica) movedLocally() bool { return r.owned() && r.bound.local.OwnerMoves }
+
+// drawn returns r's transform as whoever drives it has it drawn.
+func (s *session) drawn(r *replica) track.Transform {
+	if r.predicted != nil {
+		return s.drawPredicted(r.predicted)
+	}
+	if r.movedLocally() {
+		own := identity.Of(r.object)
+		return track.Transform{Position: own.Position(), Rotation: state.Quat(own.Rotation())}
+	}
+	return s.draw(r)
+}
+
+// draw returns the transform that r's track gives, with what remains of earlier guesses.
+func (s *session) draw(r *replica) track.Transform {
+	c, t, moment := &s.clock, r.track, s.momentOf(r)
 	drawn := s.transformAt(t, moment, c.known)
 	for _, g := range slices.Backward(c.guesses) {
 		if t.Teleports(g.from, min(uint64(moment), c.known)) {
@@ -98,8 +115,8 @@ func (s *session) transformAt(t track.Track, moment float64, known uint64) track
 	return t.Between(moment, &s.world)
 }
 
-// addKeyframe notes the baseline that the frame being applied has given r.
-func (s *session) addKeyframe(r *replica, teleport bool) {
-	k := track.Keyframe{Tick: s.tick, Baseline: r.entity.Baseline, Level: r.entity.Level, Teleport: teleport}
+// addKeyframe notes the baseline that the latest frame has given r, which e holds.
+func (s *session) addKeyframe(r *replica, e *state.Entity, teleport bool) {
+	k := track.Keyframe{Tick: s.tick, Baseline: e.Baseline, Level: e.Level, Teleport: teleport}
 	r.track.Add(k, s.clock.oldest(s.tick), &s.world)
 }

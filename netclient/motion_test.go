@@ -171,7 +171,7 @@ func TestAReleasedClientJoinsInMidStrideAtTheFullRate(t *testing.T) {
 }
 
 func TestAnOwnersMoveIsCompactAndFinerThanTheQuantum(t *testing.T) {
-	for released, size := range map[bool]int{false: 15, true: 38} {
+	for released, size := range map[bool]int{false: 17, true: 38} {
 		g := remoteGame(t)
 		w := g.joinWeighed(released)
 		mine := w.client.LocalPlayer().(*hero)

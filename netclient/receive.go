@@ -28,8 +28,8 @@ func (s *session) receive(now time.Time) {
 		}
 		more, s.heard = !packet.Arrived.After(now), packet.Arrived
 		payload, whole, err := s.fragments.Add(packet.Payload)
-		if s.end(err); whole {
-			s.end(s.handle(payload, packet.Arrived))
+		if s.endAfterFrames(err); whole {
+			s.endAfterFrames(s.handle(payload, packet.Arrived))
 		}
 		return true
 	})
@@ -63,6 +63,10 @@ func (s *session) handleWelcome(payload []byte) error {
 	s.admitted, s.tick, s.scene = true, welcome.Tick, welcome.Scene
 	s.login.Credentials, s.login.Ticket, s.resumeWindow = nil, welcome.Ticket, welcome.ResumeWindow
 	s.stamps = slices.ContainsFunc(welcome.Types, func(t wire.TypeSpec) bool { return t.History })
+	s.interpolatesFields = slices.ContainsFunc(s.catalog.Types, (*state.Type).Interpolates)
+	if s.config.Timeline {
+		s.timeline = newTimeline()
+	}
 	s.dialers.settle()
 	s.clock.start(welcome.TickRate, welcome.Tick, s.config.Interpolation)
 	steps(
@@ -81,25 +85,24 @@ func (s *session) handleWelcome(payload []byte) error {
 
 // handleFrame decodes a frame, applies it, and runs its callbacks: each step whole before the next.
 func (s *session) handleFrame(payload []byte, arrived time.Time) error {
+	if s.timeline != nil {
+		return s.handleDelayedFrame(payload, arrived)
+	}
 	f := &s.frame
 	if err := s.decoder.Decode(payload, f); err != nil {
 		return err
 	}
-	s.frameArrived = arrived
-	if s.clock.sample(f.Tick, arrived); f.Has(wire.SectionRTT) {
-		s.clock.rtt = f.RTT
+	if err := s.handleStatus(f, arrived); err != nil {
+		return err
 	}
 	if f.Has(wire.SectionPending) {
 		s.pending = f.Pending
 	}
-	if f.Has(wire.SectionReceived) {
-		if err := s.handleReceived(f.Received); err != nil {
-			return err
-		}
-	}
 	if err := s.apply(f); err != nil {
 		return fmt.Errorf("the frame of tick %d: %w", f.Tick, err)
 	}
+	s.trackChanges(f.Changes)
+	s.trackNewFields(f)
 	return s.reconcile(f, func() {
 		if len(f.Spawns) > 0 {
 			steps(s.dispatch, s.handleEarlyCalls)
@@ -107,6 +110,18 @@ func (s *session) handleFrame(payload []byte, arrived time.Time) error {
 			s.dispatch()
 		}
 	})
+}
+
+// handleStatus takes what a frame says of the connection.
+func (s *session) handleStatus(f *wire.Frame, arrived time.Time) error {
+	s.frameArrived = arrived
+	if s.clock.sample(f.Tick, arrived); f.Has(wire.SectionRTT) {
+		s.clock.rtt = f.RTT
+	}
+	if f.Has(wire.SectionReceived) {
+		return s.handleReceived(f.Received)
+	}
+	return nil
 }
 
 // handleCalls runs unreliable calls, and holds those that have come too soon.
@@ -118,8 +133,8 @@ func (s *session) handleCalls(payload []byte, arrived time.Time) (err error) {
 	if s.unreliable, err = s.decoder.DecodeCalls(payload, s.unreliable); err != nil {
 		return err
 	}
-	for _, c := range s.unreliable {
-		if !s.queueCall(c) {
+	for _, c := range s.delayCalls(s.unreliable) {
+		if c.Form == wire.FormObject && s.latest(c.Target) == nil || !s.queueCall(c) {
 			s.early.hold(earlyCall{c.Target, c.Append([]byte{wire.OutCalls}), arrived})
 		}
 	}
@@ -129,7 +144,7 @@ func (s *session) handleCalls(payload []byte, arrived time.Time) (err error) {
 
 // handleEarlyCalls runs the held calls that need wait no longer.
 func (s *session) handleEarlyCalls() {
-	due := s.early.take(func(target uint64) bool { return target == 0 || s.replicas[target] != nil })
+	due := s.early.take(func(target uint64) bool { return target == 0 || s.latest(target) != nil })
 	each(due, func(c earlyCall) {
 		if s.reason == nil {
 			s.end(s.handleCalls(c.payload, c.arrived))

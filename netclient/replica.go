@@ -30,7 +30,11 @@ type replica struct {
 	access     wire.Access
 	ownedSlots []ownedSlot // by the client's slot; made when first needed
 	track      track.Track
-	predicted  *predicted // nil unless its steps move it
+	predicted  *predicted   // nil unless its steps move it
+	fields     *fieldTracks // nil unless its type has interpolated fields
+	fade       *fade        // nil until it changes hands
+	lead       *lead        // nil until it has one
+	delay      *delay       // nil without a timeline
 	born       bool
 	moving     bool // it is in session.moving
 	gone       bool

@@ -81,7 +81,7 @@ func (s *session) loseLink(err error, now time.Time) {
 		s.interruption = &interruption{cause: cause, since: now, due: now}
 		each(s.onInterrupt, func(callback func(error)) { callback(cause) })
 	default:
-		s.end(cause)
+		s.endAfterFrames(cause)
 	}
 }
 
@@ -106,7 +106,7 @@ func (s *session) keepLink(now time.Time) {
 			s.loseLink(resume.ErrSilent, now)
 		}
 	case now.Sub(in.since) >= s.resumeWindow:
-		s.end(in.cause)
+		s.endAfterFrames(in.cause)
 	case now.Before(in.due):
 	case in.dialing:
 		s.loseLink(errAttemptTimeout, now)

@@ -35,21 +35,24 @@ type session struct {
 	frame      wire.Frame  // the latest
 	unreliable []wire.Call // of the latest payload of them
 	early      earlyCalls
+	timeline   *timeline // nil without Config.Timeline
 
 	binding
-	world        state.World
-	scene        string
-	sceneCounter uint64 // what the scene's own ready quotes
-	readyCounter uint64 // what Client.Ready quotes
-	tick         uint64 // of the latest frame
-	frameArrived time.Time
-	acknowledged uint64 // the tick that was last acknowledged
-	clock        clock
-	stamps       bool // the server rewinds, and is told what the client shows
+	interpolatesFields bool // some type does
+	world              state.World
+	scene              string
+	sceneCounter       uint64 // what the scene's own ready quotes
+	readyCounter       uint64 // what Client.Ready quotes
+	tick               uint64 // of the latest frame
+	frameArrived       time.Time
+	acknowledged       uint64 // the tick that was last acknowledged
+	clock              clock
+	stamps             bool // the server rewinds, and is told what the client shows
 
 	replicas   map[uint64]*replica
 	byEntity   map[*state.Entity]*replica // by the entity of the object that the game has
 	moving     []*replica
+	leading    []*replica
 	sorted     []*replica // nil when out of date
 	player     *replica
 	pending    int      // spawns that the server holds back
@@ -99,9 +102,10 @@ func (s *session) advance() {
 			case s.reason != nil:
 			case s.interruption != nil:
 				s.clock.advance(now, s.tick)
+				s.playDue()
 			case s.admitted:
 				s.clock.advance(now, s.tick)
-				steps(func() { s.requests.expire(now, s.config.RequestTimeout) }, func() { s.sendWritesIfDue(now) }, s.acknowledge, s.link.Flush)
+				steps(s.playDue, func() { s.requests.expire(now, s.config.RequestTimeout) }, func() { s.sendWritesIfDue(now) }, s.acknowledge, s.link.Flush)
 			case !now.Before(s.deadline):
 				s.end(fmt.Errorf("%w: not admitted within %v", transport.ErrTimeout, s.config.ConnectTimeout))
 			}

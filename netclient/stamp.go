@@ -4,7 +4,7 @@ import "github.com/kagami/kagami/internal/wire"
 
 // stamp returns what the client is showing, for a server that rewinds.
 func (s *session) stamp() wire.Stamp {
-	return wire.StampOf(s.tick, max(s.clock.drawn, float64(s.clock.first)))
+	return wire.StampOf(s.seenTick(), s.clock.moment())
 }
 
 // beginCall starts the payload of a call. One that is not counted is not repeated after a resume.

@@ -30,7 +30,7 @@ func (m *mover) timeOf(tick uint64) time.Time {
 func (m *mover) move(tick uint64, x int64, arrived time.Time) {
 	m.clock.sample(tick, arrived)
 	m.tick, m.object.entity.Motion.Q[0] = tick, x
-	m.addKeyframe(&m.object, false)
+	m.addKeyframe(&m.object, m.object.entity, false)
 }
 
 func TestASecondFrameOfOneTickReplacesTheFirst(t *testing.T) {
@@ -39,7 +39,7 @@ func TestASecondFrameOfOneTickReplacesTheFirst(t *testing.T) {
 	m.move(900, 50, m.timeOf(900))
 	m.move(900, 60, m.timeOf(903))
 	m.clock.advance(m.timeOf(903), 900)
-	require.InDelta(t, 60, m.draw(m.object.track).Position.X, 0)
+	require.InDelta(t, 60, m.draw(&m.object).Position.X, 0)
 
 	m.move(901, 61, m.timeOf(903))
 	m.move(901, 62, m.timeOf(903))
@@ -56,7 +56,7 @@ func TestWhatIsKeptOfThePastIsBounded(t *testing.T) {
 					m.clock.advance(arrived, tick)
 					m.clock.advance(arrived.Add(2*m.clock.dt), tick)
 				}
-				require.Less(t, max(len(m.object.track), len(m.clock.guesses), len(m.clock.jitter.prompt)), 150)
+				require.Less(t, max(len(m.object.track), len(m.clock.guesses)), 150)
 			}
 		})
 	}

@@ -12,9 +12,10 @@ import (
 
 // An ownedSlot is the state of one slot that the client writes while it owns the object.
 type ownedSlot struct {
-	sequence uint64 // the write sequence: the number of the server's last correction
-	hookedAt uint64 // the last tick whose frame set off the slot's hooks
-	unsent   bool
+	sequence  uint64    // the write sequence: the number of the server's last correction
+	hookedAt  uint64    // the last tick whose frame set off the slot's hooks
+	writtenAt time.Time // of the transform
+	unsent    bool
 }
 
 func (r *replica) ownedSlot(slot int) *ownedSlot {
@@ -53,7 +54,7 @@ func (s *session) revert(r *replica, slot int) {
 	owned.unsent = false
 	if slot == wire.TransformSlot {
 		e.LocallyOwned = r.owned()
-		e.Follow(uint32(s.tick), s.world.Quantum)
+		s.place(r)
 		return
 	}
 	f := t.Fields[slot-wire.FirstFieldSlot]
@@ -73,13 +74,20 @@ func (s *session) applyCorrection(c wire.Correction) {
 		slot = wire.FirstFieldSlot + f.Index
 	}
 	target.ownedSlot(slot).sequence = c.Sequence
-	s.revert(target, slot)
+	s.blend(target, 0, func() { s.revert(target, slot) })
 }
 
 func (s *session) written(e *state.Entity, slot int) {
-	if r := s.byEntity[e]; r != nil && r.bound.slots[slot] >= 0 && !r.ownedSlots[slot].unsent {
-		r.ownedSlots[slot].unsent = true
-		s.writes.waiting = append(s.writes.waiting, write{r, slot})
+	r := s.byEntity[e]
+	if r == nil || r.bound.slots[slot] < 0 {
+		return
+	}
+	owned := &r.ownedSlots[slot]
+	if slot == wire.TransformSlot {
+		owned.writtenAt = s.now()
+	}
+	if !owned.unsent {
+		owned.unsent, s.writes.waiting = true, append(s.writes.waiting, write{r, slot})
 	}
 }
 
@@ -106,7 +114,7 @@ func (s *session) sendWrites() {
 		owned.unsent = false
 		start := len(batch)
 		var err error
-		if batch, err = w.append(batch, owned.sequence, s.decoder.Current()); err == nil && 1+len(batch)-start > s.inputBytes {
+		if batch, err = s.appendWrite(batch, w, owned); err == nil && 1+len(batch)-start > s.inputBytes {
 			err = fmt.Errorf("%w: it takes %d bytes, and the server accepts %d", transport.ErrTooLarge, len(batch)-start, s.inputBytes)
 		}
 		if err != nil {
@@ -123,12 +131,15 @@ func (s *session) sendWrites() {
 	s.out, s.writes.waiting = batch, s.writes.waiting[:0]
 }
 
-func (w write) append(b []byte, sequence uint64, current bool) (_ []byte, err error) {
+func (s *session) appendWrite(b []byte, w write, owned *ownedSlot) (_ []byte, err error) {
 	r := w.replica
-	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, r.id), uint64(r.bound.slots[w.slot])), sequence)
+	b = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(b, r.id), uint64(r.bound.slots[w.slot])), owned.sequence)
 	start := len(b)
 	if w.slot == wire.TransformSlot {
-		b = r.entity.AppendMove(b, current)
+		if r.entity.Teleporting() {
+			r.fade = nil
+		}
+		b = r.entity.AppendMove(b, s.decoder.Current(), wire.MoveTime(owned.writtenAt.Sub(s.clock.origin), s.clock.dt))
 	} else {
 		f := r.bound.local.Fields[w.slot-wire.FirstFieldSlot]
 		b, err = r.entity.Field(f).(state.Writable).AppendWrite(b, f)

@@ -93,7 +93,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 		Catalog: catalog, Objects: s.objects, Interest: s.interest, Workers: s.pool, TickRate: config.TickRate, Logger: config.Logger,
 	})
 	s.replicator.SetBands(bands)
-	s.objects.World.Written = func(e *state.Entity, slot int) { s.replicator.Correct(e.Handle, slot) }
+	s.objects.World.Written = s.written
 	s.replicator.SetSpawnLimit(config.SpawnsPerTick)
 	s.handshakes = s.newHandshakes()
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}

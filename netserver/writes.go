@@ -86,6 +86,7 @@ func (c *Conn) handleWrite(h int32, slot int, sequence uint64, encoded []byte) e
 				return nil
 			}
 		}
+		c.timeMove(h, &move, c.input.arrived)
 		e.AcceptMove(move)
 		return nil
 	}

@@ -48,6 +48,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 	if r.prepareRates(); r.history != nil {
 		r.history.BeginTick(r.tick)
 	}
+	r.startPlayouts()
 	c, world := &r.changes, &r.objects.World
 	c.due, world.Touched = world.Touched, c.due[:0]
 	touched := len(c.due)
@@ -63,6 +64,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 		}
 	}
 	r.pool.Run(len(c.due), true, c.job)
+	r.finishPlayouts()
 	c.extrapolated, c.unsettled = c.extrapolated[:0], c.unsettled[:0]
 	for i := range c.encoders {
 		enc := &c.encoders[i]
@@ -140,6 +142,7 @@ func (r *Replicator) encodePrivate(enc *encoder, h int32, e *state.Entity) {
 // Despawn keeps an object's last changes for those who held it. It precedes the table's Remove,
 // after which the game may reset the object.
 func (r *Replicator) Despawn(h int32) {
+	r.endPlayout(h)
 	e, enc := r.objects.Entities[h], &r.changes.final
 	if e.HasPrivate() {
 		r.privateOf(h).records = enc.CommitPrivate(e)

@@ -217,6 +217,9 @@ func (a *Assembler) appendLevel(b []byte, peer *Peer, p pair, level uint8) ([]by
 		motion = nil
 	}
 	b = wire.AppendLevel(b, h, level, motion, to.Turn, uint32(a.r.tick))
+	if level == 0 && e.Lead() != nil {
+		b = e.Lead().AppendChange(b, h)
+	}
 	peer.rates.slow += int(min(level, 1)) - int(min(p.level(), 1))
 	if peer.viewer != nil {
 		peer.viewer.SetLevel(h, level, to)

@@ -8,6 +8,7 @@ import (
 	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/playout"
 	"github.com/kagami/kagami/internal/wire"
 )
 
@@ -50,10 +51,11 @@ type Peer struct {
 	suspended bool
 	despawns  []despawn // of objects that the last frame spawned only for their calls
 
-	throttle throttle
-	budget   budget
-	spawns   peerSpawns
-	viewer   *history.Viewer // nil unless the game rewinds
+	throttle  throttle
+	budget    budget
+	spawns    peerSpawns
+	viewer    *history.Viewer // nil unless the game rewinds
+	moveClock *playout.Clock  // nil until it moves an object
 
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls

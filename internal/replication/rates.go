@@ -132,7 +132,7 @@ func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, updat
 	h := e.Handle
 	o, whole := &r.rates.objects[h], enc.Whole
 	if updated {
-		o.recent, o.recentAt = o.recent<<(uint32(r.tick)-o.recentAt)|1, uint32(r.tick)
+		o.noteUpdate(r.tick)
 	}
 	if o.levels == 0 {
 		return false
@@ -160,6 +160,10 @@ func (r *Replicator) encodeSlow(worker int, enc *encoder, e *state.Entity, updat
 		}
 	}
 	return o.pending != 0
+}
+
+func (o *objectRate) noteUpdate(tick uint64) {
+	o.recent, o.recentAt = o.recent<<(uint32(tick)-o.recentAt)|1, uint32(tick)
 }
 
 // baseline returns an object's baseline at a level. One that is not in use would start as a copy

@@ -31,8 +31,13 @@ type span struct{ start, end uint32 }
 
 // set stores an object's record. Workers may call it at once, each for its own objects.
 func (rs *records) set(worker int, h int32, changes []byte) {
+	rs.workers[worker].handles = append(rs.workers[worker].handles, h)
+	rs.replace(worker, h, changes)
+}
+
+// replace is set for an object that has a record already.
+func (rs *records) replace(worker int, h int32, changes []byte) {
 	w, r := &rs.workers[worker], &rs.byHandle[h]
-	w.handles = append(w.handles, h)
 	if len(changes) < recordRoom {
 		*r = record(slices.Grow(changes, recordRoom)[:recordRoom])
 		r[recordRoom-1] = byte(len(changes))

@@ -43,6 +43,7 @@ type Replicator struct {
 	shared     shared
 	released   released
 	rates      rates
+	playouts   playouts
 	private    []*privateState // by handle; nil for most objects
 	teams      []teamState     // by handle, if teamFields
 	updated    []int32         // the objects whose private state has changed

@@ -100,13 +100,16 @@ func (enc *Encoder) CommitFinal(e *Entity, tick uint64, whole bool) []byte {
 
 func (enc *Encoder) appendChange(b []byte, e *Entity, whole bool) []byte {
 	start := len(b)
-	b = enc.appendRecord(wire.BeginChange(b, e.Handle), e, whole, enc.sample.changed&extraChanges, enc.sample.tick)
+	b = enc.appendRecord(wire.BeginChange(b, e.Handle), e, whole, enc.sample.changed&extraChanges, nil, enc.sample.tick)
 	return wire.EndChange(b, start)
 }
 
 // appendRecord appends a mask, the parts of the identity that are asked for, and the fields at hand.
-func (enc *Encoder) appendRecord(b []byte, e *Entity, whole bool, extras changes, tick uint32) []byte {
+func (enc *Encoder) appendRecord(b []byte, e *Entity, whole bool, extras changes, lead *wire.Lead, tick uint32) []byte {
 	var head byte
+	if lead != nil {
+		extras |= wire.ExtraLead
+	}
 	if whole {
 		head = wire.MaskTransform
 	}
@@ -118,6 +121,9 @@ func (enc *Encoder) appendRecord(b []byte, e *Entity, whole bool, extras changes
 	}
 	if extras != 0 {
 		b = e.appendLabels(append(b, byte(extras)), extras)
+	}
+	if lead != nil {
+		b = lead.Append(b)
 	}
 	return append(b, enc.values...)
 }
@@ -172,7 +178,7 @@ func (enc *Encoder) gatherSent(e *Entity, audience wire.Access) {
 // AppendSpawn appends what observers share of a committed entity.
 func (enc *Encoder) AppendSpawn(b []byte, e *Entity, tick uint64, born bool) []byte {
 	enc.gatherSent(e, 0)
-	return enc.appendRecord(wire.AppendSpawnHead(b, e.ID, e.Handle, e.Type.Index, born), e, true, e.labels(), uint32(tick))
+	return enc.appendRecord(wire.AppendSpawnHead(b, e.ID, e.Handle, e.Type.Index, born), e, true, e.labels(), e.Lead(), uint32(tick))
 }
 
 // SentPrivate returns a record, without its address, that brings a newcomer to audience up from

@@ -131,6 +131,7 @@ type extras struct {
 	packed       [][]byte // the encodings last sent
 	written      []string // the encodings that guarded Vars were last written with, if they are kept
 	pendingHooks []func() // on a server, the changes that hooks have yet to hear of
+	standIn      *standIn // on a server, while it is not drawn where it is
 	runningHooks bool     // pendingHooks is being worked off
 }
 

@@ -52,6 +52,8 @@ type FieldInfo struct {
 	Index  int
 	Offset uintptr
 	Access func(unsafe.Pointer) Field
+	// Interpolated says that a client keeps its recent values, to draw between them.
+	Interpolated bool
 	// KeepsEncodings says that encoding a value again may give other bytes, or fail, because it
 	// is not pack.Plain. The encoding that it was written with is kept, and is what counts.
 	KeepsEncodings bool

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/kagami/kagami/internal/wire"
@@ -12,6 +13,9 @@ type Move struct {
 	Position Vec3
 	Rotation Rotation
 	Teleport bool
+	// Time is when the owner made it, as wire.MoveTime gives, if it is Timed.
+	Time  uint16
+	Timed bool
 }
 
 // A compact move is far finer than what observers get, since the server's game goes by it.
@@ -23,10 +27,16 @@ const (
 	maxMoveParts = 1 << 52
 )
 
-// AppendMove appends a client's transform. compact, which the server must be able to read, rounds
-// it, unless it is a teleport.
-func (e *Entity) AppendMove(b []byte, compact bool) []byte {
-	var flags byte
+// AppendMove appends a client's transform. In the current profile it has its time, and is rounded
+// unless it is a teleport.
+func (e *Entity) AppendMove(b []byte, current bool, time uint16) []byte {
+	if !current {
+		return e.appendMove(b, 0, false)
+	}
+	return binary.LittleEndian.AppendUint16(e.appendMove(b, wire.MoveTimed, true), time)
+}
+
+func (e *Entity) appendMove(b []byte, flags byte, compact bool) []byte {
 	if e.changed&teleported != 0 {
 		flags |= wire.MoveTeleport
 	}
@@ -68,6 +78,9 @@ func ReadMove(r *wire.Reader, quantum float64) Move {
 		m.Rotation.Tilt, ok = Quat{read(moveComponentUnit), read(moveComponentUnit), read(moveComponentUnit), read(moveComponentUnit)}.Unit()
 	} else {
 		m.Rotation.Yaw = read(moveYawSteps / (2 * math.Pi))
+	}
+	if m.Timed = flags&wire.MoveTimed != 0; m.Timed {
+		m.Time = uint16(r.Byte()) | uint16(r.Byte())<<8
 	}
 	if !ok || !m.Position.Valid() || !validYaw(m.Rotation.Yaw) {
 		r.Failf("position %v with rotation %v is out of range", m.Position, m.Rotation)

@@ -14,6 +14,9 @@ const steadiness = 1.0 / 64
 // ReleasedBaseline returns a baseline to start from, for an entity that was committed without one.
 func (e *Entity) ReleasedBaseline(tick uint64) (b Baseline) {
 	s := sample{at: e.trail.at, step: e.trail.step(), tick: uint32(tick)}
+	if e.standIn() != nil {
+		s.at, s.step = e.Position.scale(1/e.World.Quantum), Vec3{}
+	}
 	if s.place(&b.Motion); e.Motion.Moving() { // and so it is committed in the next tick too
 		s.launch(&b.Motion)
 	}
@@ -24,6 +27,9 @@ func (e *Entity) ReleasedBaseline(tick uint64) (b Baseline) {
 // AppendReleased brings base back to the entity just committed, and appends the record of that
 // and of its other changes, if there are any. It needs SampleAll.
 func (enc *Encoder) AppendReleased(b []byte, e *Entity, base *Baseline) []byte {
+	if s := e.standIn(); s != nil && s.active {
+		return enc.appendReleasedActual(b, e, base, s)
+	}
 	s, m, from := &enc.sample, &base.Motion, base.Turn
 	var sent wire.Motion
 	if s.jumped() || s.at.offFrom(m, s.tick).beyond(tolerance) {

@@ -10,6 +10,7 @@ type Frame struct {
 	// CatchUp says that the frame follows an absence. Its private records are whole, not changes.
 	CatchUp     bool
 	Updates     []Update
+	Leads       []ObjectLead // of updates and records alike
 	Changes     []Record
 	NotReady    NotReady // if Has(SectionNotReady)
 	Despawns    []Despawn
@@ -95,7 +96,7 @@ type Correction struct {
 
 func (f *Frame) reset() {
 	*f = Frame{
-		Updates: reuse(f.Updates), Prediction: Prediction{States: reuse(f.Prediction.States)},
+		Updates: reuse(f.Updates), Leads: reuse(f.Leads), Prediction: Prediction{States: reuse(f.Prediction.States)},
 		Changes: reuse(f.Changes), Despawns: reuse(f.Despawns), Spawns: reuse(f.Spawns), Access: reuse(f.Access),
 		Private: reuse(f.Private), Corrections: reuse(f.Corrections), Calls: reuse(f.Calls), values: reuse(f.values),
 	}

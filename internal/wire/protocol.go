@@ -79,6 +79,7 @@ const (
 	ExtraLevel
 	ExtraTeam
 	ExtraScene
+	ExtraLead
 
 	ExtrasKnown = 1<<iota - 1
 )
@@ -102,6 +103,7 @@ const (
 	MoveTeleport = 1 << iota
 	MoveQuaternion
 	MoveCompact
+	MoveTimed // it ends with a u16 MoveTime
 )
 
 // Limits that are part of the protocol.

@@ -143,7 +143,9 @@ func (r *Reader) alias() uint32 {
 func (d *Decoder) readRecord(r *Reader, f *Frame, record *Record, t *TypeSpec, spawn bool) {
 	mask, firstField := r.Mask(), FirstFieldBit
 	if d.current {
-		record.Head.read(r, mask[0], spawn)
+		if record.Head.read(r, mask[0], spawn); record.Extras&ExtraLead != 0 {
+			f.Leads = append(f.Leads, ObjectLead{record.ID, r.lead()})
+		}
 	} else {
 		record.Head.readReleased(r, mask[0], spawn)
 		firstField = ReleasedFirstFieldBit

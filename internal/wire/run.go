@@ -114,6 +114,7 @@ func (d *Decoder) readRun(r *Reader, f *Frame, aliasBits uint) {
 
 func (d *Decoder) readUpdate(b *bitReader, f *Frame, alias uint32) {
 	var u Update
+	lead, leads := b.leadOfUpdate()
 	u.read(b)
 	o, held := d.byAlias[alias]
 	switch {
@@ -122,6 +123,8 @@ func (d *Decoder) readUpdate(b *bitReader, f *Frame, alias uint32) {
 		b.r.Failf("it has more updates than the client has objects")
 	default:
 		u.ID = o.id
-		f.Updates = append(f.Updates, u)
+		if f.Updates = append(f.Updates, u); leads {
+			f.Leads = append(f.Leads, ObjectLead{o.id, lead})
+		}
 	}
 }

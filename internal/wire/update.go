@@ -221,6 +221,10 @@ func (u *Update) Pack() (_ Packed, ok bool) {
 	default:
 		p = p.put(uint64(u.Quaternion), 32)
 	}
+	return p.packed()
+}
+
+func (p packer) packed() (_ Packed, ok bool) {
 	if p.length > 2*wordBits {
 		return Packed{}, false
 	}

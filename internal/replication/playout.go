@@ -1,0 +1,110 @@
+package replication
+
+import (
+	"slices"
+
+	"github.com/kagami/kagami/internal/playout"
+	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/wire"
+)
+
+// playouts holds the paths of the objects that owners have moved. Every baseline follows the path
+// as it is to be drawn, so it is encoded once, at any rate, like that of any other object.
+type playouts struct {
+	byHandle map[int32]*objectPath
+	playing  []*objectPath // those that are not drawn where they are, or were not in the last tick
+	scratch  []byte
+}
+
+type objectPath struct {
+	playout.Path
+	entity  *state.Entity // nil once it is despawned
+	playing bool
+}
+
+// OwnerMoves precedes a move that p has made of an object. stamp is the time of that on p's clock,
+// and arrived is in the server's ticks.
+func (r *Replicator) OwnerMoves(p *Peer, h int32, stamp uint16, arrived float64) {
+	ps, e := &r.playouts, r.objects.Entities[h]
+	if ps.byHandle == nil {
+		ps.byHandle = map[int32]*objectPath{}
+	}
+	path := ps.byHandle[h]
+	if path == nil {
+		path = &objectPath{entity: e}
+		ps.byHandle[h] = path
+	}
+	if !path.playing {
+		path.playing, ps.playing = true, append(ps.playing, path)
+	}
+	if p.moveClock == nil {
+		p.moveClock = playout.NewClock(int(r.tickRate))
+	}
+	path.Move(poseOf(e), p.moveClock, stamp, arrived, float64(r.tickRate))
+}
+
+func poseOf(e *state.Entity) state.Pose {
+	return state.Pose{Position: e.Position, Rotation: e.Rotation}
+}
+
+// startPlayouts precedes the encoding of a tick's objects, and puts their drawn poses in place.
+func (r *Replicator) startPlayouts() {
+	for _, path := range r.playouts.playing {
+		e := path.entity
+		if e == nil {
+			continue
+		}
+		actual := poseOf(e)
+		drawn := path.Advance(actual, float64(r.tick), float64(r.tickRate), e.Plane)
+		if e.Teleporting() || r.objects.Entries[e.Handle].Born || !e.CanLead(drawn.Position) {
+			path.Clear()
+			drawn = actual
+		}
+		e.StandIn(drawn)
+	}
+}
+
+// finishPlayouts follows the encoding, and adds the leads to it.
+func (r *Replicator) finishPlayouts() {
+	r.playouts.playing = slices.DeleteFunc(r.playouts.playing, func(path *objectPath) bool {
+		e := path.entity
+		if e == nil {
+			return true
+		}
+		if lead := e.StandDown(r.tick); lead != (wire.Lead{}) {
+			r.addLead(e.Handle, &lead)
+		}
+		path.playing = !path.Done()
+		return !path.playing
+	})
+}
+
+// addLead puts a lead in an object's update at the full rate or, if it is too long for that, in a record.
+func (r *Replicator) addLead(h int32, lead *wire.Lead) {
+	if r.rates.active {
+		r.rates.objects[h].noteUpdate(r.tick)
+	}
+	us, rs := &r.shared.updates[0], &r.shared.records
+	switch update, ok := lead.Before(us.byHandle[h]); {
+	case ok && us.byHandle[h].Len() > 0:
+		us.byHandle[h] = update
+	case ok:
+		us.set(0, h, update)
+	default:
+		b := lead.AppendChange(rs.appendRecord(slices.Grow(r.playouts.scratch[:0], recordRoom), h), h)
+		if r.playouts.scratch = b; rs.size(h) > 0 {
+			rs.replace(0, h, b)
+		} else {
+			rs.set(0, h, b)
+		}
+	}
+}
+
+// endPlayout precedes the last commit of an object that is despawned.
+func (r *Replicator) endPlayout(h int32) {
+	if path := r.playouts.byHandle[h]; path != nil {
+		path.entity.DropLead()
+		path.entity = nil
+		delete(r.playouts.byHandle, h)
+	}
+}
