@@ -1,6 +1,7 @@
 package docs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ const (
 //   - The README's first Go block and the tutorial's programs also run, print
 //     something and exit with status 0.
 //   - Any other Go block is an excerpt of a Go file in the repository.
-//   - Relative links and images point at files that exist.
+//   - Relative links and images point at files and headings that exist.
 func TestPages(t *testing.T) {
 	root, err := filepath.Abs("..")
 	require.NoError(t, err)
@@ -53,16 +54,16 @@ func TestChecker(t *testing.T) {
 	}{
 		{
 			name:   "sound pages",
-			readme: good + "[a](docs/first-game.md#top) [b](https://example.com/x) [c](#top) `f[T](x)`\n" + program("panic(lib.Answer())"),
-			tutorial: fenced("  n := 42\n  return n") + "![d](../lib.go)\n~~~text\nf[T](x)\n~~~\n" +
+			readme: good + "[a](docs/first-game.md#top) [b](https://example.com/x) [c](#end) `f[T](x)`\n## `End`?\n" + program("panic(lib.Answer())"),
+			tutorial: fenced("  n := 42\n  return n") + "# Top\n![d](../lib.go)\n~~~text\nf[T](x)\n~~~\n" +
 				fenced("//go:build js\n\npackage web\n\nimport _ \"syscall/js\""),
 		},
 		{
 			name:     "faults in the text",
-			readme:   fenced("n := 42") + "[a](gone.md)\n<img src=\"gone.png\">\n\n[b]: lost.md\n",
+			readme:   fenced("n := 42") + "[a](gone.md) [c](#nowhere)\n<img src=\"gone.png\">\n\n[b]: lost.md\n",
 			tutorial: fenced("func Answer() int {\nreturn n") + fenced("n := 4") + "```go\n",
 			want: []string{
-				"gone.md", "gone.png", "lost.md", "must be a program", "never closed",
+				"gone.md", "#nowhere", "gone.png", "lost.md", "must be a program", "never closed",
 				"first-game.md:1: not an excerpt", "first-game.md:5: not an excerpt",
 			},
 		},
@@ -209,17 +210,36 @@ var (
 	link = regexp.MustCompile(`(?m)\]\(<?([^\s)>]+)|^ *\[[^^\]][^\]]*\]: +<?([^\s>]+)|\b(?:src|href)="([^"]+)"`)
 )
 
+var (
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+)
+
+// checkTarget looks for a file and, in a page, for the heading that an anchor names.
+func checkTarget(path, anchor string) error {
+	if _, err := os.Stat(path); err != nil || anchor == "" || filepath.Ext(path) != ".md" {
+		return err
+	}
+	text, err := os.ReadFile(path)
+	for _, m := range heading.FindAllStringSubmatch(string(text), -1) {
+		if strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-") == anchor {
+			return nil
+		}
+	}
+	return cmp.Or(err, errors.New("there is no such heading"))
+}
+
 func brokenLinks(root, page, prose string) (faults []error) {
 	for _, m := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(prose, ""), -1) {
 		target := m[1] + m[2] + m[3]
 		u, err := url.Parse(target)
-		if err == nil && u.Scheme == "" && u.Host == "" && u.Path != "" {
+		if err == nil && u.Scheme == "" && u.Host == "" {
 			from := filepath.Dir(page)
 			if strings.HasPrefix(u.Path, "/") {
 				from = "."
 			}
-			if path := filepath.Join(from, u.Path); filepath.IsLocal(path) {
-				_, err = os.Stat(filepath.Join(root, path))
+			if path := filepath.Join(from, cmp.Or(u.Path, filepath.Base(page))); filepath.IsLocal(path) {
+				err = checkTarget(filepath.Join(root, path), u.Fragment)
 			} else {
 				err = errors.New("it leaves the repository")
 			}
