@@ -245,7 +245,10 @@ func TestPredictionGoesOnInAnotherScene(t *testing.T) {
 	for i, change := range []func() error{
 		func() error { return g.ChangeScene(p.Conn, "cave") },
 		func() error { fixture.Must(t, g.SetClientNotReady(p.Conn)); return g.SetClientReady(p.Conn) },
-		func() error { p.hero = new(hero); return g.ReplacePlayerForConnection(p.Conn, p.hero, netserver.DestroyPlayer) },
+		func() error {
+			p.hero = new(hero)
+			return g.ReplacePlayerForConnection(p.Conn, p.hero, netserver.DestroyPlayer)
+		},
 	} {
 		p.sample = wander(uint64(i))
 		g.Step(rate)
