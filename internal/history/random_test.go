@@ -13,6 +13,7 @@ import (
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
 	"github.com/kagami/kagami/transport/linksim"
@@ -23,7 +24,9 @@ type crowd struct {
 	*game
 	random  *rand.Rand
 	runners []*runner
-	events  []func(*crowd, *runner) // one of which befalls each runner about every two seconds
+	traded  map[identity.NetID]uint64 // when each last changed hands
+	delayed *netserver.Conn           // its client has a timeline
+	events  []func(*crowd, *runner)   // one of which befalls each runner about every two seconds
 }
 
 type runner struct {
@@ -66,6 +69,7 @@ func changeRate(c *crowd, r *runner) {
 }
 
 func changeOwner(c *crowd, r *runner) {
+	c.traded[r.NetID()] = c.TickNumber()
 	if r.speed == 0 {
 		fixture.Must(c.t, c.RemoveClientAuthority(r.target))
 		return
@@ -84,21 +88,27 @@ type tally struct {
 	distance, turn float64 // the worst
 }
 
-// compare checks that past has exactly the drawn objects that are still spawned.
-func (y *tally) compare(t *testing.T, srv *netserver.Server, past netserver.Past, l look) {
+// compare checks that the past has exactly the drawn objects that are still spawned.
+func (y *tally) compare(c *crowd, conn *netserver.Conn, l look) {
+	// A timeline hastens the arrival and the departure of what its client owns.
+	hastened := func(id identity.NetID) bool {
+		o, ok := c.Spawned(id)
+		return conn == c.delayed && (ok && c.Owner(o) == conn || c.TickNumber()-c.traded[id] < 15)
+	}
 	found := map[identity.NetID]bool{}
-	for _, r := range everything(past) {
+	for _, r := range everything(conn.Rewind()) {
 		id := identity.Of(r.Object).NetID()
 		drawn, held := l.Drawn[id]
-		if found[id] = true; assert.True(t, held, "tick %d: the client did not hold %d", srv.TickNumber(), id) {
+		if found[id] = true; !hastened(id) && assert.True(c.t, held, "tick %d: the client did not hold %d", c.TickNumber(), id) {
 			a, b := r.Rotation, drawn.Rotation
 			y.count, y.distance = y.count+1, max(y.distance, r.Position.Sub(drawn.Position).Len())
 			y.turn = max(y.turn, 2*math.Acos(min(1, math.Abs(a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W))))
 		}
 	}
 	for id := range l.Drawn {
-		_, spawned := srv.Spawned(id)
-		assert.Equal(t, spawned, found[id], "tick %d: object %d", srv.TickNumber(), id)
+		if _, spawned := c.Spawned(id); !hastened(id) {
+			assert.Equal(c.t, spawned, found[id], "tick %d: object %d", c.TickNumber(), id)
+		}
 	}
 }
 
@@ -124,8 +134,8 @@ func TestRewoundIsWhatWasDrawn(t *testing.T) {
 			var y tally
 			for seed := range *seeds {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) {
-					c := &crowd{game: newGame(t, s.config), random: rand.New(rand.NewPCG(seed, 0)), events: s.events}
-					c.onLook = func(conn *netserver.Conn, l look) { y.compare(t, c.Server, conn.Rewind(), l) }
+					c := &crowd{game: newGame(t, s.config), random: rand.New(rand.NewPCG(seed, 0)), events: s.events, traded: map[identity.NetID]uint64{}}
+					c.onLook = func(conn *netserver.Conn, l look) { y.compare(c, conn, l) }
 					c.play(seed, s.scenes)
 				})
 			}
@@ -139,10 +149,13 @@ func TestRewoundIsWhatWasDrawn(t *testing.T) {
 
 func (c *crowd) play(seed uint64, scenes bool) {
 	var clients []*servertest.Client
-	for _, latency := range []time.Duration{0, 40 * ms, 70 * ms} {
-		cl, err := c.JoinWith(servertest.Options{Link: &linksim.Config{Latency: latency, Jitter: latency / 3, Seed: seed}})
+	for i, latency := range []time.Duration{0, 40 * ms, 70 * ms, 50 * ms} {
+		cl, err := c.JoinWith(servertest.Options{
+			Config: netclient.Config{Timeline: i == 3},
+			Link:   &linksim.Config{Latency: latency, Jitter: latency / 3, Seed: seed},
+		})
 		require.NoError(c.t, err)
-		clients = append(clients, cl)
+		clients, c.delayed = append(clients, cl), cl.Conn
 	}
 	if scenes {
 		require.NoError(c.t, c.ChangeSceneForAll("arena"))
