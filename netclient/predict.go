@@ -87,9 +87,9 @@ type predicted struct {
 	states []predictedState
 	// from and to are the ends of the latest step, between which it is drawn.
 	from, to track.Transform
-	// unsettled says that the frame at hand has replaced states[0].
-	unsettled  bool
-	correction Correction // that the callbacks have yet to hear of
+	// unsettled says that the frame at hand has replaced states[0], and starting that it is the first to.
+	unsettled, starting bool
+	correction          Correction // that the callbacks have yet to hear of
 }
 
 type predictedState struct {
@@ -186,7 +186,7 @@ func (o *predicted) advance(inputs []wire.ObjectInput, dt time.Duration, replay 
 func (o *predicted) moveTo(next *predictedState) {
 	o.from, o.to = o.to, track.Transform{Position: identity.Vec3(next.Position), Rotation: next.Rotation.Quat(o.entity.Plane)}
 	if next.teleport {
-		o.from = o.to
+		o.from, o.fade = o.to, nil
 	}
 }
 

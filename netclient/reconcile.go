@@ -115,7 +115,7 @@ func (s *session) stopIfLost(o *predicted) bool {
 	if o.owned() && !o.gone {
 		return false
 	}
-	s.redraw(o.replica, func() {
+	s.handOver(o.replica, func() {
 		if o.replica.predicted = nil; s.host == nil {
 			o.entity.SetPredicted(false, uint32(s.tick))
 		}
@@ -162,7 +162,7 @@ func (s *session) startPredicting(r *replica) {
 		p.clock.Start()
 	}
 	fields := slices.DeleteFunc(t.PredictedFields(), func(f *state.FieldInfo) bool { return r.bound.slots[wire.FirstFieldSlot+f.Index] < 0 })
-	p.objects = append(p.objects, &predicted{predictor: s.predictorOf(t), replica: r, fields: fields})
+	p.objects = append(p.objects, &predicted{predictor: s.predictorOf(t), replica: r, fields: fields, starting: true})
 }
 
 // replay takes an unsettled object from the server's state through the inputs that follow it.
@@ -175,8 +175,8 @@ func (s *session) replay(o *predicted, ready bool) {
 	o.entity.Save(&before, o.fields)
 	defer o.entity.Announce(&before, o.fields)
 	teleports := func(st predictedState) bool { return st.teleport }
-	jumps := o.replica.predicted == nil && !o.dispatched.spawn || slices.ContainsFunc(o.states, teleports)
-	s.redraw(o.replica, func() {
+	jumps := slices.ContainsFunc(o.states, teleports)
+	change := func() {
 		if o.replica.predicted == nil {
 			o.replica.predicted = o
 			o.entity.SetPredicted(true, uint32(s.tick))
@@ -187,17 +187,20 @@ func (s *session) replay(o *predicted, ready bool) {
 		if o.from = o.to; ready {
 			each(s.prediction.inputs, func(inputs []wire.ObjectInput) { o.advance(inputs, s.clock.dt, true) })
 		}
-	})
+	}
+	if o.starting {
+		s.handOver(o.replica, change)
+	} else {
+		s.blend(o.replica, 0, change)
+	}
 	if jumps || slices.ContainsFunc(o.states, teleports) {
-		_ = o
+		o.fade = nil
 	}
 }
 
 func (s *session) dispatchCorrection(o *predicted) {
 	correction := o.correction
-	if o.correction, o.unsettled = (Correction{}), false; correction.Cause != 0 {
+	if o.correction, o.unsettled, o.starting = (Correction{}), false, false; correction.Cause != 0 {
 		each(s.onCorrection.For(o.of), func(callback func(identity.Object, Correction)) { callback(o.object, correction) })
 	}
 }
-
-func (s *session) redraw(_ *replica, change func()) { change() }

@@ -6,8 +6,11 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport/linksim"
 )
 
@@ -51,6 +54,32 @@ func TestDrawingAnswersAnInputWithinATick(t *testing.T) {
 	})
 }
 
+func TestACorrectionIsBlendedInUnlessItIsATeleport(t *testing.T) {
+	playMatch(t, link(60*ms, 0, 0), 144, func(m *match) {
+		m.sample = east
+		m.play(time.Second)
+		fixture.Must(t, m.hero.SetPosition(m.hero.Position().Add(alongZ)))
+		m.play(400 * ms)
+		least, most := m.paces(alongZ)
+		assert.InDelta(t, 0, least, 1e-6)
+		assert.InDelta(t, 1/0.2/speed, most, 0.01, "a unit in 0.2 s")
+		assert.InDelta(t, 1, m.drawn[len(m.drawn)-1].Z, 1e-9)
+		least, _ = m.paces(alongX)
+		assert.Greater(t, least, 0.85, "the walk goes on")
+
+		fixture.Must(t, m.hero.SetPosition(m.hero.Position().Add(alongZ)))
+		m.play(100 * ms) // the teleport ends this blend
+		fixture.Must(t, m.hero.Teleport(identity.Vec3{Z: 50}))
+		m.play(400 * ms)
+		jump := slices.IndexFunc(m.drawn, func(at identity.Vec3) bool { return at.Z > 2 })
+		require.Positive(t, jump)
+		for _, at := range m.drawn[jump:] {
+			require.InDelta(t, 50, at.Z, 1e-9)
+		}
+		assert.Len(t, m.corrections, 3)
+	})
+}
+
 func TestATeleportByTheStepDoesNotSlide(t *testing.T) {
 	playMatch(t, link(60*ms, 0, 0), 144, func(m *match) {
 		m.here.after = func(h *hero, _ input) {
@@ -62,6 +91,31 @@ func TestATeleportByTheStepDoesNotSlide(t *testing.T) {
 		m.play(time.Second)
 		assert.False(t, slices.ContainsFunc(m.drawn, func(at identity.Vec3) bool { return at.Z != 0 && at.Z != 50 }))
 		assert.InDelta(t, 50, m.drawn[len(m.drawn)-1].Z, 0)
+	})
+}
+
+func TestAnObjectDoesNotJumpAsPredictionEndsAndStarts(t *testing.T) {
+	playMatch(t, link(60*ms, 0, 0), 144, func(m *match) {
+		owner, camera := m.server.Owner(m.hero), new(wall)
+		fixture.Must(t, m.server.ReplacePlayerForConnection(owner, camera, netserver.KeepOwned))
+		own := m.client.LocalPlayer()
+		m.sample, m.watched = east, own
+		m.play(time.Second)
+		last := m.drawn[len(m.drawn)-1]
+		for _, change := range []func() error{
+			func() error { return m.server.RemoveClientAuthority(m.hero) },
+			func() error {
+				_ = m.hero.SetPosition(m.hero.Position().Add(alongX.Scale(stride)))
+				return m.server.AssignClientAuthority(m.hero, owner)
+			},
+		} {
+			fixture.Must(t, change())
+			m.play(2 * time.Second)
+			m.drawn, last = append([]identity.Vec3{last}, m.drawn...), m.drawn[len(m.drawn)-1]
+			least, most := m.paces(alongX)
+			assert.Greater(t, least, -1.6)
+			assert.Less(t, most, 1.6)
+		}
 	})
 }
 

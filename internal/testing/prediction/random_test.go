@@ -70,7 +70,7 @@ func newBrawl(t *testing.T, seed uint64) *brawl {
 		if options.Host = i == 2 && r.IntN(2) == 0; options.Host {
 			options.Link = nil
 		}
-		options.Setup = b.followHooks
+		options.Setup, options.Config.Timeline = b.followHooks, r.IntN(2) == 0
 		p := b.join(options)
 		p.sample = func() input {
 			b.sampled++
