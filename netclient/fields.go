@@ -33,6 +33,8 @@ func InterpolatedField[V any](c *Client, o identity.Object, field *identity.Var[
 		panic(fmt.Sprintf("kagami: InterpolatedField was given a %s, and a field that is not one of its synced fields", r.bound.Name))
 	case !f.Interpolated:
 		panic(fmt.Sprintf("kagami: field %s of a %s is not tagged `sync:\"interpolate\"`", f.Name, r.bound.Name))
+	case r.predicted != nil && slices.Contains(r.predicted.fields, f):
+		return state.FromComponents[V](f.Kind, c.session.drawPredictedField(r.predicted, f))
 	case r.writes(f):
 		return field.Get()
 	}

@@ -86,7 +86,8 @@ type predicted struct {
 	// states holds its state before each of prediction.inputs, and after the last.
 	states []predictedState
 	// from and to are the ends of the latest step, between which it is drawn.
-	from, to track.Transform
+	from, to             track.Transform
+	fromValues, toValues [][]byte
 	// unsettled says that the frame at hand has replaced states[0], and starting that it is the first to.
 	unsettled, starting bool
 	correction          Correction // that the callbacks have yet to hear of
@@ -185,12 +186,19 @@ func (o *predicted) advance(inputs []wire.ObjectInput, dt time.Duration, replay 
 
 func (o *predicted) moveTo(next *predictedState) {
 	o.from, o.to = o.to, track.Transform{Position: identity.Vec3(next.Position), Rotation: next.Rotation.Quat(o.entity.Plane)}
-	if next.teleport {
-		o.from, o.fade = o.to, nil
+	if o.fromValues, o.toValues = o.toValues, next.Values; next.teleport {
+		o.from, o.fromValues, o.fade = o.to, o.toValues, nil
 	}
 }
 
 // drawPredicted returns where to draw o: part of the way through its latest step.
 func (s *session) drawPredicted(o *predicted) track.Transform {
 	return o.from.Towards(o.to, s.prediction.clock.Fraction())
+}
+
+// drawPredictedField is drawPredicted for one of o.fields.
+func (s *session) drawPredictedField(o *predicted, f *state.FieldInfo) state.Components {
+	i := slices.Index(o.fields, f)
+	from, to := state.ReadComponents(f.Kind, o.fromValues[i]), state.ReadComponents(f.Kind, o.toValues[i])
+	return mix(from, to, s.prediction.clock.Fraction(), f.Kind)
 }

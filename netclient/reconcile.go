@@ -184,7 +184,7 @@ func (s *session) replay(o *predicted, ready bool) {
 		o.states = o.states[:1]
 		o.entity.Load(&o.states[0].Snapshot, o.fields)
 		o.moveTo(&o.states[0])
-		if o.from = o.to; ready {
+		if o.from, o.fromValues = o.to, o.toValues; ready {
 			each(s.prediction.inputs, func(inputs []wire.ObjectInput) { o.advance(inputs, s.clock.dt, true) })
 		}
 	}

@@ -110,7 +110,7 @@ func (c *Conn) reportPrediction() {
 	}
 	p.news.States = p.news.States[:0]
 	for _, o := range p.objects {
-		if o.noteChanges(); o.entity.Teleported() {
+		if o.noteChanges(); o.entity.Teleporting() {
 			o.causes |= wire.CauseTeleport
 		}
 		if afresh || o.causes&^wire.CauseLateInputs != 0 {

@@ -121,9 +121,6 @@ func (s *Snapshot) Within(other *Snapshot, fields []*FieldInfo, tolerance float6
 	return within
 }
 
-// Teleported reports whether a server's entity has teleported since its Commit.
-func (e *Entity) Teleported() bool { return e.changed&teleported != 0 }
-
 // SetPredicted leaves the transform and the predicted fields of a client's entity to Step, or
 // returns them to their baselines at tick. Hooks hear of that.
 func (e *Entity) SetPredicted(predicted bool, tick uint32) {
@@ -145,7 +142,7 @@ func (e *Entity) Step(replay bool, step func()) (teleport bool) {
 	w.stepping, w.Replaying, e.changed = e, replay, 0
 	defer func() { w.stepping, w.Replaying = nil, false }()
 	step()
-	return e.Teleported()
+	return e.Teleporting()
 }
 
 // Baseline implements Predictable.

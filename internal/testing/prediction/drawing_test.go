@@ -10,6 +10,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport/linksim"
 )
@@ -77,6 +78,19 @@ func TestACorrectionIsBlendedInUnlessItIsATeleport(t *testing.T) {
 			require.InDelta(t, 50, at.Z, 1e-9)
 		}
 		assert.Len(t, m.corrections, 3)
+	})
+}
+
+func TestAPredictedFieldIsDrawnBetweenItsSteps(t *testing.T) {
+	playMatch(t, link(60*ms, 0, 0), 144, func(m *match) {
+		m.here.after = func(h *hero, _ input) { h.Push.Set(identity.Vec3{Y: h.Position().X}) }
+		m.onServer.after, m.sample = m.here.after, east
+		own := m.client.LocalPlayer().(*hero)
+		for range 50 {
+			m.play(3 * m.frame)
+			require.InDelta(t, m.drawn[len(m.drawn)-1].X, netclient.InterpolatedField(m.client, own, &own.Push).Y, 1e-9)
+		}
+		assert.Greater(t, own.Push.Get().Y, 5.0)
 	})
 }
 

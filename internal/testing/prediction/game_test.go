@@ -28,7 +28,7 @@ const (
 type (
 	hero struct {
 		identity.Identity
-		Push   identity.Var[identity.Vec3] `sync:"predicted"`
+		Push   identity.Var[identity.Vec3] `sync:"predicted,interpolate"`
 		Jumps  identity.Var[int32]         `sync:"predicted"`
 		Recent identity.Var[[]int32]       `sync:"owner,predicted"` // the numbers of its last two jumps
 		Health identity.Var[int32]
