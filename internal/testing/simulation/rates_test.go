@@ -96,16 +96,19 @@ func (p *peer) allowance(t *thing, eyes []*thing, tick uint64) (a allowance) {
 		delete(p.slow, t)
 		return a
 	}
-	var fastest float64
+	var fastest, latest float64
 	moved := false
 	// A swerve's velocity is the mean over a period, but one that is kept may be older.
 	for i := len(t.path) - 1; i > 0 && slow.period > 0; i-- {
 		step, recent := t.path[i].position.Sub(t.path[i-1].position).Len(), i >= len(t.path)-slow.period-2
-		fastest = max(fastest, step)
+		fastest, latest = max(fastest, step), cmp.Or(latest, step)
 		moved, a.anyAngle = moved || recent && step > 0, a.anyAngle || recent && t.path[i].rotation != t.path[i-1].rotation
 	}
 	if moved {
 		a.distance = 3 * float64(slow.period) * (fastest + p.quantum)
+	} else if latest > 0 && latest < p.quantum {
+		// It crept to a stop, so the full rate may still have a velocity, which a new slow rate keeps for a period.
+		a.distance = 2 * p.quantum
 	}
 	return a
 }
