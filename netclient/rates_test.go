@@ -103,9 +103,10 @@ func TestOnlyTransformsWaitForASlowRate(t *testing.T) {
 		owned, jumper, doomed, m := g.dancer(60), g.dancer(60), g.dancer(60), g.join()
 		require.Equal(t, []int{8, 8, 8}, g.periods(m, owned, jumper, doomed))
 		g.Step(phase)
+		delete(g.centres, doomed) // so that the full rate has nothing left to say of it
+		g.Step(1)
 
 		last := copyOf(m, doomed)
-		delete(g.centres, doomed)
 		delete(g.centres, jumper)
 		jumper.Gold.Set(7)
 		jumper.Tags.Add("new")

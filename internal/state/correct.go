@@ -100,7 +100,7 @@ func (s *sample) chooseSlowMove(u *wire.Update, m *wire.Motion, level uint8) (ok
 	switch {
 	case s.off.square() > maxOffset*maxOffset || speed > maxSpeed*maxSpeed:
 		return false
-	case !s.off.beyond(tolerance*unit) && !(stopped && m.Moving()):
+	case !s.off.beyond(tolerance*unit) && (!stopped || !m.Moving()):
 		u.Move = wire.MoveNone
 	case stopped || s.sudden(m):
 		u.Move = wire.MoveStop

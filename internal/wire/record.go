@@ -143,11 +143,11 @@ func (r *Reader) alias() uint32 {
 func (d *Decoder) readRecord(r *Reader, f *Frame, record *Record, t *TypeSpec, spawn bool) {
 	mask, firstField := r.Mask(), FirstFieldBit
 	if d.current {
-		if record.Head.read(r, mask[0], spawn); record.Extras&ExtraLead != 0 {
+		if record.read(r, mask[0], spawn); record.Extras&ExtraLead != 0 {
 			f.Leads = append(f.Leads, ObjectLead{record.ID, r.lead()})
 		}
 	} else {
-		record.Head.readReleased(r, mask[0], spawn)
+		record.readReleased(r, mask[0], spawn)
 		firstField = ReleasedFirstFieldBit
 	}
 	first := len(f.values)

@@ -79,11 +79,12 @@ func (g *game) connect(d dice) {
 	p.down.peer, g.peers = p, append(g.peers, p)
 	p.down.advance(g.server.TickNumber())
 	var dialer transport.Dialer = &p.up
-	if p.isHost() {
+	switch {
+	case p.isHost():
 		dialer, g.arrivingHosts = g.server.Host(), append(g.arrivingHosts, p)
-	} else if g.resumes() && !p.hostable && !p.released {
+	case g.resumes() && !p.hostable && !p.released:
 		dialer = redialer{p}
-	} else {
+	default:
 		p.up.Conn, p.down.Conn = memory.Pipe()
 		if g.server.AcceptConn(&p.down); p.released {
 			p.up.Conn = fixture.Released(p.up.Conn)
