@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -52,5 +53,5 @@ func (c *Conn) keepPace(q transport.Quality, now time.Time) {
 	if s.config.FixedRates {
 		q.Backlog = 0
 	}
-	s.replicator.Throttle(&c.peer, q.Backlog)
+	s.replicator.Throttle(&c.peer, replication.Link{RTT: q.RTT, Backlog: q.Backlog, BacklogBytes: q.BacklogBytes})
 }

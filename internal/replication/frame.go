@@ -48,7 +48,7 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		b = a.appendSections(b, p)
 		unreliable = a.batches
 	}
-	if a.frame, p.lastFrame = b, r.tick; p.limited {
+	if a.frame, p.lastFrame = b, r.tick; p.limited || p.metered {
 		p.budget.spend(b, unreliable)
 	}
 	return b, unreliable

@@ -49,6 +49,7 @@ type Peer struct {
 	prediction *wire.Prediction // for its next frame
 
 	suspended bool
+	metered   bool      // the throttle needs its bytes counted
 	despawns  []despawn // of objects that the last frame spawned only for their calls
 
 	throttle  throttle

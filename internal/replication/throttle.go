@@ -11,61 +11,115 @@ const (
 	clearBacklog  = 50 * time.Millisecond
 	// settleTime is about how long a new slowdown takes to show in the bytes.
 	settleTime = 500 * time.Millisecond
-	// A faster rate is tried once the link has kept up for a while. That wait doubles each time
-	// that the link falls behind within failedWithin of a try.
-	firstWait, longestWait = time.Second, 16 * time.Second
-	failedWithin           = 4 * time.Second
+	// linkShare is how much of what a link delivers when it is behind the frames may take. The rest
+	// works off the backlog, and pays for headers, which only frames that wait together can share.
+	linkShare = 0.6
+	// A faster rate that is known to fit comes after stepWait. Any other is a try, which costs a hitch
+	// if it fails, so it waits for tryWait. A try has held if the link keeps up for tryTime,
+	// with a round trip that has not risen by tryDelay.
+	stepWait, tryWait, tryTime = time.Second, 15 * time.Second, 2 * time.Second
+	tryDelay                   = 80 * time.Millisecond
 	// Of a byte budget, transforms, fields and calls may take steadyShare, or
 	// streamingShare while more than a few spawns wait. Spawns get the rest.
 	steadyShare, streamingShare = 0.9, 0.6
 	fewSpawns                   = 8
 )
 
-// A throttle chooses a peer's slowdown. Its times are the game's.
-type throttle struct {
-	backlog time.Duration // at the last look
-	// When the slowdown last changed, when it was last lowered, and when the link was last not clear.
-	changedAt, loweredAt, busyAt time.Duration
-	wait                         time.Duration
-
-	// The latest rate of the budget's steadyBytes, or -1, and where the next is measured from.
-	rate          float64
-	measuredAt    time.Duration
-	measuredBytes uint64
+// A Link is what the throttle reads of a transport.Quality.
+type Link struct {
+	RTT, Backlog time.Duration
+	BacklogBytes int
 }
 
-// Throttle slows p's transforms down while its link is behind or it is over its budget, and
-// speeds them up again. Call it a few times a second. backlog is how far behind the link is.
-func (r *Replicator) Throttle(p *Peer, backlog time.Duration) {
-	t, level := &p.throttle, p.Slowdown()
-	if level == 0 && backlog == 0 && t.backlog == 0 && p.budget.rate == 0 {
+// A throttle chooses a peer's slowdown. Its times are the game's.
+type throttle struct {
+	backlog  time.Duration // at the last look
+	lookedAt time.Duration
+	// When the slowdown last changed, and when the link was last not clear.
+	changedAt, busyAt time.Duration
+	trying            bool          // the last change was a try
+	held              bool          // the last try did, so the next need not wait
+	tryRTT            time.Duration // before it
+
+	sent gauge // of the budget's steadyBytes, at this slowdown
+	// delivered runs while the link is not clear. Its rate is then the link's width.
+	delivered gauge
+	width     float64 // 0 if the link has not been found too narrow
+}
+
+// A gauge measures how fast a count of bytes grows.
+type gauge struct {
+	rate  float64 // bytes a second, or -1 until it is known
+	since time.Duration
+	start uint64
+}
+
+func newGauge(count uint64, now time.Duration) gauge { return gauge{-1, now, count} }
+
+func (g *gauge) read(count uint64, now time.Duration) (known bool) {
+	if known = now-g.since >= settleTime; known {
+		g.rate = float64(max(int64(count-g.start), 0)) / (now - g.since).Seconds()
+	}
+	return known
+}
+
+// Throttle slows p's transforms down while its link is behind or it is over its budget, and speeds
+// them up again. Call it a few times a second.
+func (r *Replicator) Throttle(p *Peer, link Link) {
+	t, level, backlog := &p.throttle, p.Slowdown(), link.Backlog
+	if p.metered = level > 0 || backlog > 0 || t.backlog > 0 || p.budget.rate > 0 || t.trying; !p.metered {
 		return
 	}
 	now := time.Duration(r.tick) * (time.Second / time.Duration(r.tickRate))
-	behind, excess := t.watchLink(backlog, now), t.watchBudget(p, now)
-	switch {
-	case now-t.changedAt < settleTime:
-	case behind && level < MaxSlowdown:
-		if t.wait = min(2*t.wait, longestWait); now-t.loweredAt > failedWithin {
-			t.wait = firstWait
-		}
-		level, t.loweredAt = level+1, 0
-	case excess > 1:
-		level += min(int(math.Ceil(math.Log2(excess))), 2)
-	case excess >= 0 && excess < 0.5 && level > 0 && now-max(t.busyAt, t.changedAt) >= t.wait:
-		if t.loweredAt != 0 || t.wait == 0 { // the last try held
-			t.wait = firstWait
-		}
-		level, t.loweredAt = level-1, now
+	t.watchFrames(p.budget.steadyBytes, now)
+	behind := t.watchLink(backlog, p.budget.steadyBytes-uint64(link.BacklogBytes), now)
+	// A change of rates is itself a burst, so the round trip counts only once that has passed.
+	failed := t.trying && (backlog > behindBacklog || now-t.changedAt > 2*settleTime && link.RTT > t.tryRTT+tryDelay)
+	if t.trying && !failed && backlog <= clearBacklog && now-t.changedAt >= tryTime {
+		t.trying, t.held = false, true
+	}
+	// Both are multiples of the room that there is.
+	ofBudget, ofLink := t.sent.rate/budgetRoom(p), t.sent.rate/t.linkRoom()
+	switch calm := now - max(t.busyAt, t.changedAt); {
+	case failed:
+		level, t.trying, t.held = level+1, false, false
+	case t.sent.rate < 0:
+	case behind && t.delivered.rate >= 0:
+		t.width, t.held = max(t.delivered.rate, 1), false
+		level += levelsFor(max(t.sent.rate/t.linkRoom(), ofBudget))
+	case ofBudget > 1:
+		level += levelsFor(ofBudget)
+	case ofBudget >= 0.5 || level == 0 || t.trying:
+	case ofLink < 0.6 && calm >= stepWait: // a level saves less than half
+		level--
+	case calm >= tryWait || t.held:
+		level, t.trying, t.tryRTT = level-1, true, link.RTT
 	}
 	if level = min(level, MaxSlowdown); level != p.Slowdown() {
 		p.SetSlowdown(level)
-		t.changedAt, t.rate = now, -1
+		t.changedAt, t.sent.rate = now, -1
+	}
+	t.lookedAt = now
+}
+
+// levelsFor returns by how many levels to slow frames that take this multiple of their room.
+func levelsFor(excess float64) int { return int(min(math.Ceil(math.Log2(max(excess, 1))), 2)) }
+
+func (t *throttle) watchFrames(sent uint64, now time.Duration) {
+	switch {
+	case t.sent.since < t.changedAt+settleTime || now-t.lookedAt > settleTime:
+		t.sent = newGauge(sent, now)
+	case t.sent.read(sent, now):
+		t.sent.since, t.sent.start = now, sent
 	}
 }
 
 // watchLink reports whether the link is behind, was so at the last look, and is not catching up.
-func (t *throttle) watchLink(backlog, now time.Duration) (behind bool) {
+func (t *throttle) watchLink(backlog time.Duration, delivered uint64, now time.Duration) (behind bool) {
+	if t.backlog <= clearBacklog || now-t.lookedAt > settleTime {
+		t.delivered = newGauge(delivered, now)
+	}
+	t.delivered.read(delivered, now)
 	behind = t.backlog > behindBacklog && backlog > max(behindBacklog, t.backlog-clearBacklog)
 	if t.backlog = backlog; backlog > clearBacklog {
 		t.busyAt = now
@@ -73,20 +127,21 @@ func (t *throttle) watchLink(backlog, now time.Duration) (behind bool) {
 	return behind
 }
 
-// watchBudget returns the peer's steady bytes as a multiple of their share, or less than 0 if
-// those of this slowdown are not yet known.
-func (t *throttle) watchBudget(p *Peer, now time.Duration) float64 {
-	b, elapsed := &p.budget, now-t.measuredAt
-	if b.rate == 0 || t.measuredAt < t.changedAt+settleTime || elapsed > 4*settleTime {
-		t.rate, t.measuredAt, t.measuredBytes = -1, now, b.steadyBytes
-	} else if elapsed >= settleTime {
-		t.rate, t.measuredAt, t.measuredBytes = float64(b.steadyBytes-t.measuredBytes)/elapsed.Seconds(), now, b.steadyBytes
+func (t *throttle) linkRoom() float64 {
+	if t.width == 0 {
+		return math.Inf(1)
 	}
-	switch {
-	case b.rate == 0:
-		return 0
+	return linkShare * t.width
+}
+
+// budgetRoom returns the bytes a second that p's budget leaves for all but its spawns.
+func budgetRoom(p *Peer) float64 {
+	switch rate := float64(p.budget.rate); {
+	case rate == 0:
+		return math.Inf(1)
 	case p.spawns.pending.len() > fewSpawns:
-		return t.rate / (streamingShare * float64(b.rate))
+		return streamingShare * rate
+	default:
+		return steadyShare * rate
 	}
-	return t.rate / (steadyShare * float64(b.rate))
 }

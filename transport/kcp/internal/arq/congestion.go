@@ -17,8 +17,9 @@ const (
 	backOff = 0.9
 	// firstStep is the fraction by which the rate grows in a round. It doubles while the link shows room.
 	firstStep = 1.0 / 32
-	// calm is how long after congestion the rate stays limited.
-	calm = 10 * time.Second
+	// calm is how long after congestion the rate stays limited. By then the
+	// losses that it caused are forgotten, which would have called for repeats.
+	calm = 40 * time.Second
 
 	// The link is judged in rounds, of at least its round trip and these.
 	leastRound    = 100 * time.Millisecond
@@ -62,6 +63,7 @@ type round struct {
 	bytes          int
 	least          time.Duration // round trip
 	limited        bool
+	flooded        bool // the peer reports a loss that repeats have hidden from the counts
 }
 
 type throughput struct {
@@ -85,11 +87,26 @@ func (c *controller) restart() {
 	c.round, c.losses.score = round{start: Never, least: Never}, 0
 }
 
-func (c *controller) maySend(now time.Duration) bool {
+func (c *controller) mostTokens() float64 { return max(fullCost, c.rate*burst.Seconds()) }
+
+func (c *controller) refill(now time.Duration) {
+	c.tokens, c.filled = min(c.tokens+c.rate*(now-c.filled).Seconds(), c.mostTokens()), now
+}
+
+// repeat reports whether the link has room to spare for a repeat, and takes it.
+func (c *controller) repeat(cost int, now time.Duration) bool {
 	if c.rate > 0 {
-		c.tokens = min(c.tokens+c.rate*(now-c.filled).Seconds(), max(fullCost, c.rate*burst.Seconds()))
-		c.filled = now
+		if c.refill(now); c.delays.raised() || c.tokens < c.mostTokens()/2+float64(min(cost, fullCost/2)) {
+			return false
+		}
+		c.tokens -= float64(cost)
 	}
+	c.repeated = now
+	return true
+}
+
+func (c *controller) maySend(now time.Duration) bool {
+	c.refill(now)
 	c.blocked = c.opens() > now
 	c.limited = c.limited || c.blocked
 	return !c.blocked
@@ -186,8 +203,10 @@ func (c *controller) judge(rtt *roundTrip, now time.Duration) {
 		c.delays.drain(int(c.rate*rtt.base.Seconds()), before)
 	case lossy:
 		c.slow(width, now)
+	case c.flooded && now-c.repeated < leastPause:
+		c.slow(delivered.plus(c.previous).rate(), now)
 	case c.rate == 0:
-	case now-c.slowed >= calm && !c.limited:
+	case now-c.slowed >= c.calm() && !c.limited:
 		c.rate, c.losses = 0, lossJudge{tolerance: max(c.losses.tolerance, firstTolerance)}
 	case !c.limited || c.doubtful():
 		c.step = firstStep
@@ -199,6 +218,14 @@ func (c *controller) judge(rtt *roundTrip, now time.Duration) {
 	}
 	c.resize(rtt)
 	c.previous = delivered
+}
+
+// calm is longer while the delay is raised, since that may be a queue that never empties.
+func (c *controller) calm() time.Duration {
+	if c.delays.raised() {
+		return 4 * calm
+	}
+	return calm
 }
 
 // resize leaves the pace to the rate. The window only stops a sender whose link has gone.

@@ -38,6 +38,9 @@ type delayJudge struct {
 // floor returns the round trip with no queue.
 func (j *delayJudge) floor(rtt *roundTrip) time.Duration { return rtt.base + j.ambient }
 
+// raised reports whether the round trip is well above the least ever seen, whoever is the cause.
+func (j *delayJudge) raised() bool { return j.ambient+j.queue > queueTarget }
+
 // healthy returns how long an acknowledgement may take on a link that keeps up.
 func (j *delayJudge) healthy(rtt *roundTrip) time.Duration {
 	if !rtt.known {

@@ -12,7 +12,7 @@ const (
 	repeatSpan    = 16
 	repeatBacklog = 3 * MaxData
 	// mostRepairedLoss is the loss past which repeats are more likely its cause than its cure.
-	mostRepairedLoss = 0.4
+	mostRepairedLoss = 0.33
 	// mostCredit bounds what repeats can save up or owe, in bytes.
 	mostCredit = 2 * MaxSegments
 )
@@ -36,6 +36,7 @@ func repeatsFor(loss float64) (repeats uint8, earning float64) {
 func (s *sender) planRepeats(o *outgoing, loss float64, now time.Duration) {
 	if s.uncut() <= repeatBacklog && s.lost < repeatSpan && s.control.mayRepeat(now) {
 		repeats, earning := repeatsFor(loss)
+		s.control.flooded = loss > mostRepairedLoss && s.control.rate == 0
 		o.repeats, o.spare = repeats, false
 		s.credit = min(s.credit+int(earning*float64(o.size+2*HeaderSize)), mostCredit)
 	}
@@ -55,9 +56,12 @@ func (s *sender) packRepeats(p *packet, now time.Duration) bool {
 		if o.size > p.room() {
 			return false
 		}
+		if !s.control.repeat(o.cost(), now) {
+			o.repeats = 0
+			continue
+		}
 		o.repeats, o.spare = o.repeats-1, true
 		s.credit = max(s.credit-HeaderSize-o.size, -mostCredit)
-		s.control.repeated = now
 		s.emit(p, i, now)
 	}
 	return true

@@ -36,6 +36,7 @@ type (
 		identity.Identity
 		Health  identity.Var[int32]
 		heading float64
+		trail   []identity.Vec3 // on the server, its position in each tick
 	}
 	command struct{ Number int }
 	answer  struct{ Number int }
@@ -50,6 +51,8 @@ type setting struct {
 	// weave makes every object steer in every tick, for frames of several times the size.
 	weave bool
 	more  int // objects
+	// fixedRates keeps the server from slowing a link that is behind.
+	fixedRates bool
 }
 
 func (s setting) String() string {
@@ -125,7 +128,7 @@ func (g *game) setUp() {
 	err := errors.Join(identity.Register[walker](schema, "walker"),
 		message.Register[command](schema, "command"), message.Register[answer](schema, "answer"))
 	require.NoError(g.t, err)
-	g.server, err = netserver.New(schema, netserver.Config{FixedRates: true})
+	g.server, err = netserver.New(schema, netserver.Config{FixedRates: g.fixedRates})
 	require.NoError(g.t, err)
 	g.client, err = netclient.New(schema, netclient.Config{})
 	require.NoError(g.t, err)
@@ -229,6 +232,7 @@ func (g *game) update(dt time.Duration) {
 		if err := errors.Join(w.SetYaw(w.heading), w.SetPosition(w.Position().Add(step))); err != nil {
 			g.t.Fatal(err)
 		}
+		w.trail = append(w.trail, w.Position())
 	}
 }
 

@@ -88,3 +88,8 @@ func TestLossTable(t *testing.T) {
 		}
 	}
 }
+
+func TestLossAloneSlowsNoRates(t *testing.T) {
+	fixed, free := measure(t, setting{weave: true, fixedRates: true}, 0.1, 1, time.Minute), measure(t, setting{weave: true}, 0.1, 1, time.Minute)
+	assert.InEpsilon(t, fixed.down, free.down, 0.02)
+}
