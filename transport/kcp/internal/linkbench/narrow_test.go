@@ -110,7 +110,7 @@ func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
 func TestPictureStaysFreshOnANarrowLink(t *testing.T) {
 	for _, s := range slowdowns[:2] {
 		for _, queue := range queues {
-			r := squeeze(t, s, queue, 2)
+			r := squeeze(t, s, queue, 1)
 			assert.Less(t, r.offered, 1.2, "%v, %v", s, queue)
 			assert.LessOrEqual(t, r.age, 600*time.Millisecond, "%v, %v", s, queue)
 		}
