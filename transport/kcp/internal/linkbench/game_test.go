@@ -48,6 +48,7 @@ type setting struct {
 	tls  bool
 	// plain gives the client kcp-go's state machine, as a released one has.
 	plain bool
+	tcp   bool
 	// weave makes every object steer in every tick, for frames of several times the size.
 	weave bool
 	more  int // objects
@@ -65,6 +66,8 @@ func (s setting) String() string {
 		name += ", TLS"
 	case s.plain:
 		name += ", plain KCP"
+	case s.tcp:
+		name += ", TCP"
 	}
 	return name
 }
@@ -80,11 +83,10 @@ type game struct {
 	t        *testing.T
 	random   *rand.Rand
 	server   *netserver.Server
-	listener *kcp.Listener
 	client   *netclient.Client
 	wire     *linksim.Link
 	walkers  []*walker
-	uplink   atomic.Uint64 // bytes
+	down, up traffic
 
 	start                            time.Time // when the player was at 0
 	nextTick, nextFrame, nextCommand time.Time
@@ -148,7 +150,13 @@ func (g *game) setUp() {
 		g.answered++
 		g.result.roundTrips = append(g.result.roundTrips, time.Since(g.commanded[m.Number]))
 	})
-	g.connect()
+	g.wire, err = linksim.New(g.link)
+	require.NoError(g.t, err)
+	if g.tcp {
+		g.connectTCP()
+	} else {
+		g.connectKCP()
+	}
 
 	// The three loops are out of step, by amounts that the seed picks.
 	now := time.Now()
@@ -157,46 +165,50 @@ func (g *game) setUp() {
 	g.nextCommand = now.Add(time.Duration(g.random.Int64N(int64(tick))))
 }
 
-func (g *game) connect() {
-	var (
-		network memnet.Network
-		err     error
-	)
-	g.wire, err = linksim.New(g.link)
-	require.NoError(g.t, err)
-	server := kcp.Config{ListenPacket: network.ListenPacket}
+func (g *game) connectKCP() {
+	var network memnet.Network
+	server := kcp.Config{ListenPacket: func(kind, addr string) (net.PacketConn, error) {
+		pc, err := network.ListenPacket(kind, addr)
+		return counted{pc, &g.down}, err
+	}}
 	client := kcp.Config{ListenPacket: func(kind, addr string) (net.PacketConn, error) {
 		pc, err := network.ListenPacket(kind, addr)
-		return counted{g.wire.PacketConn(pc), &g.uplink}, err
+		return counted{g.wire.PacketConn(pc), &g.up}, err
 	}}
 	if g.tls {
 		server.TLS, client.TLS = testcert.New(g.t)
 	}
-	g.listener, err = server.Listen(address)
+	listener, err := server.Listen(address)
 	require.NoError(g.t, err)
-	g.server.Accept(g.listener)
+	g.server.Accept(listener)
 	dialer := client.Dialer(address)
 	if g.plain {
 		socket, err := client.ListenPacket("udp", ":0")
 		require.NoError(g.t, err)
-		dialer = plainkcp.Dialer{Socket: socket, Server: g.listener.Addr()}
+		dialer = plainkcp.Dialer{Socket: socket, Server: listener.Addr()}
 	}
 	require.NoError(g.t, g.client.Connect(dialer))
 }
 
+type traffic struct{ bytes, datagrams atomic.Uint64 }
+
+func (t *traffic) take() (bytes, datagrams uint64) { return t.bytes.Swap(0), t.datagrams.Swap(0) }
+
 type counted struct {
 	net.PacketConn
-	bytes *atomic.Uint64
+	sent *traffic
 }
 
 func (c counted) WriteTo(p []byte, to net.Addr) (int, error) {
-	c.bytes.Add(uint64(len(p)))
+	c.sent.bytes.Add(uint64(len(p)))
+	c.sent.datagrams.Add(1)
 	return c.PacketConn.WriteTo(p, to)
 }
 
 func (g *game) play(d time.Duration) result {
 	g.result = result{time: d}
-	down, up := g.listener.Stats(), g.uplink.Load()
+	g.down.take()
+	g.up.take()
 	for end := time.Now().Add(d); time.Now().Before(end); {
 		if g.nextTick.Before(g.nextFrame) {
 			time.Sleep(time.Until(g.nextTick))
@@ -208,9 +220,8 @@ func (g *game) play(d time.Duration) result {
 			g.nextFrame = g.nextFrame.Add(frame)
 		}
 	}
-	stats := g.listener.Stats()
-	g.result.down, g.result.datagrams = stats.BytesSent-down.BytesSent, stats.DatagramsSent-down.DatagramsSent
-	g.result.up = g.uplink.Load() - up
+	g.result.down, g.result.datagrams = g.down.take()
+	g.result.up, _ = g.up.take()
 	return g.result
 }
 
