@@ -75,7 +75,8 @@ func (s *session) handleDelayedFrame(payload []byte, arrived time.Time) error {
 // schedule applies the part of a frame that is immediate, and queues the rest.
 func (s *session) schedule(d *delayed, cuts bool) {
 	t, f := s.timeline, &d.decoded
-	if cuts || f.Tick <= s.clock.first {
+	noPicture := len(s.replicas)+len(t.ahead)+len(t.queue) == 0 // as between two scenes
+	if cuts || noPicture || f.Tick <= s.clock.first {
 		s.clock.cut(f.Tick)
 		steps(s.playAll, func() {
 			t.seen, s.pending = f.Tick, d.pending
@@ -215,7 +216,8 @@ func (s *session) delayCalls(calls []wire.Call) []wire.Call {
 	}
 	d := &delayed{pending: t.pending, bytes: int(unsafe.Sizeof(delayed{}))}
 	calls = slices.DeleteFunc(calls, func(c wire.Call) bool {
-		waits := c.Form == wire.FormMessage || c.Form == wire.FormObject && s.latest(c.Target) != nil && !s.owns(c.Target)
+		r := s.latest(c.Target)
+		waits := c.Form == wire.FormMessage || c.Form == wire.FormObject && r != nil && !r.owned() && r.delay.immediateAt < s.tick
 		if waits {
 			c.Body = bytes.Clone(c.Body)
 			d.Calls, d.bytes = append(d.Calls, c), d.bytes+int(unsafe.Sizeof(c))+len(c.Body)

@@ -23,10 +23,12 @@ func (c *Conn) timeMove(h int32, m *state.Move, arrived time.Time) {
 // of such a field. A host's game moves what the host owns between ticks, at its own frame rate.
 func (s *Server) written(e *state.Entity, slot int) {
 	s.replicator.Correct(e.Handle, slot)
-	if slot != wire.TransformSlot || s.ticking {
+	if slot != wire.TransformSlot {
 		return
 	}
-	if c := s.ownerOf(e.Handle); c != nil && c.IsHost() {
+	if c := s.ownerOf(e.Handle); c != nil && c.IsHost() && !s.ticking {
 		c.timeMove(e.Handle, new(state.Move), s.probe.Now())
+	} else {
+		s.replicator.ServerMoves(e.Handle)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// However its owner times its moves, a path is drawn no later than the longer of these.
+	// However its owner times a move, it is drawn within the longer of these of its arrival.
 	maxDelaySeconds, maxDelayTicks = 0.5, 3
 	// Two moves that are further apart than both of these have a rest between them.
 	restSeconds, restTicks = 0.15, 2.5
@@ -40,6 +40,7 @@ type Path struct {
 type step struct {
 	ticks float64
 	to    state.Pose
+	age   float64 // how many ticks have been drawn since it was added
 }
 
 // Done reports whether the object is drawn where it is.
@@ -80,20 +81,25 @@ func (p *Path) Move(from state.Pose, c *Clock, stamp uint16, arrived, tickRate f
 }
 
 func (p *Path) add(ticks float64, to state.Pose) {
-	p.steps, p.left = append(p.steps, step{ticks, to}), p.left+ticks
+	p.steps, p.left = append(p.steps, step{ticks: ticks, to: to}), p.left+ticks
+}
+
+// Interrupt precedes the server's own move of an object that is at from, which is then a step of its own.
+func (p *Path) Interrupt(from state.Pose) {
+	if p.open {
+		p.steps[len(p.steps)-1].to, p.open = from, false
+	}
 }
 
 func maxDelay(tickRate float64) float64 { return max(maxDelaySeconds*tickRate, maxDelayTicks) }
 
 // Advance returns the pose to draw at tick, for a path that is not done and an object that is at actual.
 func (p *Path) Advance(actual state.Pose, tick, tickRate float64, plane state.Plane) state.Pose {
-	if last := &p.steps[len(p.steps)-1]; p.open {
-		last.to, p.open = actual, false
-	} else if last.to != actual {
+	if p.Interrupt(actual); p.steps[len(p.steps)-1].to != actual {
 		p.add(1, actual)
 		p.clock = nil
 	}
-	p.left, p.starts = p.leftAt(tick, tickRate), false
+	p.left, p.starts = min(p.leftAt(tick, tickRate), p.age(maxDelay(tickRate))), false
 	if p.left <= 0 {
 		p.Clear()
 		return actual
@@ -121,6 +127,17 @@ func (p *Path) leftAt(tick, tickRate float64) float64 {
 		return p.left - min(1+(excess-spareTicks)/max(speedUpSeconds*tickRate, 1), maxSpeed)
 	}
 	return p.left - 1
+}
+
+// age counts a tick, and returns the most that may be left if each step is to end by the age limit.
+func (p *Path) age(limit float64) float64 {
+	most, after := limit, 0.0
+	for i := len(p.steps) - 1; i > 0; i-- {
+		s := &p.steps[i]
+		s.age++
+		most, after = min(most, after+limit-s.age), after+s.ticks
+	}
+	return most
 }
 
 // trim leaves at most limit to be drawn, and drops the steps before that. It returns how long it is

@@ -43,6 +43,13 @@ func (r *Replicator) OwnerMoves(p *Peer, h int32, stamp uint16, arrived float64)
 	path.Move(poseOf(e), p.moveClock, stamp, arrived, float64(r.tickRate))
 }
 
+// ServerMoves precedes the game's own move of an object that an owner may have moved.
+func (r *Replicator) ServerMoves(h int32) {
+	if path := r.playouts.byHandle[h]; path != nil {
+		path.Interrupt(poseOf(path.entity))
+	}
+}
+
 func poseOf(e *state.Entity) state.Pose {
 	return state.Pose{Position: e.Position, Rotation: e.Rotation}
 }

@@ -98,8 +98,12 @@ type seat struct {
 	host, released bool
 	link           linkmodel.Config
 	config         netclient.Config
-	frameLength    time.Duration // 1/144 s by default
+	wrap           func(transport.Conn) transport.Conn // the client's end of each dial
+	setup          func(*player)                       // before it joins
+	frameLength    time.Duration                       // 1/144 s by default
 }
+
+var jittery = seat{link: linkmodel.Config{Latency: 40 * ms, Jitter: 20 * ms}}
 
 func roundTrip(d time.Duration) seat { return seat{link: linkmodel.Config{Latency: d / 2}} }
 
@@ -110,8 +114,7 @@ type player struct {
 	game   *game
 	conn   *netserver.Conn
 	line   *linkmodel.Link
-	end    transport.Conn // the client's end of the latest dial
-	hero   *hero          // the server's
+	hero   *hero // the server's
 	events fixture.Events
 	err    error
 	// frame runs after each Tick, and then the cameras do.
@@ -133,7 +136,9 @@ func (g *game) join(s seat) *player {
 		if g.AcceptConn(server); s.released {
 			return fixture.Released(client)
 		}
-		p.end = client
+		if s.wrap != nil {
+			return s.wrap(client)
+		}
 		return client
 	}))
 	if s.host {
@@ -145,6 +150,9 @@ func (g *game) join(s seat) *player {
 		}
 	})
 	p.Client, g.players = fixture.Connect(g.t, g.schema, s.config, dialer), append(g.players, p)
+	if s.setup != nil {
+		s.setup(p)
+	}
 	for p.LocalPlayer() == nil {
 		g.run(frameLength)
 		require.NoError(g.t, p.err)
@@ -276,4 +284,8 @@ func (r review) requireSpeed(t *testing.T, slowest, fastest float64) {
 	t.Helper()
 	require.GreaterOrEqual(t, r.slowest, slowest, r.String())
 	require.LessOrEqual(t, r.fastest, fastest, r.String())
+}
+
+func angleBetween(a, b identity.Quat) float64 {
+	return 2 * math.Acos(min(math.Abs(a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W), 1))
 }

@@ -54,8 +54,8 @@ func watchEdits[K, V any](a *audit, o identity.Object, field identity.Collection
 	})
 }
 
-func newAudit(t *testing.T) *audit {
-	c, err := netclient.New(schema(), netclient.Config{})
+func newAudit(t *testing.T, config netclient.Config) *audit {
+	c, err := netclient.New(schema(), config)
 	require.NoError(t, err)
 	a := &audit{Client: c, t: t, open: map[span]bool{}, sizes: map[sized]*int{}}
 	c.OnConnect(func() {
@@ -141,22 +141,28 @@ func FuzzClientFrames(f *testing.F) {
 	f.Add([]byte(nil), inParts)
 
 	f.Fuzz(func(t *testing.T, otherWelcome, input []byte) {
-		a := newAudit(t)
-		server, clientEnd := memory.Pipe()
-		require.NoError(t, a.Connect(&backlog{Conn: clientEnd}))
 		if len(otherWelcome) == 0 {
 			otherWelcome = welcome
 		}
-		for _, payload := range append([][]byte{otherWelcome}, splitPayloads(input)...) {
-			_ = server.Send(transport.Reliable, payload)
-			if err := a.Tick(); err != nil {
-				require.ErrorAs(t, err, new(*transport.CloseError))
-				break
-			}
-			a.frame()
+		for _, timeline := range []bool{false, true} {
+			newAudit(t, netclient.Config{Timeline: timeline}).hear(append([][]byte{otherWelcome}, splitPayloads(input)...))
 		}
-		a.Close()
-		require.Empty(t, a.open)
-		require.Zero(t, a.requests)
 	})
+}
+
+func (a *audit) hear(payloads [][]byte) {
+	server, clientEnd := memory.Pipe()
+	require.NoError(a.t, a.Connect(&backlog{Conn: clientEnd}))
+	for _, payload := range payloads {
+		_ = server.Send(transport.Reliable, payload)
+		if err := a.Tick(); err != nil {
+			require.ErrorAs(a.t, err, new(*transport.CloseError))
+			break
+		}
+		a.frame()
+	}
+	_ = server.Send(transport.Reliable, nil) // malformed, so that a timeline applies all that it has queued
+	require.Error(a.t, a.Tick())
+	require.Empty(a.t, a.open)
+	require.Zero(a.t, a.requests)
 }

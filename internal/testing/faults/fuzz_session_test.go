@@ -202,7 +202,7 @@ func playToServer(t *testing.T, input []byte, cuts uint64) (stats netserver.Stat
 // connection, but has to keep its word to the game's callbacks.
 func playToClient(t *testing.T, input []byte) (resumes int, err error) {
 	synctest.Test(t, func(t *testing.T) {
-		a := newAudit(t)
+		a := newAudit(t, netclient.Config{})
 		a.HandleChallenge(func(challenge []byte, answer func([]byte)) { answer(challenge) })
 		a.OnInterrupt(func(error) { require.True(t, a.open[span{what: "connection"}]); a.turn("interruption", nil, true) })
 		a.OnResume(func() { a.turn("interruption", nil, false); resumes++ })
