@@ -109,15 +109,20 @@ const (
 	ForceHidden = Visibility(state.ForceHidden)
 	// ForceShown shows the object to every connection in the world.
 	ForceShown = Visibility(state.ForceShown)
+	// TeamOnly hides the object from connections whose player is not on its team, unless they
+	// own it or it is pinned to them. For the team, the interest manager decides.
+	TeamOnly = Visibility(state.TeamOnly)
+	// PinnedOnly hides the object from all but its owner and the connections that it is pinned to.
+	PinnedOnly = Visibility(state.PinnedOnly)
 )
 
 // Visibility returns the object's override.
 func (i *Identity) Visibility() Visibility { return Visibility(i.e.Visibility) }
 
-// SetVisibility sets the override. It panics on a value that is none of the three.
+// SetVisibility sets the override. It panics on a value that is none of those above.
 func (i *Identity) SetVisibility(v Visibility) {
-	if v > ForceShown {
-		panic(fmt.Sprintf("kagami: visibility %d is not DefaultVisibility, ForceHidden or ForceShown", v))
+	if v > PinnedOnly {
+		panic(fmt.Sprintf("kagami: visibility %d is not DefaultVisibility, ForceHidden, ForceShown, TeamOnly or PinnedOnly", v))
 	}
 	i.e.Configure("visibility")
 	i.e.Visibility = state.Visibility(v)

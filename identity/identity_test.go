@@ -52,7 +52,7 @@ func TestBadNumberIsNamedAndChangesNothing(t *testing.T) {
 		assert.ErrorContains(t, o.SetViewRange(bad), fmt.Sprint("view range ", bad))
 		assert.ErrorContains(t, o.SetVisibleRange(bad), fmt.Sprint("visible range ", bad))
 	}
-	assert.PanicsWithValue(t, "kagami: visibility 3 is not DefaultVisibility, ForceHidden or ForceShown", func() { o.SetVisibility(3) })
+	assert.PanicsWithValue(t, "kagami: visibility 5 is not DefaultVisibility, ForceHidden, ForceShown, TeamOnly or PinnedOnly", func() { o.SetVisibility(5) })
 
 	s.Step(1)
 	assert.Equal(t, at, o.Position())

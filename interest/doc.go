@@ -5,7 +5,7 @@
 //	interest.All(interest.Scene(), interest.SpatialHash(50))
 //
 // A strategy speaks of objects only: a connection sees what any of its viewpoints sees.
-// Ownership, identity.ForceHidden, identity.ForceShown and pins come before the strategy.
+// Ownership, an object's identity.Visibility and pins come before the strategy.
 // A bad argument to a constructor is reported by netserver.New.
 //
 // To write your own, implement [Manager], whose one method is the definition. The other

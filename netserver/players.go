@@ -117,7 +117,9 @@ func (c *Conn) setPlayer(h int32) {
 	if c.ready && c.player != objects.None {
 		s.interest.RemoveViewpoint(&c.peer.Observer, c.player)
 	}
-	c.player = h
+	if c.player, c.peer.Observer.Member = h, nil; h != objects.None {
+		c.peer.Observer.Member = s.objects.Identity(h)
+	}
 	c.peer.SetPlayer(h, c.ready)
 }
 

@@ -82,7 +82,7 @@ func (c *Conn) Viewpoints() iter.Seq[identity.Object] {
 }
 
 // SeenBy yields what any spawned object sees now, as a viewpoint would: what the interest
-// manager says, which is usually the object itself too, with ForceShown and ForceHidden applied.
+// manager says, which is usually the object itself too, with each object's Visibility applied.
 func (s *Server) SeenBy(o identity.Object) iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		if h, ok := s.objects.Find(o); ok {

@@ -79,6 +79,7 @@ func Watch[T identity.Object](s *Server, viewer identity.Object, enter, leave fu
 	for _, t := range s.catalog.Types {
 		w.matches = append(w.matches, matcher.Matches(t))
 	}
+	w.observer.Member = identity.Of(viewer)
 	s.sightings.startWatcher(w)
 	return func() { s.sightings.stopWatcher(w) }, nil
 }
@@ -93,7 +94,7 @@ func (st *sightings) startWatcher(w *watcher) {
 func (st *sightings) stopWatcher(w *watcher) {
 	if w.observer.Active() {
 		removeFrom(st.byViewpoint, w.viewpoint, w)
-		st.stopped = append(st.stopped, w)
+		w.observer.Member, st.stopped = nil, append(st.stopped, w)
 		st.interest.RemoveViewpoint(&w.observer, w.viewpoint)
 	}
 }

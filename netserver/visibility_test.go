@@ -21,11 +21,11 @@ type standing struct {
 }
 
 func (s standing) seen() bool {
-	return s.owned || s.visibility != identity.ForceHidden && (s.visibility == identity.ForceShown || s.pinned || s.inRange)
+	return s.owned || s.visibility != identity.ForceHidden && (s.visibility == identity.ForceShown || s.pinned || s.inRange && s.visibility != identity.PinnedOnly)
 }
 
 func standings() (all []standing) {
-	for _, visibility := range []identity.Visibility{identity.DefaultVisibility, identity.ForceHidden, identity.ForceShown} {
+	for _, visibility := range []identity.Visibility{identity.DefaultVisibility, identity.ForceHidden, identity.ForceShown, identity.PinnedOnly} {
 		for bits := range 8 {
 			all = append(all, standing{bits&1 != 0, bits&2 != 0, bits&4 != 0, visibility})
 		}
@@ -277,4 +277,80 @@ func TestClientIsToldWhyAnObjectLeaves(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTeamOnlyNarrowsTheManagerToThePlayersOfOneTeam(t *testing.T) {
+	eachClient(t, func(t *testing.T, g *game) {
+		alice, bob := g.joinPair()
+		alice.hero.SetTeam(1)
+		bob.hero.SetTeam(2)
+		loot := g.spawn("loot", near)
+		loot.SetVisibility(identity.TeamOnly)
+		for _, step := range []struct {
+			story      string
+			change     func()
+			alice, bob bool
+		}{
+			{"it has no team", func() {}, false, false},
+			{"it joins a team", func() { loot.SetTeam(1) }, true, false},
+			{"bob looks through alice", func() { g.must(g.AddViewpoint(bob.Conn, alice.hero)) }, true, false},
+			{"bob joins the team", func() { bob.hero.SetTeam(1) }, true, true},
+			{"alice leaves it", func() { alice.hero.SetTeam(identity.NoTeam) }, false, true},
+			{"it is out of range", func() { g.move(loot, far) }, false, false},
+			{"it is pinned to alice", func() { g.must(g.AddObserver(loot, alice.Conn)) }, true, false},
+		} {
+			step.change()
+			g.Step(1)
+			assert.Equal(t, []bool{step.alice, step.bob}, []bool{alice.Sees(loot), bob.Sees(loot)}, step.story)
+		}
+	})
+}
+
+func TestARestrictedObjectTellsItsEndOnlyToThoseWhoMaySeeIt(t *testing.T) {
+	for name, restrict := range map[string]func(g *game, u *Unit, to *peer){
+		"team": func(_ *game, u *Unit, to *peer) {
+			u.SetVisibility(identity.TeamOnly)
+			u.SetTeam(1)
+			to.hero.SetTeam(1)
+		},
+		"pinned": func(g *game, u *Unit, to *peer) {
+			u.SetVisibility(identity.PinnedOnly)
+			g.must(g.AddObserver(u, to.Conn))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := gridGame(t)
+			alice, bob := g.joinPair()
+			trade := g.show("trade", alice, bob)
+			restrict(g, trade, alice)
+			trade.Health.Set(7)
+			g.must(g.RPC(trade, Say{"done"}), g.Destroy(trade))
+			g.Step(1)
+			alice.heard("trade health 0>7", "trade says done", "trade destroyed")
+			bob.heard("trade left view")
+		})
+	}
+}
+
+func TestLootAndTradeAsTheManualHasThem(t *testing.T) {
+	g := gridGame(t)
+	alice, bob := g.joinPair()
+	carol := g.join("carol", 2)
+	const party = 4
+	carol.hero.SetTeam(party)
+	srv, buyer, seller, loot, trade := g.Server, alice.Conn, bob.Conn, g.spawn("loot", near), g.newUnit("trade", far)
+	check := func(err error) { g.must(err) }
+
+	loot.SetTeam(party)
+	loot.SetVisibility(identity.TeamOnly)
+
+	trade.SetVisibility(identity.PinnedOnly)
+	check(srv.Spawn(trade))
+	check(srv.AddObserver(trade, buyer))
+	check(srv.AddObserver(trade, seller))
+
+	g.Step(1)
+	alice.holds("alice", "bob", "carol", "trade")
+	bob.holds("alice", "bob", "carol", "trade")
+	carol.holds("alice", "bob", "carol", "loot")
 }

@@ -22,6 +22,7 @@
 //   - A viewer is an object that an observer looks through: one of its viewpoints.
 //   - A plan is the manager, with All and Any multiplied out into clauses. Any one clause grants
 //     sight. A clause is a list of leaves, plain managers that must all agree.
+//   - An audience is an object's visibility, with its team if that is TeamOnly. A group has one.
 //   - A signature is all the keys of an object, or all that a viewer watches.
 //   - A bucket lists the groups that a clause files under one combination of keys.
 //   - An interest query is one observer looking through one viewer by one clause. It follows

@@ -1,6 +1,7 @@
 package aoi
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync/atomic"
@@ -10,13 +11,13 @@ import (
 	"github.com/kagami/kagami/internal/state"
 )
 
-// A group is the objects that share a visibility and a signature.
+// A group is the objects that share an audience and a signature.
 type group struct {
-	visibility identity.Visibility
-	id         int32 // dense, and kept when the struct is recycled
-	signature  signature
-	fewKeys    [2]interest.Key // where the signature usually is
-	fewEnds    [2]int32
+	audience
+	id        int32 // dense, and kept when the struct is recycled
+	signature signature
+	fewKeys   [2]interest.Key // where the signature usually is
+	fewEnds   [2]int32
 
 	pages              []*page
 	fewPages, fewRoomy [2]*page
@@ -118,9 +119,9 @@ func (ix *Index) releaseBucket(b *bucket) {
 	}
 }
 
-// groupFor returns the group of an object with that visibility and, by default, signature.
-func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
-	ix.name = s.appendName(append(ix.name[:0], byte(visibility)))
+// groupFor returns the group of an object with that audience and, if it is managed, signature.
+func (ix *Index) groupFor(a audience, s *signature) *group {
+	ix.name = s.appendName(binary.AppendVarint(append(ix.name[:0], byte(a.visibility)), int64(a.team)))
 	if g := ix.groups[string(ix.name)]; g != nil {
 		return g
 	}
@@ -130,13 +131,16 @@ func (ix *Index) groupFor(visibility identity.Visibility, s *signature) *group {
 		g.pages, g.roomy = g.fewPages[:0], g.fewRoomy[:0]
 		ix.crossings = append(ix.crossings, crossing{})
 	}
-	g.visibility, g.name = visibility, string(ix.name)
+	g.audience, g.name = a, string(ix.name)
 	g.signature.copy(s)
 	ix.groups[g.name] = g
-	switch visibility {
-	case identity.ForceShown:
+	if a.visibility == identity.TeamOnly {
+		ix.teamGroups++
+	}
+	switch {
+	case a.visibility == identity.ForceShown:
 		ix.file(g, &ix.shown)
-	case identity.DefaultVisibility:
+	case a.managed():
 		ix.file(g, &ix.everything)
 		for _, c := range ix.clauses {
 			if len(c.keyed) > 0 {
@@ -195,6 +199,9 @@ func (ix *Index) dropGroup(g *group) {
 	for len(g.subs) > 0 {
 		ix.dropSubscription(g.subs[len(g.subs)-1])
 	}
+	if g.visibility == identity.TeamOnly {
+		ix.teamGroups--
+	}
 	g.buckets, g.emptySince = g.buckets[:0], 0
 	delete(ix.groups, g.name)
 	ix.groupPool.put(g)
@@ -210,7 +217,7 @@ func (ix *Index) addPage(g *group) {
 	g.pages, g.roomy = append(g.pages, p), append(g.roomy, p)
 	for _, f := range g.buckets {
 		for _, q := range f.bucket.queries {
-			if q.test != nil {
+			if q.test != nil && !g.shutsOut(q.observer.team) {
 				ix.candidatesOn(p, q).covers++
 			}
 		}

@@ -13,6 +13,8 @@ type Index struct {
 	plan
 	guard            *guard
 	usesSafeDistance bool // it is the one index that may use the entities' safe distance
+	ignoresTeams     bool // it is a vision's, and leaves TeamOnly to the index outside
+	teamGroups       int  // those that are TeamOnly
 	scanned          bool // this tick's scan has begun
 	tick             uint64
 	items            []item
@@ -136,6 +138,7 @@ func (ix *Index) settle(touched []int32, changed [][]int32) {
 	ix.removed, ix.touched = ix.removed[:0], touched
 	ix.pool.Run(len(touched), ix.spreadKeys, ix.readJob)
 	ix.refile()
+	ix.settleTeams()
 	ix.settleViewers()
 	ix.settleTrackers()
 	ix.settleSubscriptions()

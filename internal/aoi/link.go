@@ -17,6 +17,18 @@ func (ix *Index) SetPinned(o *Observer, h int32, pinned bool) { ix.setLink(&o.pi
 // Pinned reports whether h is pinned to o.
 func (ix *Index) Pinned(o *Observer, h int32) bool { return ix.linked(&o.pin, h) }
 
+// Pins yields the observers that h is pinned to.
+func (ix *Index) Pins(h int32, yield func(*Observer)) {
+	if !ix.items[h].linked {
+		return
+	}
+	for _, q := range ix.links[h] {
+		if q == &q.observer.pin {
+			yield(q.observer)
+		}
+	}
+}
+
 func (ix *Index) linked(q *interestQuery, h int32) bool {
 	it := &ix.items[h]
 	if it.page == nil {

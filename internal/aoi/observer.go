@@ -1,6 +1,10 @@
 package aoi
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kagami/kagami/identity"
+)
 
 // An Observer holds objects: a connection, a watcher, or a team's shared vision.
 // It holds nothing while it has no viewpoint.
@@ -25,6 +29,9 @@ type Observer struct {
 
 	// Owner is whatever the observer stands for.
 	Owner any
+	// Member is the object whose team it is on, or nil.
+	Member *identity.Identity
+	team   identity.Team // as of the last settleTeams
 
 	subs           []*subscription // beside groups
 	subOf          table[subscription]
@@ -156,6 +163,9 @@ func (ix *Index) Observers(h int32, yield func(*Observer)) {
 
 // follow adds (by 1) or takes away (by -1) a query's claim to a group.
 func (ix *Index) follow(q *interestQuery, g *group, by int) {
+	if g.shutsOut(q.observer.team) {
+		return
+	}
 	if q.test != nil {
 		for _, p := range g.pages {
 			ix.candidatesOn(p, q).covers += by

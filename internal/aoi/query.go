@@ -65,6 +65,9 @@ func (w *World) AppendSeen(handles []int32, h int32) []int32 {
 	found.Reset(len(ix.items))
 	collect := func(b *bucket, t *test) {
 		for _, g := range b.groups {
+			if g.shutsOut(v.id.Team()) {
+				continue
+			}
 			for _, p := range g.pages {
 				start := len(handles)
 				handles = p.appendMembers(handles, ix.pass(t, v, p, p.now))

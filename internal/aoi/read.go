@@ -26,12 +26,12 @@ func (ix *Index) read(workerIndex, first, end int) {
 		}
 		leaves, moved := ix.uncached, false
 		if e := cast.Entity(it.id); !ix.usesSafeDistance || !e.HasSafeDistance() {
-			leaves, moved = ix.keyed, it.group == nil || it.group.visibility != it.id.Visibility()
+			leaves, moved = ix.keyed, it.group == nil || it.group.audience != ix.audienceOf(it.id)
 			if ix.usesSafeDistance {
 				e.SetSafeDistance(ix.safeDistance(it.id))
 			}
 		}
-		if moved || len(leaves) > 0 && it.group.visibility == identity.DefaultVisibility && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
+		if moved || len(leaves) > 0 && it.group.managed() && !it.group.signature.hasKeys(leaves, it.id, &w.signature) {
 			w.moved = append(w.moved, h)
 		} else if ix.tests {
 			ix.mark(it, w)
@@ -99,12 +99,12 @@ func (ix *Index) refile() {
 		w := &ix.workers[i]
 		for _, h := range w.moved {
 			it := &ix.items[h]
-			visibility := it.id.Visibility()
-			if s.clear(); visibility == identity.DefaultVisibility {
+			a := ix.audienceOf(it.id)
+			if s.clear(); a.managed() {
 				s.readKeys(ix.keyed, it.id)
 			}
 			ix.displace(h)
-			ix.place(h, ix.groupFor(visibility, s))
+			ix.place(h, ix.groupFor(a, s))
 			if ix.tests {
 				ix.mark(it, w)
 			}

@@ -3,8 +3,6 @@ package aoi
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/kagami/kagami/identity"
 )
 
 func (ix *Index) scanMasks(o *Observer, w *worker) {
@@ -44,7 +42,7 @@ func (ix *Index) look(m *pageMask) uint64 {
 	for i := 0; i < len(m.sets) && doubtful != 0; i++ {
 		set, candidates := &m.sets[i], doubtful
 		if set.covers == 0 {
-			if candidates &= set.links; pg.group.visibility == identity.ForceHidden && set.query != &m.observer.own {
+			if candidates &= set.links; !pg.group.admits(set.query) {
 				continue
 			}
 		}

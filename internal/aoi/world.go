@@ -81,6 +81,7 @@ func (w *World) build(m interest.Manager, pool *workers.Pool, g *guard) (ix *Ind
 	ix.plan, err = (&compiler{
 		standIn: func(_, sight interest.Manager) (interest.Manager, error) {
 			inner, err := w.build(interest.All(interest.Scene(), sight), pool, g)
+			inner.ignoresTeams = true
 			v := &vision{inner: inner, teams: map[identity.Team]*Observer{}}
 			ix.visions = append(ix.visions, v)
 			return v, err

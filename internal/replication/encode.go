@@ -158,8 +158,8 @@ func (r *Replicator) Despawn(h int32) {
 	if r.absences.Load() > 0 || r.calls.called[h] {
 		r.privateOf(h).finalSpawn = enc.AppendSpawn(nil, e, r.tick, false)
 	}
-	if e.Visibility == state.ForceHidden {
-		r.privateOf(h).hidden = true
+	if only := r.restrictionOf(e); only != nil {
+		r.privateOf(h).restriction = only
 	}
 	if r.teamFields {
 		r.teams[h].now = e.Team

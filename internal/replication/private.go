@@ -1,6 +1,8 @@
 package replication
 
 import (
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/aoi"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
@@ -14,11 +16,36 @@ type privateState struct {
 	updated   bool            // it is in Replicator.updated
 
 	// Once the object is despawned:
-	finalDelta    []byte  // its last shared record
-	finalReleased []byte  // the same in the released profile
-	finalSpawn    []byte  // its last state, if some peer may lack the object and yet get its calls
-	hidden        bool    // it was ForceHidden then
-	lastObservers []*Peer // those who held it, if it has calls
+	finalDelta    []byte       // its last shared record
+	finalReleased []byte       // the same in the released profile
+	finalSpawn    []byte       // its last state, if some peer may lack the object and yet get its calls
+	restriction   *restriction // if its visibility hid it from some
+	lastObservers []*Peer      // those who held it, if it has calls
+}
+
+// A restriction is who, beside its owner, might still see an object as it was despawned.
+type restriction struct {
+	team   identity.Team
+	pinned map[*aoi.Observer]bool
+}
+
+func (r *Replicator) restrictionOf(e *state.Entity) *restriction {
+	if e.Visibility == state.Default || e.Visibility == state.ForceShown {
+		return nil
+	}
+	only := &restriction{}
+	if e.Visibility == state.TeamOnly {
+		only.team = identity.Team(e.Team)
+	}
+	if e.Visibility != state.ForceHidden {
+		only.pinned = map[*aoi.Observer]bool{}
+		r.interest.Pins(e.Handle, func(o *aoi.Observer) { only.pinned[o] = true })
+	}
+	return only
+}
+
+func (only *restriction) admits(o *aoi.Observer) bool {
+	return only == nil || only.pinned[o] || only.team != identity.NoTeam && only.team == o.Team()
 }
 
 // teamState is an object's team now, and as of the last frame.
@@ -43,7 +70,7 @@ func (r *Replicator) updatePrivate(h int32) *privateState {
 // getsFinalDelta reports whether p, if it held a despawned object, gets its last changes and calls.
 func (r *Replicator) getsFinalDelta(p *Peer, h int32) bool {
 	private := r.private[h]
-	return private == nil || !private.hidden || r.objects.Entries[h].Owner == p.id
+	return private == nil || private.restriction.admits(&p.Observer) || r.objects.Entries[h].Owner == p.id
 }
 
 // OwnerChanged follows the table's SetOwner.

@@ -47,6 +47,8 @@ const (
 	Default Visibility = iota
 	ForceHidden
 	ForceShown
+	TeamOnly
+	PinnedOnly
 )
 
 type changes uint8

@@ -35,6 +35,10 @@ func explain(srv *netserver.Server, manager *strategy, c *netserver.Conn, o iden
 		why.Rule, why.Says = "ForceShown", yes
 	case pinned(srv, c, o):
 		why.Rule, why.Says = "pinned", yes
+	case object.Visibility() == identity.PinnedOnly:
+		why.Rule, why.Says = "PinnedOnly", no
+	case object.Visibility() == identity.TeamOnly && !onTeam(c, object.Team()):
+		why.Rule, why.Says = "TeamOnly", no
 	case manager.isAbsent():
 		why.Rule, why.Says = "no manager", yes
 	default:
@@ -42,6 +46,10 @@ func explain(srv *netserver.Server, manager *strategy, c *netserver.Conn, o iden
 		why.askViewpoints(&inquiry{srv: srv, object: object}, manager, c)
 	}
 	return why
+}
+
+func onTeam(c *netserver.Conn, team identity.Team) bool {
+	return team != identity.NoTeam && c.Player() != nil && identity.Of(c.Player()).Team() == team
 }
 
 func hasViewpoint(c *netserver.Conn) bool {

@@ -50,8 +50,10 @@ type field struct {
 }
 
 var (
-	visibilities = map[identity.Visibility]string{identity.ForceHidden: "ForceHidden", identity.ForceShown: "ForceShown"}
-	audiences    = map[wire.Access]string{wire.AccessOwner: "owner", wire.AccessTeam: "team"}
+	visibilities = map[identity.Visibility]string{
+		identity.ForceHidden: "ForceHidden", identity.ForceShown: "ForceShown", identity.TeamOnly: "TeamOnly", identity.PinnedOnly: "PinnedOnly",
+	}
+	audiences = map[wire.Access]string{wire.AccessOwner: "owner", wire.AccessTeam: "team"}
 )
 
 func describeObject(srv *netserver.Server, o identity.Object) *objectDetail {

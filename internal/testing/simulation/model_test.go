@@ -111,14 +111,25 @@ func (g *game) sees(p *peer, eyes []*thing, t *thing) bool {
 		return false
 	case t.visibility == identity.ForceShown || t.pins[p]:
 		return true
+	case t.shutsOut(p.player):
+		return false
 	}
 	return slices.ContainsFunc(eyes, func(eye *thing) bool { return g.rule(eye, t) })
+}
+
+// shutsOut reports whether t's visibility leaves the manager no say about those on the team of
+// member, which may be nil.
+func (t *thing) shutsOut(member *thing) bool {
+	if t.visibility == identity.TeamOnly {
+		return member == nil || t.team == identity.NoTeam || t.team != member.team
+	}
+	return t.visibility == identity.ForceHidden || t.visibility == identity.PinnedOnly
 }
 
 // seenBy is the table for an eye with no connection.
 func (g *game) seenBy(eye *thing) []*thing {
 	return filter(g.things, func(t *thing) bool {
-		return t.visibility == identity.ForceShown || t.visibility == identity.DefaultVisibility && g.rule(eye, t)
+		return t.visibility == identity.ForceShown || !t.shutsOut(eye) && g.rule(eye, t)
 	})
 }
 

@@ -112,7 +112,7 @@ func (p *peer) expectFrame(seen, now *view) {
 
 // mourns reports whether p, if it held t, learns of its end and of what led up to that.
 func (p *peer) mourns(t *thing) bool {
-	return t.gone() && (t.visibility != identity.ForceHidden || t.owner == p)
+	return t.gone() && (!t.shutsOut(p.player) || t.owner == p || t.pins[p] && t.visibility != identity.ForceHidden)
 }
 
 func (v *view) expectDeparture(p *peer, before *view, old sight, lastCalls []event) {

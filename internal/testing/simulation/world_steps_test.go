@@ -191,7 +191,7 @@ func (g *game) configure(d dice, t *thing) {
 		t.team = d.team()
 		id.SetTeam(t.team)
 	case 5, 6:
-		t.visibility = pick(d, identity.DefaultVisibility, identity.DefaultVisibility, identity.ForceHidden, identity.ForceShown)
+		t.visibility = pick(d, identity.DefaultVisibility, identity.DefaultVisibility, identity.ForceHidden, identity.ForceShown, identity.TeamOnly, identity.TeamOnly, identity.PinnedOnly)
 		id.SetVisibility(t.visibility)
 	case 7:
 		t.lookout = !t.lookout

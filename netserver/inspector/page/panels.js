@@ -65,6 +65,8 @@ const rules = [
   ["ForceHidden", "The object is ForceHidden"],
   ["ForceShown", "The object is ForceShown"],
   ["pinned", "It is pinned with AddObserver"],
+  ["PinnedOnly", "The object is PinnedOnly"],
+  ["TeamOnly", "The object is TeamOnly, and the player is not on its team"],
   ["no manager", "There is no interest manager"],
   ["manager", "The manager is asked"],
 ];
