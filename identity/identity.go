@@ -173,6 +173,16 @@ func (i *Identity) SetOutlivesOwner(on bool) {
 	i.e.Stays = on
 }
 
+// FollowsOwner reports whether the object changes scene with its owner.
+func (i *Identity) FollowsOwner() bool { return i.e.FollowsOwner }
+
+// SetFollowsOwner makes the object, such as a pet, go along when the server changes its owner's
+// scene. Otherwise only the player does.
+func (i *Identity) SetFollowsOwner(on bool) {
+	i.e.Configure("follows-owner flag")
+	i.e.FollowsOwner = on
+}
+
 // Invalidate makes interest management read the object again in this tick. Call it after changing
 // something that a key or a pure predicate depends on, other than through a setter or a synced field.
 func (i *Identity) Invalidate() { i.e.Invalidate() }

@@ -70,6 +70,7 @@ func TestServerSettingsStayOnTheServer(t *testing.T) {
 		"view range":          func(i *identity.Identity) { require.NoError(t, i.SetViewRange(1)) },
 		"visible range":       func(i *identity.Identity) { require.NoError(t, i.SetVisibleRange(2)) },
 		"look-out flag":       func(i *identity.Identity) { i.SetLookout(true) },
+		"follows-owner flag":  func(i *identity.Identity) { i.SetFollowsOwner(true) },
 		"outlives-owner flag": func(i *identity.Identity) { i.SetOutlivesOwner(true) },
 	}
 	for _, set := range setters {
@@ -80,7 +81,7 @@ func TestServerSettingsStayOnTheServer(t *testing.T) {
 		assert.PanicsWithValue(t, "kagami: the "+name+" of a subject was set on a client: only the server sets it, so send a command", func() { set(&held.Identity) })
 	}
 	settings := func(i *identity.Identity) string {
-		return fmt.Sprint(i.Scene(), " ", i.Team(), i.Visibility() == identity.ForceShown, i.ViewRange(), i.VisibleRange(), i.IsLookout(), i.OutlivesOwner())
+		return fmt.Sprint(i.Scene(), " ", i.Team(), i.Visibility() == identity.ForceShown, i.ViewRange(), i.VisibleRange(), i.IsLookout(), i.OutlivesOwner(), i.FollowsOwner())
 	}
 	assert.Equal(t, "cave -4 true 1 2 true true", settings(&o.Identity))
 	assert.Equal(t, "cave -4 false 0 0 false false", settings(&held.Identity))

@@ -1,12 +1,19 @@
 package netserver
 
 import (
+	"iter"
 	"log/slog"
+	"slices"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/panics"
+	"github.com/kagami/kagami/internal/wire"
 
 	"github.com/kagami/kagami/internal/objects"
 )
 
-// ChangeScene sets c not ready, tells the client the scene, and puts its player there.
+// ChangeScene sets c not ready, tells the client the scene, and puts its player there, with
+// the objects of c that are marked with SetFollowsOwner.
 // The client says when it is ready: at once, unless it is configured to wait.
 func (s *Server) ChangeScene(c *Conn, scene string) error {
 	if err := s.SetClientNotReady(c); err != nil {
@@ -14,10 +21,17 @@ func (s *Server) ChangeScene(c *Conn, scene string) error {
 	}
 	c.scene, c.loading = scene, true
 	c.peer.SendScene(scene)
-	if c.player != objects.None {
-		s.objects.Identity(c.player).SetScene(scene)
+	for _, h := range s.objects.Owned(c.id) {
+		if s.travelsWithOwner(h) {
+			s.objects.Identity(h).SetScene(scene)
+		}
 	}
 	return nil
+}
+
+func (s *Server) travelsWithOwner(h int32) bool {
+	c := s.ownerOf(h)
+	return c != nil && (c.player == h || s.objects.Entities[h].FollowsOwner)
 }
 
 // ChangeSceneForAll is [Server.ChangeScene] for every connection, and for those to come.
@@ -29,6 +43,29 @@ func (s *Server) ChangeSceneForAll(scene string) error {
 	for _, c := range s.conns.list {
 		_ = s.ChangeScene(c, scene) // fails only for one that is being kicked
 	}
+	return nil
+}
+
+// InScene yields the spawned objects of a scene, hidden or not. It visits no others.
+func (s *Server) InScene(scene string) iter.Seq[identity.Object] {
+	return func(yield func(identity.Object) bool) {
+		s.queries.yieldObjects(append(s.queries.handles.get(), s.objects.InScene(scene)...), func(o identity.Object) bool {
+			return identity.Of(o).Scene() != scene || yield(o)
+		})
+	}
+}
+
+// DestroyScene destroys the objects of a scene. It spares those that [Server.ChangeScene] moves:
+// connections' players, and what follows them. It also spares what its callbacks spawn.
+func (s *Server) DestroyScene(scene string) error {
+	if err := s.changeable(); err != nil {
+		return err
+	}
+	panics.Each(s.config.Logger, slices.Clone(s.objects.InScene(scene)), func(h int32) {
+		if e := s.objects.Entities[h]; e != nil && e.Scene == scene && !s.travelsWithOwner(h) {
+			s.despawn(h, wire.Destroyed)
+		}
+	})
 	return nil
 }
 

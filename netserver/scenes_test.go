@@ -156,3 +156,73 @@ func TestFollowPlayerSceneTellsTheClient(t *testing.T) {
 	alice.holds("alice")
 	assert.Empty(t, log.String())
 }
+
+func (g *game) inScene(scene string) (names []string) {
+	for o := range g.InScene(scene) {
+		names = append(names, nameOf(o))
+	}
+	return names
+}
+
+func (g *game) spawnIn(scene, name string) *Unit {
+	u := g.newUnit(name, 0)
+	u.SetScene(scene)
+	g.must(g.Spawn(u))
+	return u
+}
+
+func TestInSceneSkipsWhatLeavesDuringTheLoop(t *testing.T) {
+	g := gridGame(t)
+	bats := []*Unit{g.spawnIn("cave", "bat"), g.spawnIn("cave", "bat"), g.spawnIn("cave", "bat")}
+	yielded := 0
+	for range g.InScene("cave") {
+		yielded++
+		for _, bat := range bats {
+			bat.SetScene("sky")
+		}
+	}
+	assert.Equal(t, 1, yielded)
+	assert.Empty(t, g.inScene("cave"))
+	assert.Len(t, g.inScene("sky"), 3)
+}
+
+func TestAPartyLeavesADungeonWithItsPets(t *testing.T) {
+	g := newGame(t, netserver.Config{Interest: interest.Scene()})
+	alice := g.join("alice", 0)
+	srv, conn, pet, turret := g.Server, alice.Conn, g.spawn("pet", 0), g.spawnIn("crypt", "turret")
+	g.must(g.AssignClientAuthority(pet, conn), g.AssignClientAuthority(turret, conn))
+	g.spawnIn("crypt", "ghost")
+	g.spawnIn("town", "baker")
+	check := func(err error) { g.must(err) }
+
+	pet.SetFollowsOwner(true)
+	check(srv.ChangeScene(conn, "town"))
+	check(srv.DestroyScene("crypt"))
+
+	g.Step(3)
+	alice.holds("alice", "baker", "pet")
+	assert.ElementsMatch(t, []string{"alice", "baker", "pet"}, g.inScene("town"))
+	assert.Empty(t, g.inScene("crypt"))
+	assert.False(t, turret.IsSpawned())
+}
+
+func TestDestroySceneSparesPlayersAndWhatCallbacksSaveOrSpawn(t *testing.T) {
+	g := gridGame(t)
+	alice := g.join("alice", 0)
+	pet, stray, first := g.spawn("pet", 0), g.spawn("stray", 0), g.spawn("first", 0)
+	saved, last := g.spawn("saved", 0), g.spawn("last", 0)
+	pet.SetFollowsOwner(true)
+	stray.SetFollowsOwner(true)
+	g.must(g.AssignClientAuthority(pet, alice.Conn))
+	netserver.OnDespawn(g.Server, func(u *Unit) {
+		if u == first {
+			saved.SetScene("heaven")
+			g.spawn("bones", 0)
+			panic("a fault of the game's")
+		}
+	})
+	assert.PanicsWithValue(t, "a fault of the game's", func() { _ = g.DestroyScene("") })
+	assert.ElementsMatch(t, []string{"alice", "pet", "bones"}, g.inScene(""))
+	assert.True(t, saved.IsSpawned())
+	assert.False(t, last.IsSpawned())
+}

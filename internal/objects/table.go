@@ -1,4 +1,4 @@
-// Package objects holds a server's spawned objects by netId and by type, and who owns them.
+// Package objects holds a server's spawned objects by netId, type and scene, and who owns them.
 //
 // Each object has a handle: a dense number that indexes the slices here, in the observer index
 // and in replication. A handle is reused after the tick in which its object is despawned.
@@ -29,7 +29,8 @@ type Table struct {
 	catalog *registry.Catalog
 	byID    map[uint64]int32
 	byType  [][]int32
-	byOwner map[uint64][]int32
+	byOwner lists[uint64]
+	byScene lists[string]
 	lastID  uint64
 
 	free, born, gone []int32
@@ -46,15 +47,19 @@ type Entry struct {
 	Born, Gone bool // in this tick
 	Departure  byte // why it is gone
 
-	typeAt, ownerAt int32 // its places in byType and byOwner
+	typeAt, ownerAt, sceneAt int32 // its places in byType, byOwner and byScene
 }
 
 // NewTable returns an empty table.
 func NewTable(catalog *registry.Catalog, world state.World) *Table {
-	return &Table{
+	t := &Table{
 		World: world, catalog: catalog,
-		byID: map[uint64]int32{}, byType: make([][]int32, len(catalog.Types)), byOwner: map[uint64][]int32{},
+		byID: map[uint64]int32{}, byType: make([][]int32, len(catalog.Types)),
+		byOwner: newLists[uint64](func(e *Entry) *int32 { return &e.ownerAt }),
+		byScene: newLists[string](func(e *Entry) *int32 { return &e.sceneAt }),
 	}
+	t.World.SceneChanging = t.changeScene
+	return t
 }
 
 // Len returns the number of spawned objects.
@@ -102,13 +107,15 @@ func (t *Table) Add(o identity.Object) (int32, error) {
 	t.free, t.born = t.free[:len(t.free)-1], append(t.born, h)
 	t.Entities[h], t.Entries[h] = e, Entry{Object: o, Type: typ, ID: e.ID, Born: true, typeAt: int32(len(t.byType[typ.Index]))}
 	t.byID[e.ID], t.byType[typ.Index] = h, append(t.byType[typ.Index], h)
+	t.byScene.add(t.Entries, e.Scene, h)
 	return h, nil
 }
 
 // Remove despawns an object, which becomes a plain struct again.
 func (t *Table) Remove(h int32, departure byte) {
 	e, entry := t.Entities[h], &t.Entries[h]
-	t.unlistOwned(entry)
+	t.byOwner.remove(t.Entries, entry.Owner, h)
+	t.byScene.remove(t.Entries, e.Scene, h)
 	list := t.byType[entry.Type.Index]
 	last := list[len(list)-1]
 	list[entry.typeAt], t.Entries[last].typeAt, t.byType[entry.Type.Index] = last, entry.typeAt, list[:len(list)-1]

@@ -24,6 +24,8 @@ type World struct {
 
 	// Written is told of a write, by the local game, to a slot that an owner may write.
 	Written func(e *Entity, slot int)
+	// SceneChanging is told before an entity of a server goes to another scene.
+	SceneChanging func(e *Entity, scene string)
 	// Hook is handed a client's change hooks, to run once the frame is applied.
 	Hook func(e *Entity, field int, run func())
 	// Logger hears of the hooks that panic while an earlier panic is on its way. Nil means slog.Default().
@@ -104,6 +106,7 @@ type Entity struct {
 	Self                    any // the user's struct, by pointer
 	extras                  *extras
 	Level                   uint8 // the rate at which a client's copy is updated
+	FollowsOwner            bool  // it changes scene with its owner
 	LocallyOwned            bool  // a client's copy whose transform is the client's to write
 }
 
@@ -234,6 +237,9 @@ func (e *Entity) SetTeam(team int32) {
 // SetScene puts the entity in a scene.
 func (e *Entity) SetScene(scene string) {
 	if e.Configure("scene"); scene != e.Scene {
+		if e.World != nil {
+			e.World.SceneChanging(e, scene)
+		}
 		e.Scene, e.changed = scene, e.changed|changedScene
 	}
 }

@@ -30,14 +30,14 @@ func placeOf(id *identity.Identity) place {
 
 type objectDetail struct {
 	place
-	Position                     identity.Vec3
-	Yaw, ViewRange, VisibleRange float64
-	Team                         identity.Team
-	Owner                        uint64
-	Visibility                   string
-	Lookout, OutlivesOwner       bool
-	Fields                       []field
-	Observers                    connList
+	Position                             identity.Vec3
+	Yaw, ViewRange, VisibleRange         float64
+	Team                                 identity.Team
+	Owner                                uint64
+	Visibility                           string
+	Lookout, OutlivesOwner, FollowsOwner bool
+	Fields                               []field
+	Observers                            connList
 }
 
 // A field has a Value or, if it is a collection, a Len and its first Items.
@@ -61,7 +61,7 @@ func describeObject(srv *netserver.Server, o identity.Object) *objectDetail {
 	return &objectDetail{
 		place: placeOf(id), Position: id.Position(), Yaw: id.Yaw(), ViewRange: id.ViewRange(), VisibleRange: id.VisibleRange(),
 		Team: id.Team(), Owner: ownerID(srv, o), Visibility: visibilities[id.Visibility()],
-		Lookout: id.IsLookout(), OutlivesOwner: id.OutlivesOwner(),
+		Lookout: id.IsLookout(), OutlivesOwner: id.OutlivesOwner(), FollowsOwner: id.FollowsOwner(),
 		Fields: describeFields(cast.Entity(id)), Observers: listConns(srv.Observers(o), 0),
 	}
 }

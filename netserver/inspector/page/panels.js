@@ -32,7 +32,7 @@ export function showConn({ Conn: c, Map: chart }, picked) {
 export function showObject({ Object: o }, picked) {
   if (!picked.object) return show("object", el("p.dim", "Pick an object on the map to see its fields and observers. With both picked, this says why the one does or does not see the other."));
   if (!o) return show("object", heading(`Object #${picked.object}`, "object"), el("p.dim", "It is not spawned."));
-  const flags = [o.Visibility, o.Lookout && "look-out", o.OutlivesOwner && "outlives its owner"].filter(Boolean);
+  const flags = [o.Visibility, o.Lookout && "look-out", o.OutlivesOwner && "outlives its owner", o.FollowsOwner && "follows its owner"].filter(Boolean);
   show("object",
     heading(el("span.open", `${o.Type} #${o.ID}`), "object"),
     pairs(
