@@ -47,6 +47,12 @@ func HandleRPC[T identity.Object, M any](c *Client, handler func(o T, m M)) {
 	})
 }
 
+// RemoveHandler removes all the handlers of M, for messages and RPCs. To replace a handler, remove
+// it and add another; a handler may do that itself.
+func RemoveHandler[M any](c *Client) {
+	c.byMessage[registry.Handled[M](c.catalog).Index] = messageHandlers{}
+}
+
 // Send sends the server a message: a value of a registered type, or a pointer to one.
 // One past the server's size limit fails with transport.ErrTooLarge, and the connection stays.
 func (c *Client) Send(m any) error { return c.send(wire.Call{Form: wire.FormMessage}, m) }

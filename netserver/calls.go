@@ -23,6 +23,24 @@ func (s *Server) Broadcast(m any) error {
 	return s.post(replication.Call{Audience: replication.ToAll}, wire.FormMessage, m)
 }
 
+// SendToReady sends a message to every connection that is ready now.
+func (s *Server) SendToReady(m any) error {
+	if err := s.changeable(); err != nil {
+		return err
+	}
+	call, err := s.compose(replication.Call{Audience: replication.ToPeer}, wire.FormMessage, m)
+	if err != nil {
+		return err
+	}
+	for _, c := range s.conns.list {
+		if c.ready {
+			call.Peer = &c.peer
+			s.replicator.Queue(call)
+		}
+	}
+	return nil
+}
+
 // SendToObservers sends a message to those who would get an RPC on o.
 func (s *Server) SendToObservers(o identity.Object, m any) error {
 	return s.postAbout(o, replication.Call{Audience: replication.ToObservers}, wire.FormMessage, m)

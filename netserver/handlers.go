@@ -77,6 +77,13 @@ func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler f
 	handlers.command.Add(s.catalog, registry.Match[T](s.catalog), m, commandHandler{anyObserver, run})
 }
 
+// RemoveHandler removes all the handlers of M: for messages, commands and requests. Later calls
+// are treated as having none, and requests that wait may still be answered. To replace a handler,
+// remove it and add another; a handler may do that itself.
+func RemoveHandler[M any](s *Server) {
+	s.handlers.byMessage[registry.Handled[M](s.catalog).Index] = messageHandlers{}
+}
+
 // handleCall hands a client's call to its handler.
 func (c *Conn) handleCall(call wire.Call) error {
 	s := c.server
