@@ -23,7 +23,7 @@ func refusal(t *testing.T, m interest.Manager) error {
 
 func TestSpatialStrategiesRefuseBadNumbers(t *testing.T) {
 	for name, strategy := range map[string]func(float64, ...interest.Option) interest.Manager{
-		"Distance": interest.Distance, "SpatialHash": interest.SpatialHash, "CrossList": interest.CrossList,
+		"Distance": interest.Distance, "SpatialHash": interest.SpatialHash, "CrossList": interest.CrossList, "HexGrid": interest.HexGrid,
 	} {
 		for _, bad := range []float64{-1, math.NaN(), math.Inf(1), math.Inf(-1)} {
 			assert.ErrorContains(t, refusal(t, strategy(bad)), "the size must be", "%s(%v)", name, bad)
@@ -74,6 +74,7 @@ func TestAStatefulManagerServesOneOpenServerAtATime(t *testing.T) {
 	for name, m := range map[string]interest.Manager{
 		"CrossList":          interest.CrossList(10),
 		"Distance margin":    interest.Distance(10, interest.Margin(1)),
+		"HexGrid margin":     interest.HexGrid(10, interest.Margin(1)),
 		"SpatialHash margin": interest.SpatialHash(10, interest.Margin(1)),
 		"SharedVision":       interest.SharedVision(interest.Distance(10)),
 	} {

@@ -59,6 +59,15 @@ func TestSpatialStrategiesSeeUpToTheirBoundary(t *testing.T) {
 			manager: interest.SpatialHash(10), plane: identity.XY,
 			seen: []vec{{Y: 19, Z: 1000}}, unseen: []vec{{Y: 20}},
 		},
+		"HexGrid sees seven hexagons at any height": {
+			manager: interest.HexGrid(10),
+			seen:    []vec{{X: 25.9}, {X: -25.9}, {Z: 19.9}, {X: 8.66, Z: -24.9}, {Y: 1000}},
+			unseen:  []vec{{X: 26}, {Z: 20.1}, {X: 8.66, Z: -25.1}},
+		},
+		"HexGrid on XY": {
+			manager: interest.HexGrid(10), plane: identity.XY,
+			seen: []vec{{Y: 19.9, Z: 1000}}, unseen: []vec{{Y: 20.1}},
+		},
 		"cubic cells are 27": {
 			manager: interest.SpatialHash(10, interest.Cubic()),
 			seen:    []vec{{X: -10, Y: -10, Z: -10}, {X: 19, Y: 19, Z: 19}},
@@ -140,6 +149,7 @@ func TestAMarginDelaysBothLeavingAndEntering(t *testing.T) {
 	}{
 		"Distance":    {interest.Distance(10, interest.Margin(2)), byPosition},
 		"CrossList":   {interest.CrossList(10, interest.Margin(2)), byPosition},
+		"HexGrid":     {interest.HexGrid(10, interest.Margin(2)), []step{{11, true}, {27.9, true}, {28.1, false}, {24.1, false}, {23.9, true}}},
 		"SpatialHash": {interest.SpatialHash(10, interest.Margin(2)), []step{{11, true}, {22, true}, {22.5, false}, {18, false}, {17.5, true}}},
 	} {
 		t.Run(name, func(t *testing.T) {
