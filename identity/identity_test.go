@@ -83,8 +83,8 @@ func TestServerSettingsStayOnTheServer(t *testing.T) {
 	settings := func(i *identity.Identity) string {
 		return fmt.Sprint(i.Scene(), " ", i.Team(), i.Visibility() == identity.ForceShown, i.ViewRange(), i.VisibleRange(), i.IsLookout(), i.OutlivesOwner(), i.FollowsOwner())
 	}
-	assert.Equal(t, "cave -4 true 1 2 true true", settings(&o.Identity))
-	assert.Equal(t, "cave -4 false 0 0 false false", settings(&held.Identity))
+	assert.Equal(t, "cave -4 true 1 2 true true true", settings(&o.Identity))
+	assert.Equal(t, "cave -4 false 0 0 false false false", settings(&held.Identity))
 }
 
 func assertNear(t *testing.T, want, got identity.Vec3) {

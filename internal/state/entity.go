@@ -24,7 +24,7 @@ type World struct {
 
 	// Written is told of a write, by the local game, to a slot that an owner may write.
 	Written func(e *Entity, slot int)
-	// SceneChanging is told before an entity of a server goes to another scene.
+	// SceneChanging, if set, is told before an entity of a server goes to another scene.
 	SceneChanging func(e *Entity, scene string)
 	// Hook is handed a client's change hooks, to run once the frame is applied.
 	Hook func(e *Entity, field int, run func())
@@ -237,8 +237,8 @@ func (e *Entity) SetTeam(team int32) {
 // SetScene puts the entity in a scene.
 func (e *Entity) SetScene(scene string) {
 	if e.Configure("scene"); scene != e.Scene {
-		if e.World != nil {
-			e.World.SceneChanging(e, scene)
+		if w := e.World; w != nil && w.SceneChanging != nil {
+			w.SceneChanging(e, scene)
 		}
 		e.Scene, e.changed = scene, e.changed|changedScene
 	}
