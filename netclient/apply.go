@@ -44,16 +44,17 @@ func (s *session) apply(f *wire.Frame) error {
 		s.queueCall(c)
 	}
 	s.extrapolate()
-	s.followLeads()
+	if s.followLeads(); s.timeline == nil {
+		return s.settleSpaces()
+	}
 	return nil
 }
 
 func (s *session) applyUpdates(updates []wire.Update) {
 	for i := range updates {
-		if r := s.held(updates[i].ID); r.object != nil {
-			r.entity.ApplyUpdate(&updates[i], uint32(s.tick))
-			s.follow(r, false)
-		}
+		r := s.held(updates[i].ID)
+		r.entity.ApplyUpdate(&updates[i], uint32(s.tick))
+		s.follow(r, false)
 	}
 }
 
@@ -66,7 +67,7 @@ func (s *session) follow(r *replica, teleport bool) {
 	if !e.LocallyOwned {
 		e.Follow(uint32(s.tick), s.world.Quantum)
 	}
-	if e.Motion.Moving() && !r.moving {
+	if e.Moving() && !r.moving {
 		r.moving, s.moving = true, append(s.moving, r)
 	}
 }
@@ -87,14 +88,22 @@ func (s *session) applyRecords(records []wire.Record) error {
 	return nil
 }
 
+// applyHead also follows an object of a type that the client lacks, which may be a parent.
+func (s *session) applyHead(r *replica, head *wire.Head, spawn bool) {
+	if s.timeline == nil {
+		s.noteSpace(r, head)
+	}
+	moved, teleport := r.entity.ApplyHead(head, uint32(s.tick))
+	if s.applyRelation(r, head); moved || spawn {
+		s.follow(r, teleport)
+	}
+}
+
 func (s *session) applyRecord(r *replica, record *wire.Record, spawn bool) error {
-	if r.object == nil {
+	if s.applyHead(r, &record.Head, spawn); r.object == nil {
 		return nil
 	}
 	e := r.entity
-	if moved, teleport := e.ApplyHead(&record.Head, uint32(s.tick)); moved || spawn {
-		s.follow(r, teleport)
-	}
 	for _, value := range record.Values {
 		if f := r.bound.fields[value.Field]; f != nil {
 			if rest := e.Field(f).Apply(f, wire.NewReader(value.Encoded)); rest.Err() != nil {
@@ -112,7 +121,7 @@ func (s *session) extrapolate() {
 		if r.follows() && s.keepsUp(r) {
 			e.Extrapolate(uint32(s.tick), s.world.Quantum)
 		}
-		r.moving = !r.gone && e.Motion.Moving()
+		r.moving = !r.gone && e.Moving()
 		return !r.moving
 	})
 }
@@ -134,7 +143,7 @@ func (s *session) applySpawn(spawn *wire.Spawn) error {
 	}
 	r.born, s.replicas[r.id], s.sorted = spawn.Born, r, nil
 	if r.object == nil {
-		return nil
+		return s.applyRecord(r, &spawn.Record, true)
 	}
 	s.events.arriving = append(s.events.arriving, r)
 	if e := cast.EntityOf(r.object); s.byEntity[e] == nil { // a host's pooled object may have yet to leave
@@ -158,6 +167,7 @@ func (s *session) drop(r *replica, why Departure) {
 	if r.gone, r.departure, s.sorted = true, why, nil; s.player == r {
 		s.player = nil
 	}
+	r.entity.LeaveFamily()
 	s.events.leave(r)
 }
 

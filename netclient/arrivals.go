@@ -49,10 +49,9 @@ func (s *session) latest(id uint64) *replica {
 func (s *session) arrive(f *wire.Frame) (bytes int, cuts bool, err error) {
 	t := s.timeline
 	for i := range f.Updates {
-		if r := t.ahead[f.Updates[i].ID]; r.object != nil {
-			r.delay.head.ApplyUpdate(&f.Updates[i], uint32(f.Tick))
-			s.addKeyframe(r, &r.delay.head, false)
-		}
+		r := t.ahead[f.Updates[i].ID]
+		r.delay.head.ApplyUpdate(&f.Updates[i], uint32(f.Tick))
+		s.addKeyframe(r, &r.delay.head, false)
 	}
 	for i := range f.Changes {
 		s.arriveRecord(&f.Changes[i], false)
@@ -78,11 +77,12 @@ func (s *session) arrive(f *wire.Frame) (bytes int, cuts bool, err error) {
 	if f.Has(wire.SectionPending) {
 		t.pending = f.Pending
 	}
-	return bytes, t.followPlayer(f) || f.CatchUp || f.Has(wire.SectionNotReady), nil
+	return bytes, t.followPlayer(f) || f.CatchUp || f.Has(wire.SectionNotReady), s.settleSpaces()
 }
 
 func (s *session) arriveRecord(record *wire.Record, spawn bool) {
-	if r := s.timeline.ahead[record.ID]; r != nil && r.object != nil {
+	if r := s.timeline.ahead[record.ID]; r != nil {
+		s.noteSpace(r, &record.Head)
 		if moved, teleport := r.delay.head.ApplyHead(&record.Head, uint32(s.tick)); moved || spawn {
 			s.addKeyframe(r, &r.delay.head, teleport)
 		}
@@ -92,9 +92,9 @@ func (s *session) arriveRecord(record *wire.Record, spawn bool) {
 func (s *session) arriveSpawn(spawn *wire.Spawn) (bytes int, err error) {
 	t := s.timeline
 	if r := t.ahead[spawn.ID]; r != nil {
-		if r.delay.head.AdoptHead(&spawn.Head, uint32(s.tick)); r.object != nil {
-			s.addKeyframe(r, &r.delay.head, true)
-		}
+		s.noteSpace(r, &spawn.Head)
+		r.delay.head.AdoptHead(&spawn.Head, uint32(s.tick))
+		s.addKeyframe(r, &r.delay.head, true)
 		return 0, nil
 	}
 	r, err := s.newReplica(spawn.ID, &s.types[spawn.Type])
@@ -103,7 +103,7 @@ func (s *session) arriveSpawn(spawn *wire.Spawn) (bytes int, err error) {
 	}
 	r.delay, bytes = new(delay), int(unsafe.Sizeof(*r)+unsafe.Sizeof(delay{})+unsafe.Sizeof(*r.entity))
 	t.ahead[r.id], t.unspawned[r.id] = r, append(t.unspawned[r.id], r)
-	if r.object == nil {
+	if s.arriveRecord(&spawn.Record, true); r.object == nil {
 		return bytes, nil
 	}
 	if e := cast.EntityOf(r.object); s.host != nil {
@@ -112,7 +112,6 @@ func (s *session) arriveSpawn(spawn *wire.Spawn) (bytes int, err error) {
 		}
 		t.shared[e] = r
 	}
-	s.arriveRecord(&spawn.Record, true)
 	return bytes + int(r.bound.local.Go.Size()), nil
 }
 

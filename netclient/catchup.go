@@ -4,11 +4,14 @@ import "github.com/kagami/kagami/internal/wire"
 
 // refresh applies a catch-up frame's spawn record to an object that the client holds already.
 func (s *session) refresh(r *replica, record *wire.Record) error {
-	if r.object == nil {
-		return nil
+	if s.timeline == nil {
+		s.noteSpace(r, &record.Head)
 	}
 	r.entity.AdoptHead(&record.Head, uint32(s.tick))
-	s.follow(r, true)
+	s.applyRelation(r, &record.Head)
+	if s.follow(r, true); r.object == nil {
+		return nil
+	}
 	return r.entity.Adopt(record.Values, 0, r.bound.Fields, r.bound.fields)
 }
 
@@ -17,6 +20,7 @@ func (s *session) refresh(r *replica, record *wire.Record) error {
 func (s *session) refreshPrivate(f *wire.Frame) error {
 	values := map[uint64][]wire.Value{}
 	for _, record := range f.Private {
+		s.applyHead(s.held(record.ID), &record.Head, false)
 		values[record.ID] = append(values[record.ID], record.Values...)
 	}
 	for _, change := range f.Access {

@@ -45,6 +45,9 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 	if f := r.fade; f != nil && f.lastAt == c.now && s.host != nil {
 		seen = f.last
 	}
+	if f := r.fade; f != nil { // what is left of it must not be hurried
+		ticks = max(ticks, f.start+f.length-c.now)
+	}
 	change()
 	switch after := s.drawn(r); {
 	case after == before:

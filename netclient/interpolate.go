@@ -55,7 +55,8 @@ func (i *Interpolation) settle() error {
 // ticks, a little in the past, so that it moves smoothly at any frame rate. The delay adapts
 // to the link; see [Client.InterpolationDelay] and [Interpolation]. A teleport does not slide.
 // An object that the client itself moves, or no longer has, is drawn where it is. When the client
-// starts or ceases to move an object, or is corrected, the difference fades out.
+// starts or ceases to move an object, or is corrected, the difference fades out. A child is drawn on
+// its parent as that is drawn.
 //
 // Spawns, despawns, fields and calls take effect as they arrive, unless Config.Timeline is set.
 func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) {
@@ -74,23 +75,33 @@ func (c *Client) Interpolated(o identity.Object) (identity.Vec3, identity.Quat) 
 	return drawn.Position, identity.Quat(drawn.Rotation)
 }
 
-func (r *replica) movedLocally() bool { return r.owned() && r.bound.local.OwnerMoves }
+func (r *replica) movedLocally() bool {
+	return r.owned() && r.object != nil && r.bound.local.OwnerMoves
+}
 
 // drawn returns r's transform as whoever drives it has it drawn.
 func (s *session) drawn(r *replica) track.Transform {
+	if r.family != nil {
+		return s.placeInWorld(r, s.drawnInSpace(r))
+	}
+	return s.drawnInSpace(r)
+}
+
+// drawnInSpace is drawn in the space of r's drawnParent.
+func (s *session) drawnInSpace(r *replica) track.Transform {
 	if r.predicted != nil {
 		return s.drawPredicted(r.predicted)
 	}
 	if r.movedLocally() {
-		own := identity.Of(r.object)
-		return track.Transform{Position: own.Position(), Rotation: state.Quat(own.Rotation())}
+		return track.Of(s.ownPose(r), s.world.Plane)
 	}
 	return s.draw(r)
 }
 
 // draw returns the transform that r's track gives, with what remains of earlier guesses.
 func (s *session) draw(r *replica) track.Transform {
-	c, t, moment := &s.clock, r.track, s.momentOf(r)
+	c, moment := &s.clock, s.momentOf(r)
+	_, t := r.drawnSpace()
 	drawn := s.transformAt(t, moment, c.known)
 	for _, g := range slices.Backward(c.guesses) {
 		if t.Teleports(g.from, min(uint64(moment), c.known)) {
@@ -117,6 +128,6 @@ func (s *session) transformAt(t track.Track, moment float64, known uint64) track
 
 // addKeyframe notes the baseline that the latest frame has given r, which e holds.
 func (s *session) addKeyframe(r *replica, e *state.Entity, teleport bool) {
-	k := track.Keyframe{Tick: s.tick, Baseline: e.Baseline, Level: e.Level, Teleport: teleport}
+	k := track.Keyframe{Tick: s.tick, Baseline: e.Baseline, Spin: e.Spin(), Level: e.Level, Teleport: teleport}
 	r.track.Add(k, s.clock.oldest(s.tick), &s.world)
 }

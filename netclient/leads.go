@@ -17,9 +17,6 @@ type lead struct {
 func (s *session) takeLeads(leads []wire.ObjectLead) {
 	for _, l := range leads {
 		r := s.held(l.ID)
-		if r.object == nil {
-			continue
-		}
 		if r.lead == nil {
 			r.lead = new(lead)
 		}

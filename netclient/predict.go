@@ -85,6 +85,7 @@ type predicted struct {
 	fields []*state.FieldInfo
 	// states holds its state before each of prediction.inputs, and after the last.
 	states []predictedState
+	space  *replica // the parent in whose space they are, or nil
 	// from and to are the ends of the latest step, between which it is drawn.
 	from, to             track.Transform
 	fromValues, toValues [][]byte

@@ -76,6 +76,9 @@ func (s *session) reconcile(f *wire.Frame, dispatch func()) error {
 			return err
 		}
 	}
+	for _, o := range p.objects {
+		s.followSpace(o)
+	}
 	if !slices.ContainsFunc(p.objects, func(o *predicted) bool { return o.unsettled }) {
 		dispatch()
 		return nil
@@ -146,12 +149,15 @@ func (s *session) takeExact(exact *wire.ExactState) error {
 		return err
 	case o.states == nil:
 		o.states = make([]predictedState, len(p.inputs)+1)
+	case o.space != r.parent():
+		apart := identity.Vec3(inWorld(r.parent(), truth.Position)).Sub(identity.Vec3(inWorld(o.space, o.states[0].Position)))
+		o.correction = Correction{causeOf(exact), apart.Len()}
 	case truth.Within(&o.states[0].Snapshot, o.fields, 0):
 		return nil
 	case !truth.Within(&o.states[0].Snapshot, o.fields, s.config.PredictionTolerance):
 		o.correction = Correction{causeOf(exact), identity.Vec3(truth.Position).Sub(identity.Vec3(o.states[0].Position)).Len()}
 	}
-	o.states[0], o.unsettled = predictedState{truth, causeOf(exact) == Teleported}, true
+	o.states[0], o.space, o.unsettled = predictedState{truth, causeOf(exact) == Teleported}, r.parent(), true
 	return nil
 }
 

@@ -35,6 +35,7 @@ type replica struct {
 	fade       *fade        // nil until it changes hands
 	lead       *lead        // nil until it has one
 	delay      *delay       // nil without a timeline
+	family     *family      // nil unless it has been a child
 	born       bool
 	moving     bool // it is in session.moving
 	gone       bool
@@ -55,7 +56,7 @@ func (s *session) newReplica(id uint64, t *boundType) (*replica, error) {
 		shared, s.host.Objects[0], s.host.Objects = s.host.Objects[0], nil, s.host.Objects[1:]
 	}
 	if t.local == nil {
-		r.entity = new(state.Entity)
+		r.entity = &state.Entity{Plane: s.world.Plane}
 		return r, nil
 	}
 	own, entity := t.local.New()

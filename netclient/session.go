@@ -61,6 +61,8 @@ type session struct {
 	requests   requests
 	writes     writes
 	prediction prediction
+	respacing  respacing
+	generation int // counts the descendants for which an object is being drawn
 
 	out []byte
 }
@@ -102,9 +104,11 @@ func (s *session) advance() {
 			case s.reason != nil:
 			case s.interruption != nil:
 				s.clock.advance(now, s.tick)
+				s.enterDueSpaces()
 				s.playDue()
 			case s.admitted:
 				s.clock.advance(now, s.tick)
+				s.enterDueSpaces()
 				steps(s.playDue, func() { s.requests.expire(now, s.config.RequestTimeout) }, func() { s.sendWritesIfDue(now) }, s.acknowledge, s.link.Flush)
 			case !now.Before(s.deadline):
 				s.end(fmt.Errorf("%w: not admitted within %v", transport.ErrTimeout, s.config.ConnectTimeout))

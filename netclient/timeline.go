@@ -131,6 +131,12 @@ func (s *session) gainedIn(f *wire.Frame) (gained map[uint64]bool) {
 	for _, change := range f.Access {
 		if change.Access&wire.AccessOwner != 0 {
 			gain(change.ID)
+			s.gainParents(change.ID, gain)
+		}
+	}
+	for i := range f.Private {
+		if record := &f.Private[i]; record.ParentID() != 0 && s.owns(record.ID) {
+			s.gainParents(record.ID, gain)
 		}
 	}
 	gain(f.Player)

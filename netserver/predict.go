@@ -9,6 +9,7 @@ import (
 	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/predict"
+	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
@@ -74,7 +75,7 @@ type predictor struct {
 	objects  []*predicted
 	// objects is as of when the client was, or was not, in the world; and is stale after a change of owner.
 	inWorld, stale bool
-	news           wire.Prediction
+	news           replication.Prediction
 }
 
 // inputCost is the cost of decoding one object's input, beside that of its bytes.

@@ -108,8 +108,9 @@ func (c *Conn) reportPrediction() {
 	if afresh && len(p.objects) > 0 {
 		p.buffer.Start()
 	}
-	p.news.States = p.news.States[:0]
+	p.news.States, p.news.Objects = p.news.States[:0], p.news.Objects[:0]
 	for _, o := range p.objects {
+		p.news.Objects = append(p.news.Objects, o.handle)
 		if o.noteChanges(); o.entity.Teleporting() {
 			o.causes |= wire.CauseTeleport
 		}

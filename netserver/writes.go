@@ -81,6 +81,7 @@ func (c *Conn) handleWrite(h int32, slot int, sequence uint64, encoded []byte) e
 		if r.End() != nil {
 			return fmt.Errorf("a move of a %s: %w", e.Type.Name, r.Err())
 		}
+		move = s.replicator.MoveInWorld(h, sequence, move)
 		for _, accept := range s.handlers.moveValidators.For(e.Type) {
 			if !settle(accept(c, o, Move{identity.Vec3(move.Position), identity.Quat(move.Rotation.Quat(e.Plane)), move.Teleport})) {
 				return nil

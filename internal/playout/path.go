@@ -23,6 +23,8 @@ const (
 
 	// minStepTicks bounds the steps that a path keeps: a shorter one takes in the next.
 	minStepTicks = 0.5
+	// rounding is a distance that a change of space may add, and is not a move.
+	rounding = 1e-6
 )
 
 // A Path is the part of one object's way that has yet to be drawn. Its zero value is empty.
@@ -48,6 +50,17 @@ func (p *Path) Done() bool { return len(p.steps) == 0 }
 
 // Clear makes the object be drawn where it is.
 func (p *Path) Clear() { p.steps, p.left, p.open, p.starts = p.steps[:0], 0, false, false }
+
+// Rebase takes the path of an object that has changed its parent to its new space, where it is at actual.
+func (p *Path) Rebase(shift, actual state.Pose, plane state.Plane) {
+	for i := range p.steps {
+		to := &p.steps[i].to
+		*to = shift.Compose(*to, plane)
+		if i == len(p.steps)-1 && to.Position.Within(actual.Position, rounding) {
+			*to = actual
+		}
+	}
+}
 
 // Move precedes an owner's move of an object that is at from.
 func (p *Path) Move(from state.Pose, c *Clock, stamp uint16, arrived, tickRate float64) {

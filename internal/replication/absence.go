@@ -180,6 +180,7 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 			}
 		}
 	}
+	a.catchUpChildren(p, a.held)
 	if p.spawns.reported > 0 {
 		p.spawns.reported = 0
 		a.sections.Pending(0)

@@ -28,7 +28,8 @@ type encoder struct {
 	extrapolated, unsettled []int32
 	renewed                 []int32 // the objects whose objectRate.renewed it has set
 	released                []byte
-	_                       [64]byte // keeps workers off each other's cache lines
+	familyEncoder
+	_ [64]byte // keeps workers off each other's cache lines
 }
 
 type privateRecords struct {
@@ -48,6 +49,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 	if r.prepareRates(); r.history != nil {
 		r.history.BeginTick(r.tick)
 	}
+	r.prepareFamilies()
 	r.startPlayouts()
 	c, world := &r.changes, &r.objects.World
 	c.due, world.Touched = world.Touched, c.due[:0]
@@ -99,13 +101,18 @@ func (r *Replicator) encodeShare(worker, first, end int) {
 			r.encodePrivate(enc, h, e)
 		}
 		record, update := enc.Commit(e, tick)
+		again := e.Motion.Moving()
+		if e.Related() {
+			var busy bool
+			update, busy = r.encodeRelated(enc, e, update, record != nil && enc.Whole)
+			again = again || busy
+		}
 		if update.Len() > 0 {
 			r.shared.updates[0].set(worker, h, update)
 		}
 		if record != nil {
 			r.shared.records.set(worker, h, record)
 		}
-		again := e.Motion.Moving()
 		if r.rates.active {
 			again = r.encodeSlow(worker, enc, e, update.Len() > 0) || again
 		}
@@ -147,7 +154,7 @@ func (r *Replicator) Despawn(h int32) {
 	if e.HasPrivate() {
 		r.privateOf(h).records = enc.CommitPrivate(e)
 	}
-	if record := enc.CommitFinal(e, r.tick, r.rates.slowNow(h)); record != nil {
+	if record := enc.CommitFinal(e, r.tick, r.rates.slowNow(h) || r.families.wasChild(h)); record != nil {
 		r.privateOf(h).finalDelta = record
 	}
 	if r.released.active && !r.objects.Entries[h].Born {

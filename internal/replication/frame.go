@@ -23,6 +23,7 @@ type Assembler struct {
 	entered aoi.Marks // and, for calls, those that left
 	sharedAssembler
 	pendingAssembler
+	familyAssembler
 	_ [64]byte // keeps workers off each other's cache lines
 }
 
@@ -47,6 +48,8 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		a.batches = a.batches[:0]
 		b = a.appendSections(b, p)
 		unreliable = a.batches
+	} else if r.families.used() {
+		b = a.sections.Flush(a.appendChildren(b, p))
 	}
 	if a.frame, p.lastFrame = b, r.tick; p.limited || p.metered {
 		p.budget.spend(b, unreliable)
@@ -76,7 +79,9 @@ func (a *Assembler) appendSections(b []byte, p *Peer) []byte {
 	} else {
 		a.addSpawns(p, entered)
 	}
-	a.addSpawnedPairs(p)
+	if a.addSpawnedPairs(p); a.r.families.used() {
+		b = a.appendChildren(b, p)
+	}
 	if p.dirty {
 		if a.addOwnSections(p); p.suspended {
 			a.startAbsence(p)

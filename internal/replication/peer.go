@@ -46,7 +46,7 @@ type Peer struct {
 	rttChanged   bool
 	received     uint64 // to report, unless it is 0
 
-	prediction *wire.Prediction // for its next frame
+	prediction *Prediction // for its next frame
 
 	suspended bool
 	metered   bool      // the throttle needs its bytes counted
@@ -56,7 +56,8 @@ type Peer struct {
 	budget    budget
 	spawns    peerSpawns
 	viewer    *history.Viewer // nil unless the game rewinds
-	moveClock *playout.Clock  // nil until it moves an object
+	family    peerFamily
+	moveClock *playout.Clock // nil until it moves an object
 
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls
@@ -101,7 +102,7 @@ func (r *Replicator) RemovePeer(p *Peer) {
 	r.peers[p.at], r.peers[last].at = r.peers[last], p.at
 	r.peers[last], r.peers = nil, r.peers[:last]
 	delete(r.peerByID, p.id)
-	p.spawns, p.viewer = peerSpawns{}, nil
+	p.spawns, p.viewer, p.family = peerSpawns{}, nil, peerFamily{}
 	if !p.current {
 		r.released.peers--
 	}

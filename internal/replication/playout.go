@@ -17,9 +17,10 @@ type playouts struct {
 }
 
 type objectPath struct {
-	playout.Path
-	entity  *state.Entity // nil once it is despawned
-	playing bool
+	playout.Path               // in the space that the object had at the last frame
+	entity       *state.Entity // nil once it is despawned
+	drawn        state.Pose    // in the world, in this tick
+	playing      bool
 }
 
 // OwnerMoves precedes a move that p has made of an object. stamp is the time of that on p's clock,
@@ -40,18 +41,14 @@ func (r *Replicator) OwnerMoves(p *Peer, h int32, stamp uint16, arrived float64)
 	if p.moveClock == nil {
 		p.moveClock = playout.NewClock(int(r.tickRate))
 	}
-	path.Move(poseOf(e), p.moveClock, stamp, arrived, float64(r.tickRate))
+	path.Move(e.SettledLocal(), p.moveClock, stamp, arrived, float64(r.tickRate))
 }
 
 // ServerMoves precedes the game's own move of an object that an owner may have moved.
 func (r *Replicator) ServerMoves(h int32) {
 	if path := r.playouts.byHandle[h]; path != nil {
-		path.Interrupt(poseOf(path.entity))
+		path.Interrupt(path.entity.SettledLocal())
 	}
-}
-
-func poseOf(e *state.Entity) state.Pose {
-	return state.Pose{Position: e.Position, Rotation: e.Rotation}
 }
 
 // startPlayouts precedes the encoding of a tick's objects, and puts their drawn poses in place.
@@ -61,13 +58,21 @@ func (r *Replicator) startPlayouts() {
 		if e == nil {
 			continue
 		}
-		actual := poseOf(e)
-		drawn := path.Advance(actual, float64(r.tick), float64(r.tickRate), e.Plane)
-		if e.Teleporting() || r.objects.Entries[e.Handle].Born || !e.CanLead(drawn.Position) {
+		drawn := path.Advance(e.Local(), float64(r.tick), float64(r.tickRate), e.Plane)
+		if path.drawn = e.InWorld(drawn); e.Teleporting() || r.objects.Entries[e.Handle].Born || !e.CanLead(path.drawn.Position) {
 			path.Clear()
-			drawn = actual
+			drawn, path.drawn = e.Local(), e.Pose()
 		}
-		e.StandIn(drawn)
+		if e.Parent() != nil {
+			if e.StandInLocal(drawn); drawn == e.Local() {
+				path.drawn = e.Pose()
+			}
+		}
+	}
+	for _, path := range r.playouts.playing { // only now, since a child goes by its parent's own pose
+		if path.entity != nil {
+			path.entity.StandIn(path.drawn)
+		}
 	}
 }
 
@@ -78,7 +83,9 @@ func (r *Replicator) finishPlayouts() {
 		if e == nil {
 			return true
 		}
-		if lead := e.StandDown(r.tick); lead != (wire.Lead{}) {
+		if lead := e.StandDown(r.tick); r.families.routes(e.Handle) {
+			r.addChildLeads(e, lead)
+		} else if lead != (wire.Lead{}) {
 			r.addLead(e.Handle, &lead)
 		}
 		path.playing = !path.Done()

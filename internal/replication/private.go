@@ -12,6 +12,7 @@ import (
 type privateState struct {
 	sentOwner uint64          // as of the last frame
 	writes    []writeSequence // by slot, if an owner may write any
+	space     *ownerSpace     // nil if its owner has it in the world's
 	records   state.Private   // this tick's
 	updated   bool            // it is in Replicator.updated
 
@@ -75,6 +76,9 @@ func (r *Replicator) getsFinalDelta(p *Peer, h int32) bool {
 
 // OwnerChanged follows the table's SetOwner.
 func (r *Replicator) OwnerChanged(h int32) {
+	if r.privateOf(h).space = nil; r.families.node(h) != nil {
+		r.families.tell(h, newsOwner)
+	}
 	if private, entry := r.updatePrivate(h), &r.objects.Entries[h]; entry.Owner != 0 {
 		private.correctAll(entry.Type)
 	}
@@ -176,6 +180,7 @@ func (a *Assembler) addPrivate(p *Peer, h int32, entered bool) {
 	if now&wire.AccessOwner != 0 && !entry.Gone {
 		if entered && !p.absence.holds(entry.ID) {
 			private.correctAll(entry.Type)
+			private.space = nil
 		}
 		a.addCorrections(entry.ID, private)
 	}

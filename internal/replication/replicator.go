@@ -44,6 +44,7 @@ type Replicator struct {
 	released   released
 	rates      rates
 	playouts   playouts
+	families   families
 	private    []*privateState // by handle; nil for most objects
 	teams      []teamState     // by handle, if teamFields
 	updated    []int32         // the objects whose private state has changed
@@ -70,7 +71,7 @@ func New(c Config) *Replicator {
 	r.shared.init(size)
 	r.calls.called = map[int32]bool{}
 	for i := range size {
-		r.changes.encoders[i].Encoder = state.NewEncoder(quantum)
+		r.changes.encoders[i].Encoder, r.changes.encoders[i].local = state.NewEncoder(quantum), state.NewEncoder(quantum)
 		r.assemblers[i] = Assembler{r: r, encoder: state.NewEncoder(quantum)}
 	}
 	return r
@@ -94,6 +95,7 @@ func (r *Replicator) Spawn(h int32) {
 func (r *Replicator) Route() {
 	r.joinBlocks()
 	r.routeCalls()
+	r.routeFamilies()
 	r.routePrivateUpdates()
 	r.grantSpawns()
 }
@@ -108,6 +110,7 @@ func (r *Replicator) EndTick() {
 	if r.resetShared(); r.history != nil {
 		r.history.EndTick(r.rates.slowBaselines)
 	}
+	r.endFamilies()
 	r.endPrivateUpdates()
 	r.resetEncoder(&r.changes.final)
 	for i := range r.assemblers {

@@ -48,7 +48,7 @@ func (r *Replicator) prepareReviews() {
 	for h := firstReviewed(r.tick); h < len(rs.objects); h += reviewTicks {
 		o := &rs.objects[h]
 		activity := uint8(bits.OnesCount32(o.recent << (uint32(r.tick) - o.recentAt)))
-		if o.Exempt {
+		if o.Exempt || r.families.routes(int32(h)) {
 			activity = 0
 		} else if o.Level > 0 && activity|o.levels != 0 { // the game's own rate holds whatever it saves
 			activity = busyUpdates

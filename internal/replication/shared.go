@@ -147,7 +147,7 @@ func (a *Assembler) appendFinal(b []byte, p *Peer, private *privateState) []byte
 // appendSpawn appends an object's spawn in p's profile. The client has it at the full rate.
 func (a *Assembler) appendSpawn(b []byte, p *Peer, h int32) []byte {
 	r, cache, start := a.r, a.spawnsFor(p), len(b)
-	if p.rated {
+	if p.rated || r.families.used() {
 		a.spawned = append(a.spawned, h)
 	}
 	if record := cache.get(h); len(record) > 0 {

@@ -1,6 +1,9 @@
 package replication
 
-import "github.com/kagami/kagami/internal/state"
+import (
+	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/wire"
+)
 
 // A writeSequence numbers the corrections of one slot that an owner may write. A write must
 // quote the latest number, so none that is in flight can undo a correction.
@@ -32,10 +35,11 @@ func (r *Replicator) Correct(h int32, slot int) {
 }
 
 // MayWrite reports whether p owns a spawned object, and quotes the latest correction of a
-// slot that owners may write.
+// slot that owners may write. A change of parent since then voids no move.
 func (r *Replicator) MayWrite(p *Peer, h int32, slot int, sequence uint64) bool {
 	entry := &r.objects.Entries[h]
-	return !entry.Gone && entry.Owner == p.id && r.private[h].writes[slot].number == sequence
+	return !entry.Gone && entry.Owner == p.id &&
+		(r.private[h].writes[slot].number == sequence || slot == wire.TransformSlot && r.private[h].formerSpace(sequence) >= 0)
 }
 
 // addCorrections writes to the object's sequences, which only its owner's worker touches.

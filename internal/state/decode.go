@@ -34,20 +34,27 @@ func (e *Entity) ApplyHead(h *wire.Head, tick uint32) (changed, teleport bool) {
 	if h.Extras&wire.ExtraScene != 0 {
 		e.Scene = h.Scene
 	}
-	return h.Moves || h.Turns || h.Extras&wire.ExtraLevel != 0, h.Extras&wire.ExtraTeleport != 0
+	return e.applySpin(h.Relation) || h.Moves || h.Turns || h.Extras&wire.ExtraLevel != 0, h.Extras&wire.ExtraTeleport != 0
 }
 
 // Follow sets a client's transform to its baseline at tick.
 func (e *Entity) Follow(tick uint32, quantum float64) {
 	e.Extrapolate(tick, quantum)
-	if e.changed = 0; e.Turn.Quaternion {
+	if e.changed = 0; e.Related() {
+		return
+	}
+	if e.Turn.Quaternion {
 		e.Rotation = RotationOf(e.Turn)
 	} else {
 		e.Rotation.Yaw, e.Rotation.Tilted = e.Turn.Yaw(), false // the usual case, without a copy
 	}
 }
 
-// Extrapolate is Follow for the position alone.
+// Extrapolate is Follow for what changes between updates.
 func (e *Entity) Extrapolate(tick uint32, quantum float64) {
+	if e.Related() {
+		e.followRelated(tick, quantum)
+		return
+	}
 	e.Position = PositionAt(&e.Motion, tick, quantum)
 }

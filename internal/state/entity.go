@@ -18,6 +18,8 @@ type World struct {
 
 	// Touched lists, once each, the handles of the entities changed since their Commit.
 	Touched []int32
+	// Reparented lists, once each, those whose parent or children have changed since their Settle.
+	Reparented []int32
 	// Stale lists those changed since their Rearm, while Querying.
 	Stale    []int32
 	Querying bool
@@ -75,6 +77,7 @@ const (
 	guarded      marks = 1 << iota // a move needs a check or a report
 	private                        // its type has private fields
 	visibleRange                   // one is set
+	related                        // it has a family
 )
 
 // An Entity is the state behind an identity.Identity. All that a tick needs of an object that
@@ -138,6 +141,7 @@ type extras struct {
 	pendingHooks []func() // on a server, the changes that hooks have yet to hear of
 	standIn      *standIn // on a server, while it is not drawn where it is
 	runningHooks bool     // pendingHooks is being worked off
+	family       *family
 }
 
 func (e *Entity) extra() *extras {
@@ -182,6 +186,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 
 // Detach returns the entity to being a plain struct. It keeps its values and its netId.
 func (e *Entity) Detach() {
+	e.LeaveFamily()
 	for _, f := range e.Type.Fields {
 		e.Field(f).detach()
 	}
@@ -241,6 +246,7 @@ func (e *Entity) SetScene(scene string) {
 			w.SceneChanging(e, scene)
 		}
 		e.Scene, e.changed = scene, e.changed|changedScene
+		e.moveFamilyTo(scene)
 	}
 }
 
@@ -255,6 +261,7 @@ func (e *Entity) SetPosition(p Vec3) error {
 	if p != e.Position {
 		e.Position = p
 		e.touch(changedPosition)
+		e.moved(changedPosition)
 	}
 	return nil
 }
@@ -269,6 +276,7 @@ func (e *Entity) Teleport(p Vec3) error {
 	}
 	e.Position = p
 	e.touch(changedPosition | teleported)
+	e.moved(changedPosition | teleported)
 	return nil
 }
 
@@ -283,6 +291,7 @@ func (e *Entity) SetYaw(yaw float64) error {
 	}
 	if r := &e.Rotation; e.turning(r.Tilted || yaw != r.Yaw) {
 		r.Yaw, r.Tilted = yaw, false
+		e.moved(changedRotation)
 	}
 	return nil
 }
@@ -295,6 +304,7 @@ func (e *Entity) SetQuat(q Quat) error {
 	}
 	if r := &e.Rotation; e.turning(!r.Tilted || unit != r.Tilt) {
 		r.Tilt, r.Tilted = unit, true
+		e.moved(changedRotation)
 	}
 	return nil
 }

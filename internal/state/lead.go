@@ -94,7 +94,11 @@ func (e *Entity) FollowLead(l *wire.Lead, tick uint32, quantum float64) {
 	for axis, offset := range &l.Offset {
 		e.Motion.Q[axis] += int64(offset)
 	}
-	e.Turn = l.Turned(e.Turn)
+	if e.Turn = l.Turned(e.Turn); e.Turn != baseline.Turn && e.Spin() != nil { // the spin runs as late as the baseline
+		f := e.family()
+		defer func(spin *wire.Motion) { f.spin = spin }(f.spin)
+		f.spin = nil
+	}
 	e.Follow(tick, quantum)
 	e.Baseline = baseline
 }

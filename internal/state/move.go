@@ -27,7 +27,7 @@ const (
 	maxMoveParts = 1 << 52
 )
 
-// AppendMove appends a client's transform. In the current profile it has its time, and is rounded
+// AppendMove appends a client's local transform. In the current profile it has its time, and is rounded
 // unless it is a teleport.
 func (e *Entity) AppendMove(b []byte, current bool, time uint16) []byte {
 	if !current {
@@ -41,9 +41,10 @@ func (e *Entity) appendMove(b []byte, flags byte, compact bool) []byte {
 		flags |= wire.MoveTeleport
 	}
 	e.changed = 0
-	p, q := e.Position, e.Rotation.Tilt
-	rotation, unit := []float64{e.Rotation.Yaw}, moveYawSteps/(2*math.Pi)
-	if e.Rotation.Tilted {
+	local := e.Local()
+	p, q := local.Position, local.Rotation.Tilt
+	rotation, unit := []float64{local.Rotation.Yaw}, moveYawSteps/(2*math.Pi)
+	if local.Rotation.Tilted {
 		flags, rotation, unit = flags|wire.MoveQuaternion, []float64{q.X, q.Y, q.Z, q.W}, moveComponentUnit
 	}
 	parts := p.scale(movePartsPerQuantum / e.World.Quantum)
@@ -91,8 +92,10 @@ func ReadMove(r *wire.Reader, quantum float64) Move {
 // AcceptMove stores an owner's move on the server.
 func (e *Entity) AcceptMove(m Move) {
 	e.Position, e.Rotation = m.Position, m.Rotation
-	e.touch(changedPosition | changedRotation)
+	c := changedPosition | changedRotation
 	if m.Teleport {
-		e.touch(teleported)
+		c |= teleported
 	}
+	e.touch(c)
+	e.moved(c)
 }

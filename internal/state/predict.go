@@ -9,7 +9,7 @@ import (
 	"github.com/kagami/kagami/internal/wire"
 )
 
-// A Snapshot is all that is predicted of an entity, exactly.
+// A Snapshot is all that is predicted of an entity, exactly. A child's is in its parent's space.
 type Snapshot struct {
 	Position Vec3
 	Rotation Rotation
@@ -41,7 +41,8 @@ func (e *Entity) predictable(f *FieldInfo) Predictable { return e.Field(f).(Pred
 
 // Save copies the transform and some predicted fields into s, whose memory it reuses.
 func (e *Entity) Save(s *Snapshot, fields []*FieldInfo) {
-	if s.Position, s.Rotation = e.Position, e.Rotation; s.Values == nil {
+	local := e.Local()
+	if s.Position, s.Rotation = local.Position, local.Rotation; s.Values == nil {
 		s.Values = make([][]byte, len(fields))
 	}
 	for i, f := range fields {
@@ -51,7 +52,7 @@ func (e *Entity) Save(s *Snapshot, fields []*FieldInfo) {
 
 // Load undoes Save on a client. No hook hears of it.
 func (e *Entity) Load(s *Snapshot, fields []*FieldInfo) {
-	e.Position, e.Rotation = s.Position, s.Rotation
+	e.Place(Pose{s.Position, s.Rotation})
 	for i, f := range fields {
 		e.predictable(f).Load(f, s.Values[i])
 	}

@@ -19,14 +19,16 @@ type Track []Keyframe
 type Keyframe struct {
 	Tick uint64
 	state.Baseline
+	Spin     *wire.Motion // stands in for the baseline's rotation, unless it is nil
 	Level    uint8
 	Teleport bool
 
 	// At a slow rate the baseline before has strayed, so the drawing joins this one over several
 	// ticks: from where it was in the tick before, to exactly this baseline at the tick eased.
-	eased uint64
-	gap   identity.Vec3
-	from  state.Quat
+	easesTurn bool
+	eased     uint64
+	gap       identity.Vec3
+	from      state.Quat
 }
 
 // MaxCatchUp is the most ticks that the drawing takes to join a faster rate.
@@ -49,26 +51,55 @@ func (t *Track) Add(k Keyframe, oldest uint64, w *state.World) {
 	*t = keys
 }
 
+// Restart says that the last keyframe is in another space than those before, and is not to be joined to them.
+func (t Track) Restart() { t[len(t)-1].eased = 0 }
+
+// During returns the keyframes from one tick up to, and not including, another.
+func (t Track) During(from, until uint64) Track {
+	first := func(tick uint64) int { return sort.Search(len(t), func(i int) bool { return t[i].Tick >= tick }) }
+	return t[first(from):first(until)]
+}
+
 // EaseFrom makes the drawing carry on without a jump from the keyframe before, unless k is a teleport.
 func (k *Keyframe) EaseFrom(before *Keyframe, w *state.World) {
 	last := k.Tick - 1
+	if k.Spin != before.Spin && k.Spin != nil && before.Spin != nil && k.Baseline == before.Baseline && k.Level == before.Level && !k.Teleport {
+		// Only the spin is corrected, which must not disturb the position: not every client has the spin.
+		k.eased, k.easesTurn, k.gap = before.eased, false, before.gap.Scale(before.left(last))
+		return
+	}
 	catchUp := min(max(before.eased, last+1<<before.Level), last+MaxCatchUp)
 	k.eased = 0
 	if eased := max(last+1<<k.Level, catchUp); eased > k.Tick && !k.Teleport {
 		was, now, next := before.At(last, w), glide(&k.Motion, uint32(k.Tick), w.Quantum), glide(&k.Motion, uint32(k.Tick+1), w.Quantum)
 		k.eased, k.gap, k.from = eased, was.Position.Sub(now.Sub(next.Sub(now))), was.Rotation
+		// A spin comes at the full rate.
+		k.easesTurn = k.Spin == nil || before.Spin == nil
 	}
 }
 
 // At returns the transform to draw at a tick that is not before the keyframe's.
 func (k *Keyframe) At(tick uint64, w *state.World) Transform {
 	rotation := state.RotationOf(k.Turn)
+	if k.Spin != nil {
+		rotation = state.SpinAt(k.Spin, uint32(tick), w.Plane)
+	}
 	t := Transform{glide(&k.Motion, uint32(tick), w.Quantum), rotation.Quat(w.Plane)}
 	if tick < k.eased {
-		left := float64(k.eased-tick) / float64(k.eased-k.Tick+1)
-		t = Transform{t.Position.Add(k.gap.Scale(left)), Slerp(t.Rotation, k.from, left)}
+		left := k.left(tick)
+		if t.Position = t.Position.Add(k.gap.Scale(left)); k.easesTurn {
+			t.Rotation = Slerp(t.Rotation, k.from, left)
+		}
 	}
 	return t
+}
+
+// left returns how much of its easing a keyframe has left at tick.
+func (k *Keyframe) left(tick uint64) float64 {
+	if tick >= k.eased {
+		return 0
+	}
+	return float64(k.eased-tick) / float64(k.eased-k.Tick+1)
 }
 
 // Index returns the keyframe that stands at tick, or the first if tick is before them all.

@@ -29,3 +29,13 @@ func Slerp(a, b state.Quat, t float64) state.Quat {
 	q, _ := state.Quat{X: wa*a.X + wb*b.X, Y: wa*a.Y + wb*b.Y, Z: wa*a.Z + wb*b.Z, W: wa*a.W + wb*b.W}.Unit()
 	return q
 }
+
+// Of returns a pose as a Transform.
+func Of(p state.Pose, plane state.Plane) Transform {
+	return Transform{identity.Vec3(p.Position), p.Rotation.Quat(plane)}
+}
+
+// Compose returns where something is drawn whose transform in a's space is local.
+func (a Transform) Compose(local Transform) Transform {
+	return Transform{a.Position.Add(identity.Vec3(a.Rotation.Rotate(state.Vec3(local.Position)))), a.Rotation.Mul(local.Rotation)}
+}

@@ -52,6 +52,7 @@ type Head struct {
 	Age          [3]uint32 // the ticks since each axis was corrected
 	Turn         Turn      // a quaternion, or a change of yaw
 	Scene        string
+	Relation     *Relation
 }
 
 // A Value is the change of one field, still encoded: applying it takes the field's old value and its Go type.

@@ -80,6 +80,7 @@ const (
 	ExtraTeam
 	ExtraScene
 	ExtraLead
+	ExtraRelation
 
 	ExtrasKnown = 1<<iota - 1
 )

@@ -146,6 +146,11 @@ func (d *Decoder) readRecord(r *Reader, f *Frame, record *Record, t *TypeSpec, s
 		if record.read(r, mask[0], spawn); record.Extras&ExtraLead != 0 {
 			f.Leads = append(f.Leads, ObjectLead{record.ID, r.lead()})
 		}
+		if record.Extras&ExtraRelation != 0 {
+			d.readRelation(r, record)
+		} else if spawn && f.CatchUp {
+			record.Relation = afresh
+		}
 	} else {
 		record.readReleased(r, mask[0], spawn)
 		firstField = ReleasedFirstFieldBit
