@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/kagami/kagami/transport"
@@ -23,7 +22,8 @@ const sweepInterval = flushGap
 
 // A Listener accepts KCP connections on one socket. It implements transport.Shutdowner.
 type Listener struct {
-	socket socket
+	socket port
+	addr   net.Addr
 	tls    *tls.Config
 	limits setup.Limits
 	hub    *hub.Hub
@@ -43,7 +43,7 @@ type Listener struct {
 	flushed []*conn
 	wake    chan struct{}
 
-	datagramsIn, datagramsOut, bytesIn, bytesOut atomic.Uint64
+	received, sent tally
 }
 
 // A member is a listener's entry for a connection.
@@ -77,7 +77,7 @@ func (c Config) Listen(addr string) (*Listener, error) {
 	}
 	sock.trackDestinations()
 	l := &Listener{
-		socket:  sock,
+		addr:    sock.LocalAddr(),
 		tls:     c.TLS,
 		limits:  limits,
 		hub:     hub.New(limits.Handshakes),
@@ -88,6 +88,11 @@ func (c Config) Listen(addr string) (*Listener, error) {
 		byAddr:  map[netip.AddrPort]*member{},
 		invited: map[netip.AddrPort]invitation{},
 		wake:    make(chan struct{}, 1),
+	}
+	if c.ListenPacket != nil {
+		l.socket = newPlainPort(sock, &l.sent)
+	} else if l.socket, err = newOwnPort(sock, &l.sent); err != nil {
+		return nil, setup.KCP.Wrap(err)
 	}
 	var loops sync.WaitGroup
 	stop := make(chan struct{})
@@ -105,7 +110,7 @@ func (c Config) Listen(addr string) (*Listener, error) {
 func (l *Listener) Accept() (transport.Conn, error) { return l.hub.Accept() }
 
 // Addr implements transport.Listener.
-func (l *Listener) Addr() net.Addr { return l.socket.LocalAddr() }
+func (l *Listener) Addr() net.Addr { return l.addr }
 
 // Close implements transport.Listener.
 func (l *Listener) Close() error { return l.Shutdown(context.Background()) }
@@ -118,19 +123,17 @@ func (l *Listener) Shutdown(ctx context.Context) error {
 
 // Stats returns the counts so far, junk and handshakes included.
 func (l *Listener) Stats() Stats {
-	return Stats{l.datagramsIn.Load(), l.datagramsOut.Load(), l.bytesIn.Load(), l.bytesOut.Load()}
+	return Stats{l.received.datagrams.Load(), l.sent.datagrams.Load(), l.received.bytes.Load(), l.sent.bytes.Load()}
 }
 
 func (l *Listener) readLoop() {
-	buf := make([]byte, readBuffer)
 	for {
-		datagram, from, err := l.socket.read(buf)
+		datagram, from, err := l.socket.read()
 		if err != nil {
 			l.socketFailed(err)
 			return
 		}
-		l.datagramsIn.Add(1)
-		l.bytesIn.Add(uint64(len(datagram)))
+		l.received.add(1, len(datagram))
 		if e, ok := parseEnvelope(datagram); ok {
 			l.dispatch(e, from)
 		}
@@ -185,20 +188,24 @@ func (l *Listener) serviceLoop(stop <-chan struct{}) {
 			l.flushMu.Lock()
 			batch, l.flushed = l.flushed, batch
 			l.flushMu.Unlock()
-			for _, c := range batch {
-				c.service()
-			}
+			l.serviceAll(batch)
 		case <-sweep.C:
 			batch, sweeping = l.sweep(batch)
-			for _, c := range batch {
-				c.service()
-			}
+			l.serviceAll(batch)
 			if sweeping {
 				sweep.Reset(sweepInterval)
 			}
 		}
 		clear(batch)
 		batch = batch[:0]
+	}
+}
+
+func (l *Listener) serviceAll(conns []*conn) {
+	l.socket.Hold()
+	defer l.socket.Release()
+	for _, c := range conns {
+		c.service()
 	}
 }
 
@@ -228,12 +235,7 @@ func (l *Listener) serviceSoon(c *conn) {
 
 func (l *Listener) serviceAt(c *conn, t time.Time) { c.due.Store(int64(t.Sub(l.epoch))) }
 
-func (l *Listener) write(datagram []byte, to route) {
-	if l.socket.write(datagram, to) {
-		l.datagramsOut.Add(1)
-		l.bytesOut.Add(uint64(len(datagram)))
-	}
-}
+func (l *Listener) write(datagram []byte, to route) { l.socket.write(datagram, to) }
 
 func (l *Listener) release(c *conn) {
 	l.mu.Lock()

@@ -18,8 +18,11 @@ func (s pickySocket) WriteTo(p []byte, _ net.Addr) (int, error) { return s.Write
 
 // On Linux all of 127.0.0.0/8 is this host, and the system would answer from 127.0.0.1.
 func TestWildcardListenerAnswersFromTheAddressThatWasDialled(t *testing.T) {
-	for _, network := range []string{"udp", "udp4"} {
-		ln, err := Config{ListenPacket: func(_, addr string) (net.PacketConn, error) { return net.ListenPacket(network, addr) }}.Listen(":0")
+	gamesSocket := func(network string) Config {
+		return Config{ListenPacket: func(_, addr string) (net.PacketConn, error) { return net.ListenPacket(network, addr) }}
+	}
+	for _, config := range []Config{{}, gamesSocket("udp"), gamesSocket("udp4")} {
+		ln, err := config.Listen(":0")
 		require.NoError(t, err)
 		defer ln.Close()
 		for _, ip := range []string{"127.0.0.1", "127.0.0.2", "127.0.0.3"} {
