@@ -19,7 +19,9 @@ type Target struct {
 }
 
 // parseTarget reads a dialler's address. An empty or unspecified host means this machine.
-func (o Options) parseTarget(text string) (Target, error) {
+func (o Options) parseTarget(text string) (Target, error) { return o.parseTargetAt(text, "localhost") }
+
+func (o Options) parseTargetAt(text, defaultHost string) (Target, error) {
 	text = strings.TrimSpace(text)
 	a, err := o.parseAddress(text)
 	switch {
@@ -33,7 +35,7 @@ func (o Options) parseTarget(text string) (Target, error) {
 		return Target{}, badAddress(text, err)
 	}
 	if ip, err := netip.ParseAddr(a.host); a.host == "" || err == nil && ip.IsUnspecified() {
-		a.host = "localhost"
+		a.host = defaultHost
 	}
 	t := Target{network: o.Kind.network(), Host: a.host, Port: a.port, URL: a.url}
 	if t.URL != nil {
