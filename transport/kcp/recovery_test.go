@@ -63,7 +63,7 @@ func TestStreamIsFreshSoonAfterAnOutage(t *testing.T) {
 		ln, d := w.start()
 		a, b := await.Pair(t, ln, d)
 		client, server := &counter{Conn: a}, &counter{Conn: b}
-		play(t, client, server, time.Second)
+		play(t, client, server, 4*time.Second) // a new link repeats
 		link.Cut()
 		before := ln.Stats().BytesSent
 		play(t, client, server, 5*time.Second)

@@ -74,7 +74,9 @@ type network struct {
 
 func newNetwork(t *testing.T, p path, seed byte) *network {
 	source := rand.NewChaCha8([32]byte{seed})
-	return &network{path: p, t: t, source: source, random: rand.New(source), server: &end{Stream: New()}, client: &end{Stream: New()}}
+	n := &network{path: p, t: t, source: source, random: rand.New(source), server: &end{Stream: New()}, client: &end{Stream: New()}}
+	n.server.send.newUntil, n.client.send.newUntil = 0, 0 // the first repeats have a test of their own
+	return n
 }
 
 func newGame(t *testing.T, p path, frame int, seed byte) *network {

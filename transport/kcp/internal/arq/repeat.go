@@ -32,6 +32,19 @@ func repeatsFor(loss float64) (repeats uint8, earning float64) {
 	}
 }
 
+// firstRepeats is for how long a new link counts as slightly lossy.
+const firstRepeats = 3 * time.Second
+
+// expectedLoss is the loss to plan a new segment's repeats for. Until a link has shown whether it
+// loses anything, a small segment is repeated once if its resend would take long. Otherwise the
+// first loss stalls a client that has yet to learn a buffer, on nearly every lossy link.
+func (s *sender) expectedLoss(size int, loss float64, now time.Duration) float64 {
+	if now < s.newUntil && size <= MaxData/4 && s.rtt.smoothed > 2*repeatDelay {
+		return max(loss, leastLoss)
+	}
+	return loss
+}
+
 // planRepeats is for a segment that is about to be sent, or resent.
 func (s *sender) planRepeats(o *outgoing, loss float64, now time.Duration) {
 	if s.uncut() <= repeatBacklog && s.lost < repeatSpan && s.control.mayRepeat(now) {

@@ -59,6 +59,7 @@ type sender struct {
 	unrepaired unrepairedLoss
 	order      reordering
 	credit     int // bytes that repeats may take
+	newUntil   time.Duration
 
 	waiting  time.Duration // since when an acknowledgement has been expected
 	timeouts int           // since then
@@ -69,7 +70,7 @@ type sender struct {
 }
 
 func newSender() sender {
-	return sender{control: newController(0), sampled: -time.Hour}
+	return sender{control: newController(0), sampled: -time.Hour, newUntil: firstRepeats}
 }
 
 func (s *sender) uncut() int { return s.buffer.Len() - int(s.cut-s.confirmed) }
@@ -196,7 +197,7 @@ func (s *sender) packNew(p *packet, now time.Duration, loss float64) {
 	}
 	o := outgoing{offset: s.cut, size: size, written: s.writes[0].at}
 	s.cut += int64(size)
-	s.planRepeats(&o, loss, now)
+	s.planRepeats(&o, s.expectedLoss(size, loss, now), now)
 	s.segments = append(s.segments, o)
 	done := 0
 	for done < len(s.writes) && s.writes[done].end <= s.cut {

@@ -45,6 +45,31 @@ func TestCleanLinkCarriesEachFrameOnce(t *testing.T) {
 	})
 }
 
+func TestANewLinkRepeatsSmallFramesForAWhile(t *testing.T) {
+	start := func(p path, frame int, seed byte) *network {
+		n := newGame(t, p, frame, seed)
+		n.server.Stream = New()
+		n.run(10 * tick)
+		return n
+	}
+	stalled := 0
+	for seed := range byte(20) {
+		n := start(typical, smallFrame, seed)
+		if n.loss = 0.05; n.run(60*tick).delay(1) > 170*ms {
+			stalled++
+		}
+	}
+	assert.Less(t, stalled, 5)
+
+	once := func(n *network) bool { return float64(n.run(30*tick).offered) <= cleanBytes(n.frame, 30) }
+	assert.True(t, once(start(typical, largeFrame, 1)))
+	assert.True(t, once(start(path{latency: 20 * ms}, smallFrame, 1)))
+	n := start(typical, smallFrame, 1)
+	assert.False(t, once(n))
+	n.run(firstRepeats)
+	assert.True(t, once(n))
+}
+
 func TestRepeatsHideLossAndStopWithIt(t *testing.T) {
 	eachFrame(t, func(t *testing.T, frame int) {
 		n := newGame(t, lossy(0.05), frame, 1)
