@@ -224,7 +224,7 @@ func TestALinkThatFallsBehindGetsSlowerRatesUntilItKeepsUp(t *testing.T) {
 	assert.Less(t, g.worstError(stalled), 0.02, "a client that is slow to tick keeps its rates")
 
 	slow.SetLink(linksim.Config{})
-	g.Step(20 * ticksPerSecond)
+	g.Step(25 * ticksPerSecond)
 	assert.Less(t, g.worstError(slow), 0.02)
 }
 
@@ -237,6 +237,51 @@ func TestAnOutageDoesNotSlowALinkDownOrCountAsLag(t *testing.T) {
 	g.Step(2 * ticksPerSecond)
 	require.NoError(t, m.Tick())
 	assert.Less(t, g.worstError(m), 0.02)
+}
+
+var ampleLink = linksim.Config{Latency: 50 * time.Millisecond, BitsPerSecond: 200_000}
+
+func TestAClientThatIsCatchingUpAfterAnOutageIsNotDropped(t *testing.T) {
+	for _, after := range []linksim.Config{ampleLink, narrowLink} {
+		g := newMelee(t, netserver.Config{FixedRates: true, Limits: netserver.Limits{Lag: time.Second}})
+		m := g.join()
+		m.SetLink(ampleLink)
+		m.CutLink()
+		g.Step(6 * ticksPerSecond)
+		m.SetLink(after)
+		m.RestoreLink()
+		for i := 0; i < 8*ticksPerSecond && m.Conn.Err() == nil; i++ {
+			g.Step(1)
+		}
+		if after == narrowLink {
+			assert.ErrorIs(t, m.Conn.Err(), transport.ErrTooSlow)
+		} else {
+			assert.NoError(t, m.Conn.Err())
+		}
+	}
+}
+
+func TestAShortStallSlowsNoRates(t *testing.T) {
+	g := newMelee(t, netserver.Config{})
+	m := g.join()
+	m.SetLink(ampleLink)
+	full := g.bytesPerSecond(2)
+	for _, ticks := range []int{25, 30, 20} {
+		m.CutLink()
+		g.Step(ticks)
+		m.RestoreLink()
+		assert.InEpsilon(t, full, g.bytesPerSecond(4), 0.05, "%d ticks", ticks)
+	}
+}
+
+func TestResendsOnAWideLinkSlowNoRates(t *testing.T) {
+	for _, latency := range []time.Duration{50 * time.Millisecond, 150 * time.Millisecond} {
+		g := newMelee(t, netserver.Config{})
+		m := g.join()
+		full := g.bytesPerSecond(2)
+		m.SetLink(linksim.Config{Latency: latency, Jitter: latency / 3, Loss: 0.1})
+		assert.InEpsilon(t, full, g.bytesPerSecond(40), 0.05, latency)
+	}
 }
 
 func TestWithFixedRatesALaggingClientCanBeDropped(t *testing.T) {

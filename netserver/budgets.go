@@ -2,6 +2,7 @@ package netserver
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/kagami/kagami/internal/replication"
@@ -12,8 +13,8 @@ const (
 	maxBudget = 1 << 30
 	// A link that has been silent for silentLink is not behind but out.
 	silentLink = 750 * time.Millisecond
-	// lagPatience lets a link work off what an outage has left.
-	lagPatience = time.Second
+	// A link may be past Limits.Lag for lagPatience. After an outage, each gain of lagGain renews that.
+	lagPatience, lagGain = time.Second, 100 * time.Millisecond
 )
 
 // SetBudget bounds the payload bytes a second that c is sent, or with 0 lifts the bound. To keep
@@ -38,20 +39,33 @@ func (c *Conn) keepPace(q transport.Quality, now time.Time) {
 		return
 	}
 	if q.Silence >= silentLink {
-		c.laggingSince = time.Time{}
+		c.lag = lagWatch{leftOver: math.MaxInt64}
 		return
 	}
-	switch limit := s.config.Limits.Lag; {
-	case limit == 0:
-	case q.Backlog <= limit:
-		c.laggingSince = time.Time{}
-	case c.laggingSince.IsZero():
-		c.laggingSince = now
-	case now.Sub(c.laggingSince) >= lagPatience:
+	if limit := s.config.Limits.Lag; limit > 0 && c.lag.exceeds(limit, q.Backlog, now) {
 		c.fault(fmt.Errorf("%w: the client is %v behind, past %v", transport.ErrTooSlow, q.Backlog.Round(time.Millisecond), limit))
 	}
 	if s.config.FixedRates {
 		q.Backlog = 0
 	}
 	s.replicator.Throttle(&c.peer, replication.Link{RTT: q.RTT, Backlog: q.Backlog, BacklogBytes: q.BacklogBytes})
+}
+
+// A lagWatch applies Limits.Lag to a link.
+type lagWatch struct {
+	since    time.Time     // it has been past the limit; zero if it is not
+	leftOver time.Duration // the backlog that an outage has left, as of the last gain
+}
+
+func (w *lagWatch) exceeds(limit, backlog time.Duration, now time.Time) bool {
+	switch {
+	case backlog <= limit:
+		*w = lagWatch{}
+		return false
+	case backlog <= w.leftOver-lagGain:
+		w.since, w.leftOver = now, backlog
+	case w.since.IsZero():
+		w.since = now
+	}
+	return now.Sub(w.since) >= lagPatience
 }

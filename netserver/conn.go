@@ -24,15 +24,15 @@ type Conn struct {
 	largestFrame int                   // of those that may still be queued
 	peer         replication.Peer      // what it was sent
 
-	server       *Server
-	id           uint64
-	at           int // in the server's connList
-	session      any
-	isHost       bool
-	address      places.Key
-	admitted     time.Time
-	laggingSince time.Time // past Limits.Lag; zero if it is not
-	finalTick    uint64    // once it is closing, the tick of its last frame
+	server    *Server
+	id        uint64
+	at        int // in the server's connList
+	session   any
+	isHost    bool
+	address   places.Key
+	admitted  time.Time
+	lag       lagWatch
+	finalTick uint64 // once it is closing, the tick of its last frame
 
 	player       int32
 	viewpoints   []int32

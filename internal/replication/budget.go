@@ -11,8 +11,8 @@ type budget struct {
 	credit, remainder int
 	// starved counts the ticks since there was credit.
 	starved uint64
-	// steadyBytes counts what was sent, apart from the spawns that waited for credit.
-	steadyBytes uint64
+	// sentBytes counts what was sent, and steadyBytes all of it but the spawns that waited for credit.
+	sentBytes, steadyBytes uint64
 }
 
 // SetBudget bounds p's bytes a second, or with 0 lifts the bound. A released client has none.
@@ -48,7 +48,9 @@ func (b *budget) spend(frame []byte, unreliable [][]byte) {
 	for _, payload := range unreliable {
 		size += len(payload)
 	}
-	b.credit, b.steadyBytes = b.credit-size, b.steadyBytes+uint64(size)
+	b.credit -= size
+	b.sentBytes += uint64(size)
+	b.steadyBytes += uint64(size)
 }
 
 // addWithinBudget spawns objects in order until the credit is used, but at least one, and returns how many.

@@ -28,6 +28,9 @@ const (
 	// Congestion stops repeats for a pause, which doubles if they bring it back.
 	leastPause = 2 * time.Second
 	mostPause  = 64 * time.Second
+	// Under a limited rate a repeat counts as repeatPrice times its size. The rate is often a little
+	// over the link's width, so repeats that filled it would cause the losses that call for them.
+	repeatPrice = 3
 )
 
 // A controller decides how fast to send. Until it meets congestion there is only a window, which
@@ -99,7 +102,7 @@ func (c *controller) repeat(cost int, now time.Duration) bool {
 		if c.refill(now); c.delays.raised() || c.tokens < c.mostTokens()/2+float64(min(cost, fullCost/2)) {
 			return false
 		}
-		c.tokens -= float64(cost)
+		c.tokens -= float64(repeatPrice * cost)
 	}
 	c.repeated = now
 	return true

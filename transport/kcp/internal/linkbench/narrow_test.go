@@ -17,9 +17,26 @@ import (
 const (
 	narrowBits = 64_000
 	ipHeaders  = 28
+	// longestTrail is how many ticks before the latest frame a drawn position is looked for.
+	longestTrail = 300
 )
 
-var queues = []time.Duration{200 * time.Millisecond, 2 * time.Second}
+// queues returns the depths to try. TCP's is the system's buffer, which drops nothing.
+func (s setting) queues() []time.Duration {
+	switch {
+	case s.tcp:
+		return []time.Duration{time.Minute}
+	case s.more > 0:
+		return []time.Duration{200 * time.Millisecond, 2 * time.Second}
+	}
+	return []time.Duration{20 * time.Millisecond, 50 * time.Millisecond, 200 * time.Millisecond, 2 * time.Second}
+}
+
+func (g *game) narrow(queue time.Duration) {
+	link := g.link
+	link.BitsPerSecond, link.QueueDelay = narrowBits, queue
+	require.NoError(g.t, g.wire.Set(link))
+}
 
 // A squeezed result covers the first minute of a narrow link.
 type squeezed struct {
@@ -33,9 +50,7 @@ func squeeze(t *testing.T, s setting, queue time.Duration, seeds int) (mean sque
 	for seed := range seeds {
 		s.link = lossy(0, uint64(seed+1))
 		simulate(t, s, func(g *game) {
-			narrow := g.link
-			narrow.BitsPerSecond, narrow.QueueDelay = narrowBits, queue
-			require.NoError(t, g.wire.Set(narrow))
+			g.narrow(queue)
 			start, before := time.Now(), g.drawn
 			var bytes uint64
 			for range looks {
@@ -60,7 +75,9 @@ func (g *game) ageOfAll() time.Duration {
 	for _, c := range copies {
 		drawn, _ := g.client.Interpolated(c)
 		trail := g.walkers[c.NetID()-g.walkers[0].NetID()].trail
-		ticks += nearest(trail, drawn)
+		arrived := min(int(g.client.TickNumber())+2, len(trail))
+		oldest := max(0, arrived-longestTrail)
+		ticks += float64(oldest) + nearest(trail[oldest:], drawn)
 	}
 	return time.Since(g.start.Add(tick)) - time.Duration(ticks/float64(len(copies))*float64(tick))
 }
@@ -96,32 +113,52 @@ var (
 		{weave: true, more: objects, fixedRates: true, tls: true},
 		{weave: true, more: objects, fixedRates: true, plain: true},
 	}
-	slowdowns = []setting{{weave: true}, {weave: true, tls: true}, {weave: true, more: objects}}
+	slowdowns = []setting{{weave: true}, {weave: true, tls: true}, {weave: true, tcp: true}}
 )
 
 func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
 	for _, s := range overloads {
-		r := squeeze(t, s, queues[0], 1)
+		r := squeeze(t, s, 200*time.Millisecond, 1)
 		assert.Less(t, r.offered, 1.4, s)
 		assert.Greater(t, r.delivered, 0.25, s)
 	}
 }
 
 func TestPictureStaysFreshOnANarrowLink(t *testing.T) {
-	for _, s := range slowdowns[:2] {
-		for _, queue := range queues {
-			r := squeeze(t, s, queue, 1)
+	for _, s := range slowdowns {
+		for _, queue := range s.queues() {
+			r := squeeze(t, s, queue, 2)
 			assert.Less(t, r.offered, 1.2, "%v, %v", s, queue)
 			assert.LessOrEqual(t, r.age, 600*time.Millisecond, "%v, %v", s, queue)
 		}
 	}
 }
 
+func TestRatesComeBackWhenTheLinkWidens(t *testing.T) {
+	for _, s := range []setting{{weave: true}, {weave: true, tcp: true}} {
+		s.link = lossy(0, 1)
+		simulate(t, s, func(g *game) {
+			payload := func(d time.Duration) float64 {
+				before := g.server.Stats().BytesSent
+				g.play(d)
+				return float64(g.server.Stats().BytesSent-before) / d.Seconds()
+			}
+			full := payload(2 * time.Second)
+			g.narrow(2 * time.Second)
+			assert.Less(t, payload(20*time.Second), 0.7*full, s)
+			require.NoError(t, g.wire.Set(g.link))
+			g.play(25 * time.Second)
+			assert.InEpsilon(t, full, payload(2*time.Second), 0.05, s)
+			assert.Less(t, g.ageOfAll(), freshAge, s)
+		})
+	}
+}
+
 func TestNarrowTable(t *testing.T) {
 	needTable(t)
 	fmt.Println("| Game | Objects | `FixedRates` | The link's queue | Offered | Frames delivered | Mean age |")
-	for _, s := range slices.Concat(slowdowns, overloads) {
-		for _, queue := range queues {
+	for _, s := range slices.Concat(slowdowns, []setting{{weave: true, more: objects}}, overloads) {
+		for _, queue := range s.queues() {
 			r := squeeze(t, s, queue, 8)
 			fmt.Printf("| %v | %d | %t | %v | %.2f | %.0f%% | %s |\n", s, objects+s.more, s.fixedRates, queue, r.offered, 100*r.delivered, millis(r.age))
 		}
