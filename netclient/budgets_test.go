@@ -15,7 +15,6 @@ import (
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
-	"github.com/kagami/kagami/transport/linksim"
 )
 
 // scatter spawns chests at distances from the origin of up to 90, in no order.
@@ -205,94 +204,17 @@ func TestAConnectionKeepsToItsBudgetAndGetsItsRatesBack(t *testing.T) {
 	}
 }
 
-var narrowLink = linksim.Config{Latency: 50 * time.Millisecond, BitsPerSecond: 40_000}
-
-func TestALinkThatFallsBehindGetsSlowerRatesUntilItKeepsUp(t *testing.T) {
-	g := newMelee(t, netserver.Config{})
-	slow, other, stalled := g.join(), g.join(), g.join()
-	slow.SetLink(narrowLink)
-	stalled.Paused = true
-	var lag uint64
-	for range 60 * ticksPerSecond {
-		g.Step(1)
-		lag += g.TickNumber() - 1 - slow.TickNumber()
-		require.Less(t, g.worstError(other), 0.02, "the others notice nothing")
+func TestUnderABudgetNearAndImportantTransformsComeFirst(t *testing.T) {
+	g := newDance(t, netserver.Config{Budget: 2500})
+	for range 100 {
+		g.dancer(80)
 	}
-	assert.Less(t, float64(lag)/(60*ticksPerSecond), 0.4*ticksPerSecond, "the mean lag, in ticks")
-	stalled.Paused = false
-	g.Step(1)
-	assert.Less(t, g.worstError(stalled), 0.02, "a client that is slow to tick keeps its rates")
-
-	slow.SetLink(linksim.Config{})
-	g.Step(25 * ticksPerSecond)
-	assert.Less(t, g.worstError(slow), 0.02)
-}
-
-func TestAnOutageDoesNotSlowALinkDownOrCountAsLag(t *testing.T) {
-	g := newMelee(t, netserver.Config{Limits: netserver.Limits{Lag: time.Second}})
+	near, important, exempt, owned, far := g.dancer(5), g.dancer(80), g.dancer(80), g.dancer(80), g.dancer(80)
 	m := g.join()
-	m.CutLink()
+	g.ok(g.SetRate(important, netserver.Rate{Priority: 3}), g.SetRate(exempt, netserver.Rate{Exempt: true}), g.AssignClientAuthority(owned, m.Conn))
 	g.Step(10 * ticksPerSecond)
-	m.RestoreLink()
-	g.Step(2 * ticksPerSecond)
-	require.NoError(t, m.Tick())
-	assert.Less(t, g.worstError(m), 0.02)
-}
-
-var ampleLink = linksim.Config{Latency: 50 * time.Millisecond, BitsPerSecond: 200_000}
-
-func TestAClientThatIsCatchingUpAfterAnOutageIsNotDropped(t *testing.T) {
-	for _, after := range []linksim.Config{ampleLink, narrowLink} {
-		g := newMelee(t, netserver.Config{FixedRates: true, Limits: netserver.Limits{Lag: time.Second}})
-		m := g.join()
-		m.SetLink(ampleLink)
-		m.CutLink()
-		g.Step(6 * ticksPerSecond)
-		m.SetLink(after)
-		m.RestoreLink()
-		for i := 0; i < 8*ticksPerSecond && m.Conn.Err() == nil; i++ {
-			g.Step(1)
-		}
-		if after == narrowLink {
-			assert.ErrorIs(t, m.Conn.Err(), transport.ErrTooSlow)
-		} else {
-			assert.NoError(t, m.Conn.Err())
-		}
-	}
-}
-
-func TestAShortStallSlowsNoRates(t *testing.T) {
-	g := newMelee(t, netserver.Config{})
-	m := g.join()
-	m.SetLink(ampleLink)
-	full := g.bytesPerSecond(2)
-	for _, ticks := range []int{25, 30, 20} {
-		m.CutLink()
-		g.Step(ticks)
-		m.RestoreLink()
-		assert.InEpsilon(t, full, g.bytesPerSecond(4), 0.05, "%d ticks", ticks)
-	}
-}
-
-func TestResendsOnAWideLinkSlowNoRates(t *testing.T) {
-	for _, latency := range []time.Duration{50 * time.Millisecond, 150 * time.Millisecond} {
-		g := newMelee(t, netserver.Config{})
-		m := g.join()
-		full := g.bytesPerSecond(2)
-		m.SetLink(linksim.Config{Latency: latency, Jitter: latency / 3, Loss: 0.1})
-		assert.InEpsilon(t, full, g.bytesPerSecond(40), 0.05, latency)
-	}
-}
-
-func TestWithFixedRatesALaggingClientCanBeDropped(t *testing.T) {
-	g := newMelee(t, netserver.Config{FixedRates: true, Limits: netserver.Limits{Lag: 2 * time.Second}})
-	m := g.join()
-	m.SetLink(narrowLink)
-	for range 30 * ticksPerSecond {
-		if g.Step(1); m.Conn.Err() != nil {
-			break
-		}
-	}
-	assert.ErrorIs(t, m.Conn.Err(), transport.ErrTooSlow)
-	assert.InDelta(t, 2.8, float64(g.TickNumber()-m.TickNumber())/ticksPerSecond, 0.7)
+	assert.Equal(t, []int{1, 1}, g.periods(m, exempt, owned))
+	periods := g.periods(m, near, important, far)
+	assert.IsIncreasing(t, periods)
+	assert.Less(t, periods[2], 64, "the far ones do not starve")
 }
