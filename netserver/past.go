@@ -10,7 +10,6 @@ import (
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/state"
-	"github.com/kagami/kagami/internal/track"
 )
 
 // A Past is the world as one client drew it; see [Conn.Rewind]. It has the objects that have a
@@ -41,8 +40,7 @@ func (p Past) Age() time.Duration { return p.age }
 func (p Past) Transform(o identity.Object) (identity.Vec3, identity.Quat, bool) {
 	if viewer := p.viewer(); viewer != nil {
 		if h, ok := p.conn.server.objects.Find(o); ok {
-			if t, ok := viewer.Drawn(h, p.moment); ok {
-				t = p.shown(h, t)
+			if t, ok := viewer.Drawn(h, p.moment, p.conn.drives); ok {
 				return t.Position, identity.Quat(t.Rotation), true
 			}
 		}
@@ -88,8 +86,7 @@ func (p Past) query(valid bool, test func(h int32, at identity.Vec3) (distance f
 		}
 		table, spares := p.conn.server.objects, &p.conn.server.queries.rewound
 		results := spares.get()
-		for h, t := range viewer.AllDrawn(p.moment) {
-			t = p.shown(h, t)
+		for h, t := range viewer.AllDrawn(p.moment, p.conn.drives) {
 			if distance, ok := test(h, t.Position); ok {
 				entry := &table.Entries[h]
 				results = append(results, rewoundSpawn{Rewound{entry.Object, t.Position, identity.Quat(t.Rotation), distance}, entry.ID})
@@ -120,15 +117,10 @@ func (p Past) viewer() *history.Viewer {
 	return p.conn.peer.Viewer()
 }
 
-// shown returns t, unless the client moves or predicts the object itself. It draws such an object
-// with no delay, and the server has had the moves and inputs that it made before it acted.
-func (p Past) shown(h int32, t track.Transform) track.Transform {
-	c, table := p.conn, p.conn.server.objects
-	if entry := &table.Entries[h]; entry.Owner == c.id && (entry.Type.OwnerMoves || c.predicts(h)) {
-		e := table.Entities[h]
-		return track.Transform{Position: identity.Vec3(e.Position), Rotation: e.Rotation.Quat(e.Plane)}
-	}
-	return t
+// drives reports whether c's client moves or predicts an object itself.
+func (c *Conn) drives(h int32) bool {
+	entry := &c.server.objects.Entries[h]
+	return entry.Owner == c.id && (entry.Type.OwnerMoves || c.predicts(h))
 }
 
 // predicts reports whether c's client steps an object ahead of the server, which a host does not.

@@ -22,7 +22,7 @@ func (s *Server) ChangeScene(c *Conn, scene string) error {
 	c.scene, c.loading = scene, true
 	c.peer.SendScene(scene)
 	for _, h := range s.objects.Owned(c.id) {
-		if s.travelsWithOwner(h) {
+		if s.travelsWithOwner(h) && !s.carriedWith(c, h) {
 			s.objects.Identity(h).SetScene(scene)
 		}
 	}
@@ -32,6 +32,16 @@ func (s *Server) ChangeScene(c *Conn, scene string) error {
 func (s *Server) travelsWithOwner(h int32) bool {
 	c := s.ownerOf(h)
 	return c != nil && (c.player == h || s.objects.Entities[h].FollowsOwner)
+}
+
+// carriedWith reports whether an ancestor of an object travels with c, and so takes it along still attached.
+func (s *Server) carriedWith(c *Conn, h int32) bool {
+	for e := s.objects.Entities[h].Parent(); e != nil; e = e.Parent() {
+		if s.ownerOf(e.Handle) == c && s.travelsWithOwner(e.Handle) {
+			return true
+		}
+	}
+	return false
 }
 
 // ChangeSceneForAll is [Server.ChangeScene] for every connection, and for those to come.

@@ -1,12 +1,12 @@
 package history
 
 import (
-	"iter"
 	"math"
 	"slices"
 
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
+	"github.com/kagami/kagami/internal/wire"
 )
 
 // A Viewer is what one client was sent of the kept objects. It costs nothing in a tick in which the
@@ -18,10 +18,12 @@ type Viewer struct {
 	ended   []ending           // oldest first
 }
 
-// A span is a stretch of ticks in which a client held an object at one rate.
+// A span is a stretch of ticks in which a client held an object at one rate, and in one space.
 type span struct {
-	spawn, from, until uint64 // until is not included
-	// start is the keyframe with which the client changed to this rate. It is nil after a spawn.
+	spawn, from, until uint64  // until is not included
+	parent             *record // nil for the world
+	level              uint8
+	// start is the keyframe with which the client changed to this rate. It is nil after a spawn, and in a new space.
 	start *track.Keyframe
 }
 
@@ -44,19 +46,45 @@ func (v *Viewer) Spawn(handle int32) {
 	}
 }
 
+// Hold notes how the client had an object before this tick, in which it has become an ancestor.
+// parent is a handle, or objects.None.
+func (v *Viewer) Hold(handle, parent int32, level uint8) {
+	r, last := v.history.find(handle), v.history.tick-1
+	v.spans[r] = append(v.spans[r], span{spawn: last, from: last, until: open, parent: v.history.find(parent), level: level})
+}
+
+// SetParent notes that this tick's frame gives an object a baseline at the full rate, in another space.
+func (v *Viewer) SetParent(handle, parent int32) {
+	h := v.history
+	r, next := h.find(handle), h.find(parent)
+	spans := v.spans[r]
+	if len(spans) == 0 {
+		return
+	}
+	last := &spans[len(spans)-1]
+	s := span{spawn: last.spawn, from: h.tick, until: open, parent: next}
+	if last.from == h.tick {
+		*last = s
+		return
+	}
+	v.end(r)
+	v.spans[r] = append(v.spans[r], s)
+}
+
 // SetLevel notes that this tick's frame moves an object to another rate, whose baseline is b.
-func (v *Viewer) SetLevel(handle int32, level uint8, b *state.Baseline) {
+// spin is the object's, or nil.
+func (v *Viewer) SetLevel(handle int32, level uint8, b *state.Baseline, spin *wire.Motion) {
 	h := v.history
 	r := h.find(handle)
 	spans := v.spans[r]
-	if len(spans) == 0 || spans[len(spans)-1].until != open { // its spawn is pending
+	if len(spans) == 0 || spans[len(spans)-1].until != open || spans[len(spans)-1].level == level { // its spawn is pending, or it has that rate
 		return
 	}
-	before, spawn := v.keyframe(r, spans, h.tick-1), spans[len(spans)-1].spawn
-	start := &track.Keyframe{Tick: h.tick, Baseline: *b, Level: level, Teleport: r.teleporting}
+	before, last := v.keyframe(r, spans, h.tick-1), spans[len(spans)-1]
+	start := &track.Keyframe{Tick: h.tick, Baseline: *b, Spin: spin, Level: level, Teleport: r.teleporting}
 	start.EaseFrom(&before, &h.table.World)
 	v.end(r)
-	v.spans[r] = append(v.spans[r], span{spawn: spawn, from: h.tick, until: open, start: start})
+	v.spans[r] = append(v.spans[r], span{spawn: last.spawn, from: h.tick, until: open, parent: last.parent, level: level, start: start})
 }
 
 // Despawn notes that this tick's frame takes an object away.
@@ -79,48 +107,13 @@ func (v *Viewer) end(r *record) {
 	if spans := v.spans[r]; len(spans) > 0 && spans[len(spans)-1].until == open {
 		spans[len(spans)-1].until, v.ended = tick, append(v.ended, ending{r, tick})
 	}
-	for len(v.ended) > 0 && v.ended[0].tick < oldest {
+	for len(v.ended) > 0 && v.ended[0].tick+track.MaxCatchUp < oldest { // a gap goes by the spans before it
 		old := v.ended[0].record
 		if v.spans[old] = slices.Delete(v.spans[old], 0, 1); len(v.spans[old]) == 0 {
 			delete(v.spans, old)
 		}
 		v.ended[0], v.ended = ending{}, v.ended[1:]
 	}
-}
-
-// Drawn returns the transform with which the client drew a spawned object, if it held it then.
-func (v *Viewer) Drawn(handle int32, m Moment) (track.Transform, bool) {
-	r := v.history.find(handle)
-	return v.drawn(r, v.spans[r], m)
-}
-
-// AllDrawn yields, in no order, the handles of the objects that the client held and that are still spawned.
-func (v *Viewer) AllDrawn(m Moment) iter.Seq2[int32, track.Transform] {
-	return func(yield func(int32, track.Transform) bool) {
-		for r, spans := range v.spans {
-			if t, ok := v.drawn(r, spans, m); ok && !yield(r.handle, t) {
-				return
-			}
-		}
-	}
-}
-
-func (v *Viewer) drawn(r *record, spans []span, m Moment) (track.Transform, bool) {
-	h, tick := v.history, uint64(m.Drawn)
-	last := slices.IndexFunc(spans, func(s span) bool { return s.from <= m.Held && m.Held < s.until })
-	if last < 0 || tick < h.oldest() || !h.spawned(r) {
-		return track.Transform{}, false
-	}
-	first := last
-	for first > 0 && spans[first-1].spawn == spans[last].spawn {
-		first--
-	}
-	for last+1 < len(spans) && spans[last+1].spawn == spans[last].spawn {
-		last++
-	}
-	spans = spans[first : last+1]
-	ends := [...]track.Keyframe{v.keyframe(r, spans, tick), v.keyframe(r, spans, tick+1)}
-	return track.Track(ends[:]).Between(m.Drawn, &h.table.World), true
 }
 
 // keyframe returns the client's keyframe that stands at tick, or the nearest that the spans have.
@@ -130,14 +123,17 @@ func (v *Viewer) keyframe(r *record, spans []span, tick uint64) track.Keyframe {
 	}
 	s := &spans[0]
 	tick = max(min(tick, s.until-1), s.from)
+	shared := r.world[s.level]
+	if s.parent != nil {
+		shared = r.local[s.level]
+	}
+	at := shared.Index(tick)
 	if s.start == nil {
-		k := r.levels[0][r.levels[0].Index(tick)]
+		k := shared[at]
 		k.Tick = max(k.Tick, s.from)
 		return k
 	}
-	shared := r.levels[s.start.Level]
-	at := shared.Index(tick)
-	if tick >= s.from+settleTicks(s.start.Level) {
+	if tick >= s.from+settleTicks(s.level) {
 		return shared[at]
 	}
 	k := *s.start

@@ -183,7 +183,9 @@ func (a *Assembler) visitChild(b []byte, p *Peer, c *child, relink, review bool)
 	}
 	mayBeSlow := was.origin == joinedNow && p.rates != nil && r.rates.slowNow(h)
 	if respaced || mayBeSlow || c.level != was.level || s.renewed>>c.level&1 != 0 {
-		b = a.appendBaseline(b, c, s)
+		if b = a.appendBaseline(b, c, s); p.viewer != nil {
+			a.noteBaseline(p, c, s, respaced)
+		}
 	} else if was.origin != spawnedNow {
 		b = a.appendUpdate(b, c, s)
 	}
@@ -251,6 +253,19 @@ func (a *Assembler) appendBaseline(b []byte, c *child, s *stream) []byte {
 	}
 	a.addRelation(h, link.Append(*a.sections.Private(), h, &base.Motion, base.Turn, uint32(r.tick)))
 	return b
+}
+
+// noteBaseline tells p's viewer what appendBaseline has stated.
+func (a *Assembler) noteBaseline(p *Peer, c *child, s *stream, respaced bool) {
+	e, parent := a.r.objects.Entities[c.handle], objects.None
+	if c.linked {
+		e, parent = e.LocalStream(), c.parent
+	}
+	if respaced {
+		p.viewer.SetParent(c.handle, parent)
+	} else {
+		p.viewer.SetLevel(c.handle, c.level, s.baseline(c.level, e), s.keptSpin)
+	}
 }
 
 // addRelation takes the private section as it is after a record about h.

@@ -47,7 +47,7 @@ func (r *Replicator) Encode() (unsettled []int32, changed [][]int32) {
 	r.growShared()
 	r.prepareReleased()
 	if r.prepareRates(); r.history != nil {
-		r.history.BeginTick(r.tick)
+		r.beginHistory()
 	}
 	r.prepareFamilies()
 	r.startPlayouts()

@@ -49,6 +49,7 @@ type stream struct {
 	lead          wire.Lead                      // of this tick, at level 0
 	spin          state.Spin
 	spinCorrected bool
+	keptSpin      *wire.Motion // a copy of the spin, on a server that rewinds
 }
 
 // A familyEncoder is the part of an encoder that related objects need.
@@ -107,7 +108,8 @@ func (r *Replicator) prepareFamilies() {
 		}
 		n := fs.nodes[h]
 		if n.shift = e.Shift(); e.Settle() {
-			if n.parent, n.local.spin = objects.None, (state.Spin{}); e.Parent() != nil {
+			n.local.endSpin()
+			if n.parent = objects.None; e.Parent() != nil {
 				n.parent = e.Parent().Handle
 			}
 			if fs.tell(h, newsReparented); r.playouts.byHandle[h] != nil {
@@ -116,7 +118,8 @@ func (r *Replicator) prepareFamilies() {
 		}
 		if !e.Spins() {
 			fs.news[h] &^= spinning
-			n.world.spin, n.local.spin = state.Spin{}, state.Spin{}
+			n.world.endSpin()
+			n.local.endSpin()
 		}
 	}
 }
@@ -186,12 +189,19 @@ func (r *Replicator) encodeStream(s *stream, enc *state.Encoder, e *state.Entity
 }
 
 func (r *Replicator) encodeSpins(n *node, e *state.Entity) (corrected, turning bool) {
-	n.world.spinCorrected = n.world.spin.Correct(e, &e.Rotation, uint32(r.tick))
-	if n.parent != objects.None {
-		n.local.spinCorrected = n.local.spin.Correct(e, &e.LocalStream().Rotation, uint32(r.tick))
+	if r.correctSpin(&n.world, e, &e.Rotation); n.parent != objects.None {
+		r.correctSpin(&n.local, e, &e.LocalStream().Rotation)
 	}
 	return n.world.spinCorrected || n.local.spinCorrected, n.world.spin.Motion.Moving() || n.local.spin.Motion.Moving()
 }
+
+func (r *Replicator) correctSpin(s *stream, e *state.Entity, rotation *state.Rotation) {
+	if s.spinCorrected = s.spin.Correct(e, rotation, uint32(r.tick)); s.spinCorrected && r.history != nil {
+		s.keptSpin = new(s.spin.Motion)
+	}
+}
+
+func (s *stream) endSpin() { s.spin, s.keptSpin = state.Spin{}, nil }
 
 // addChildLeads is addLead for an object whose updates go to each peer apart.
 func (r *Replicator) addChildLeads(e *state.Entity, world wire.Lead) {

@@ -107,10 +107,10 @@ func (r *Replicator) Assembler(worker int) *Assembler { return &r.assemblers[wor
 // table's EndTick.
 func (r *Replicator) EndTick() {
 	r.meterRecords()
-	if r.resetShared(); r.history != nil {
-		r.history.EndTick(r.rates.slowBaselines)
+	r.resetShared()
+	if r.endFamilies(); r.history != nil {
+		r.history.EndTick(r.baselinesOf)
 	}
-	r.endFamilies()
 	r.endPrivateUpdates()
 	r.resetEncoder(&r.changes.final)
 	for i := range r.assemblers {

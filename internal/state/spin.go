@@ -11,7 +11,7 @@ import (
 // fine steps, dead-reckoned as a position is.
 
 // spinReach is the distance, in quanta, at which a baseline's rotation misplaces a child by about one.
-const spinReach = 200
+const spinReach = 800
 
 const spinStepsPerRadian = wire.SpinSteps / (2 * math.Pi)
 

@@ -70,6 +70,7 @@ func play(t *testing.T, config netserver.Config, test func(*game)) {
 		g := &game{t: t, schema: message.NewSchema(), nextTick: time.Now(), start: time.Now(), update: func() {}}
 		require.NoError(t, errors.Join(
 			identity.Register[hero](g.schema, "hero"), identity.Register[thing](g.schema, "thing"),
+			identity.Register[walker](g.schema, "walker"), identity.Register[ship](g.schema, "ship"),
 			message.Register[note](g.schema, "note"), message.RegisterUnreliable[whisper](g.schema, "whisper"),
 		))
 		if config.Interest == nil {
