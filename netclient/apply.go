@@ -10,7 +10,8 @@ import (
 // apply changes the client's objects as a frame says, and queues what the callbacks are to hear.
 // It fails on a value that its field cannot take, and then leaves the frame half applied.
 func (s *session) apply(f *wire.Frame) error {
-	s.tick = f.Tick
+	s.tick, s.respacing.applying = f.Tick, true
+	defer s.refade()
 	s.applyUpdates(f.Updates)
 	if err := s.applyRecords(f.Changes); err != nil {
 		return err

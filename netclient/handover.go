@@ -48,7 +48,9 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 	if f := r.fade; f != nil { // what is left of it must not be hurried
 		ticks = max(ticks, f.start+f.length-c.now)
 	}
-	change()
+	if change(); r.family != nil && s.respacing.applying {
+		s.respacing.blended = append(s.respacing.blended, blended{r, seen})
+	}
 	switch after := s.drawn(r); {
 	case after == before:
 	case s.tick <= c.first || r.track.Teleports(uint64(s.momentOf(r)), s.tick):

@@ -1,6 +1,8 @@
 package netclient
 
 import (
+	"slices"
+
 	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
@@ -33,6 +35,28 @@ func (s *session) relink(r *replica, head *wire.Head) {
 		e.Rebase(head.Relation.Rebase)
 		r.ownedSlot(wire.TransformSlot).sequence = head.Relation.Rebase.Sequence
 		s.written(e, wire.TransformSlot) // so that the server can forget the old space
+	}
+}
+
+// A blended is a child that has started a fade while a frame was half applied, and how it was drawn before.
+type blended struct {
+	*replica
+	seen track.Transform
+}
+
+// refade follows a frame, and makes those fades go by where the parents are drawn in the end.
+func (s *session) refade() {
+	list := s.respacing.blended
+	s.respacing.applying, s.respacing.blended = false, nil
+	slices.Reverse(list) // the first that was seen of each counts
+	slices.SortStableFunc(list, func(a, b blended) int {
+		return depth(a.replica, (*replica).drawnParent) - depth(b.replica, (*replica).drawnParent)
+	})
+	for _, b := range list {
+		if f := b.fade; f != nil && f.start == s.clock.now {
+			after := s.drawn(b.replica)
+			f.offset, f.turn = b.seen.Position.Sub(after.Position), b.seen.Rotation.Mul(after.Rotation.Inverse())
+		}
 	}
 }
 

@@ -32,9 +32,11 @@ type space struct {
 
 // respacing lists the replicas whose spaces need attention.
 type respacing struct {
-	noted   []*replica
-	waiting []*replica // they have several spaces
-	moment  float64    // that was drawn at the last enterDueSpaces
+	noted    []*replica
+	waiting  []*replica // they have several spaces
+	applying bool       // a frame is being applied
+	blended  []blended  // in it
+	moment   float64    // that was drawn at the last enterDueSpaces
 }
 
 func (r *replica) relate() *family {

@@ -40,8 +40,10 @@ func TestRidersAtRestCostNoBytes(t *testing.T) {
 	bytes := func(riders int, distance float64) (sent uint64) {
 		sail(t, netserver.Config{}, func(v *voyage) {
 			v.join(roundTrip(60 * ms))
-			for range riders {
-				v.rider(v.ferry, vec{X: distance})
+			for i := range 50 {
+				if o := spawnThing(v.game); i < riders {
+					v.attach(o, v.ferry, vec{X: distance})
+				}
 			}
 			v.run(2 * time.Second)
 			before := v.Stats().BytesSent
@@ -65,7 +67,7 @@ func TestAPredictedWalkOnAFerryIsNeverCorrected(t *testing.T) {
 				w, corrections := p.predict()
 				v.run(2 * time.Second)
 				v.inTick(func() { v.ok(w.SetParent(v.ferry)) })
-				v.run(time.Second)
+				v.run(2 * time.Second)
 				require.Len(v.t, *corrections, 1)
 				assert.Equal(v.t, netclient.ChangedByServer, (*corrections)[0].Cause)
 				ferry, walked := p.watch(v.ferry), p.watch(w)
@@ -138,7 +140,6 @@ func TestAChangeOfParentDoesNotJump(t *testing.T) {
 					v.run(1500 * ms)
 					for screen, c := range cameras {
 						_, fastest := c.speeds()
-						v.t.Logf("SPEED %s %.1f", screen, fastest)
 						assert.Less(v.t, fastest, 2*runSpeed+walkSpeed, "on %s screen", screen)
 					}
 				})
@@ -206,10 +207,17 @@ func TestAChildIsRewoundToWhereItWasDrawn(t *testing.T) {
 			walkers = append(walkers, movers[name](other))
 			v.alongside(walkers[len(walkers)-1])
 		}
-		all := append([]identity.Object{v.rider(walkers[0], vec{X: 1}), v.rider(p.stroll(), vec{X: 1})}, walkers...)
+		all := append([]identity.Object{v.rider(walkers[0], vec{X: 1})}, walkers...)
+		if !s.host { // whose own object is the server's, and moves on until the tick
+			v.attach(p.stroll(), v.ferry, vec{X: -3})
+			all = append(all, p.hero, v.rider(p.hero, vec{X: 1}))
+		}
+		deck := new(ship)
+		v.ok(v.Spawn(deck))
+		v.attach(deck, v.ferry, vec{Y: 3})
 		v.run(2 * time.Second)
 		worst := checkRewinding(p, all...)
-		for _, parent := range []identity.Object{v.ferry, nil, v.ferry, all[1], nil} {
+		for _, parent := range []identity.Object{v.ferry, nil, v.ferry, deck, nil} {
 			v.inTick(func() {
 				for _, o := range walkers {
 					v.ok(identity.Of(o).SetParent(parent))
