@@ -97,6 +97,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.replicator.SetSpawnLimit(config.SpawnsPerTick)
 	s.handshakes = s.newHandshakes()
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}
+	s.probe.Break = func() { s.broken = true }
 
 	s.inbox.init()
 	s.conns.byID, s.conns.byAddress = map[uint64]*Conn{}, map[places.Key]int{}

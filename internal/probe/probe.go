@@ -20,6 +20,8 @@ type Parts struct {
 	Handshakes *handshake.Queue
 	// Now is the clock of all the server's time-outs and round trips. A test kit may replace it.
 	Now func() time.Time
+	// Break leaves the server fit only to be closed, which tells its clients transport.ErrInternal.
+	Break func()
 }
 
 // Of returns the Parts of a *netserver.Server, which this package cannot name.

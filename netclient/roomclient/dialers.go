@@ -1,0 +1,48 @@
+package roomclient
+
+import (
+	"slices"
+
+	"github.com/kagami/kagami/transport"
+)
+
+// dialers are the ways to a lobby and its rooms. They remember which one the lobby has needed,
+// so that a network that blocks the first does not cost its time-out again for each room.
+type dialers struct {
+	list   []transport.Dialer
+	latest int
+}
+
+// A watchedDialer is one of the list, for the lobby's use.
+type watchedDialer struct {
+	*dialers
+	index int
+}
+
+func (w watchedDialer) Dial() (transport.Conn, error) {
+	w.latest = w.index
+	return w.list[w.index].Dial()
+}
+
+func (w watchedDialer) Encrypted() bool { return !isPlain(w.list[w.index]) }
+
+func isPlain(dialer transport.Dialer) bool {
+	reporter, ok := dialer.(transport.EncryptionReporter)
+	return !ok || !reporter.Encrypted()
+}
+
+func (d *dialers) watched() (list []transport.Dialer) {
+	for i := range d.list {
+		list = append(list, watchedDialer{d, i})
+	}
+	return list
+}
+
+// bestFirst starts with the lobby's dialer. If that is encrypted, it leaves out those that are not.
+func (d *dialers) bestFirst() []transport.Dialer {
+	list := slices.Concat(d.list[d.latest:], d.list[:d.latest])
+	if !isPlain(list[0]) {
+		list = slices.DeleteFunc(list, isPlain)
+	}
+	return list
+}

@@ -1,0 +1,256 @@
+package rooms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kagami/kagami/internal/panics"
+	"github.com/kagami/kagami/internal/probe"
+	"github.com/kagami/kagami/internal/roomwire"
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/transport"
+)
+
+// A Server is a lobby and its rooms.
+type Server struct {
+	// Lobby is the server that clients log in to, and stay connected to while they play. The game
+	// may add handlers and objects of its own, such as a chat. Do not run, tick or close it directly.
+	Lobby *netserver.Server
+
+	config    Config
+	schema    *message.Schema
+	directory *directory
+	guesses   guesses
+
+	// These belong to the lobby's goroutine.
+	visitors map[*netserver.Conn]*visitor
+	parties  map[string]*party // by code
+	requests *buckets[user]
+	ticked   []*Room // the rooms that have no goroutine
+
+	mu        sync.Mutex
+	listeners []transport.Listener
+	running   bool // Run is driving the lobby
+	ticking   bool // Tick is
+	closed    bool
+
+	rooms, routers sync.WaitGroup
+}
+
+// New returns a lobby with no rooms, and freezes the schema.
+func New(schema *message.Schema, config Config) (*Server, error) {
+	if err := config.settle(); err != nil {
+		return nil, err
+	}
+	schema, err := roomwire.Extend(schema)
+	if err != nil {
+		return nil, err
+	}
+	if err := tryRooms(schema, config.Room, &config.Limits); err != nil {
+		return nil, fmt.Errorf("kagami: rooms: Config.Room: %w", err)
+	}
+	s := &Server{
+		config: config, schema: schema, guesses: newGuesses(),
+		visitors: map[*netserver.Conn]*visitor{}, parties: map[string]*party{},
+		requests: newBuckets[user](float64(config.Limits.RequestRate), 5*config.Limits.RequestRate),
+	}
+	s.directory = newDirectory(config.Limits, config.Lobby.Limits.ConnectionsPerAddress, s.now)
+	if s.Lobby, err = netserver.New(schema, config.Lobby); err != nil {
+		return nil, fmt.Errorf("kagami: rooms: Config.Lobby: %w", err)
+	}
+	s.handleRequests()
+	return s, nil
+}
+
+// tryRooms checks the settings on two servers at once, since an Interest may allow only one.
+func tryRooms(schema *message.Schema, settings Settings, limits *Limits) error {
+	if err := settings.settle(limits); err != nil {
+		return err
+	}
+	first, err := netserver.New(schema, settings.Server)
+	if err != nil {
+		return err
+	}
+	defer first.Close()
+	second, err := netserver.New(schema, settings.Server)
+	if err != nil {
+		return fmt.Errorf("%w: make one for each room in Config.Configure", err)
+	}
+	second.Close()
+	return nil
+}
+
+func (s *Server) now() time.Time { return probe.Of(s.Lobby).Now() }
+
+// Accept takes the connections of a listener from now on, for the lobby and all rooms, and closes
+// it when the server closes. It returns at once. Any goroutine may call it.
+func (s *Server) Accept(listener transport.Listener) {
+	s.mu.Lock()
+	closed := s.closed
+	if !closed {
+		s.listeners = append(s.listeners, listener)
+		s.routers.Go(func() {
+			if err := netserver.Route(listener, s.config.Lobby.Limits, s.route); err != nil {
+				s.config.Lobby.Logger.Error("kagami: a listener failed", "addr", listener.Addr(), "err", err)
+			}
+		})
+	}
+	s.mu.Unlock()
+	if closed {
+		s.closeListener(listener)
+	}
+}
+
+func (s *Server) route(route string) *netserver.Server {
+	id, ok := strings.CutPrefix(route, roomwire.RoutePrefix)
+	if !ok {
+		return s.Lobby
+	}
+	if r := s.Room(id); r != nil {
+		return r.Server
+	}
+	return nil
+}
+
+// Room returns the room with that id, or nil. Any goroutine may call it, and then the room's Do.
+func (s *Server) Room(id string) *Room {
+	s.directory.mu.Lock()
+	defer s.directory.mu.Unlock()
+	return s.directory.byID[id]
+}
+
+// Rooms returns all rooms, oldest first. Any goroutine may call it.
+func (s *Server) Rooms() []*Room {
+	s.directory.mu.Lock()
+	defer s.directory.mu.Unlock()
+	return slices.Clone(s.directory.rooms)
+}
+
+// Run runs the lobby on the caller's goroutine, and each room on one of its own, until ctx ends
+// or [Server.Close] is called. It returns nil once all rooms and listeners are closed; or
+// netserver.ErrClosed, if Close came first. update, which may be nil, is the game's part of each
+// of the lobby's ticks. A panic in it closes the server, and then reaches the caller.
+func (s *Server) Run(ctx context.Context, update func(dt time.Duration)) error {
+	if err := s.begin(&s.running); err != nil {
+		return err
+	}
+	defer s.shutDown()
+	return s.Lobby.Run(ctx, func(dt time.Duration) {
+		s.update(update, dt)
+		for _, r := range s.ticked {
+			s.rooms.Go(r.run)
+		}
+		s.ticked = nil
+	})
+}
+
+// Tick plays one tick of the lobby and then one of each room, all on the caller's goroutine. It is
+// for a game that has its own loop: call it at the rooms' tick rate. It fails with
+// netserver.ErrClosed once the server is closed.
+func (s *Server) Tick(update func(dt time.Duration)) error {
+	if err := s.begin(&s.ticking); err != nil {
+		return err
+	}
+	defer s.endTick()
+	if err := s.Lobby.Tick(func(dt time.Duration) { s.update(update, dt) }); err != nil {
+		s.Close()
+		return err
+	}
+	for _, r := range s.ticked {
+		r.tick()
+	}
+	s.ticked = slices.DeleteFunc(s.ticked, func(r *Room) bool { return r.finished })
+	return nil
+}
+
+func (s *Server) update(update func(dt time.Duration), dt time.Duration) {
+	s.directory.expire()
+	if s.isClosed() {
+		s.Lobby.Close()
+	} else if update != nil {
+		update(dt)
+	}
+}
+
+func (s *Server) begin(driving *bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.closed:
+		return netserver.ErrClosed
+	case s.running || s.ticking:
+		return errors.New("kagami: rooms: Run or Tick is already running")
+	}
+	*driving = true
+	return nil
+}
+
+func (s *Server) endTick() {
+	s.mu.Lock()
+	closed := s.closed
+	s.ticking = false
+	s.mu.Unlock()
+	if closed {
+		s.shutDown()
+	}
+}
+
+func (s *Server) isClosed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closed
+}
+
+// Close closes the lobby, then every room, and then the listeners. Clients get
+// transport.ErrShutdown, and the rooms' disconnect, despawn and dispose callbacks run.
+//
+// Called during a [Server.Tick], it takes effect at its end. While [Server.Run] is running, any
+// goroutine may call it, and it is Run that returns when all is done.
+func (s *Server) Close() {
+	s.mu.Lock()
+	idle := !s.closed && !s.running && !s.ticking
+	s.closed = true
+	s.mu.Unlock()
+	if idle {
+		s.shutDown()
+	}
+}
+
+func (s *Server) shutDown() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
+	panics.Steps(s.config.Lobby.Logger, s.Lobby.Close, s.closeRooms, s.closeListeners)
+}
+
+func (s *Server) closeRooms() {
+	for _, r := range s.Rooms() {
+		r.Close()
+	}
+	for _, r := range s.ticked {
+		r.finish()
+	}
+	s.ticked = nil
+	s.rooms.Wait()
+}
+
+// closeListeners runs once the server is closed, so the list no longer changes.
+func (s *Server) closeListeners() {
+	for _, listener := range s.listeners {
+		s.routers.Go(func() { s.closeListener(listener) })
+	}
+	s.routers.Wait()
+}
+
+func (s *Server) closeListener(listener transport.Listener) {
+	if err := listener.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+		s.config.Lobby.Logger.Warn("kagami: closing a listener", "addr", listener.Addr(), "err", err)
+	}
+}
