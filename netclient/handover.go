@@ -2,6 +2,7 @@ package netclient
 
 import (
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
 )
@@ -21,12 +22,13 @@ type fade struct {
 	// notBefore is the tick before which the object's track is not drawn: a teleport was still to
 	// come in it, when the object changed hands.
 	notBefore uint64
-	since     uint64 // a teleport after this tick ends the fade
+	endsAt    uint64 // the tick of the first teleport since it began, or 0
 
 	// A host's object may have been moved by the server by the time that the client hears of a
-	// change, so what was last drawn of it is kept, with the local time.
-	last   track.Transform
-	lastAt float64
+	// change, so what was last drawn of it is kept, with the local time and the latest tick.
+	last     track.Transform
+	lastAt   float64
+	lastTick uint64
 }
 
 // handOver runs change, which gives r another driver, and fades out the difference in how r is drawn.
@@ -42,8 +44,10 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 		return
 	}
 	c, before, seen := &s.clock, s.drawn(r), s.faded(r)
+	shown := min(s.shownTick(r), s.tick-1)
+	undone, answered := s.ownTeleportOf(r)
 	if f := r.fade; f != nil && f.lastAt == c.now && s.host != nil {
-		seen = f.last
+		seen, shown = f.last, f.lastTick
 	}
 	if f := r.fade; f != nil { // what is left of it must not be hurried
 		ticks = max(ticks, f.start+f.length-c.now)
@@ -51,16 +55,27 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 	if change(); r.family != nil && s.respacing.applying {
 		s.respacing.blended = append(s.respacing.blended, blended{r, seen})
 	}
-	switch after := s.drawn(r); {
-	case after == before:
-	case s.tick <= c.first || r.track.Teleports(uint64(s.momentOf(r)), s.tick):
-		r.fade = &fade{notBefore: s.tick, lastAt: -1}
-	default:
-		r.fade = &fade{
-			offset: seen.Position.Sub(after.Position), turn: seen.Rotation.Mul(after.Rotation.Inverse()),
-			start: c.now, length: max(ticks, blendSeconds*float64(c.rate)), notBefore: uint64(s.momentOf(r)), since: s.tick, lastAt: -1,
-		}
+	if s.drawn(r) == before {
+		return
 	}
+	f := &fade{notBefore: uint64(s.momentOf(r)), lastAt: -1}
+	for r.track.Teleports(f.notBefore, s.tick) {
+		f.notBefore++
+	}
+	r.fade = f
+	if s.tick > c.first && !undone && (answered || !r.track.Teleports(shown, s.tick)) {
+		after := s.drawn(r)
+		f.offset, f.turn = seen.Position.Sub(after.Position), seen.Rotation.Mul(after.Rotation.Inverse())
+		f.start, f.length = c.now, max(ticks, blendSeconds*float64(c.rate))
+	}
+}
+
+// shownTick returns the tick up to which r's drawing has had the server's teleports.
+func (s *session) shownTick(r *replica) uint64 {
+	if r.predicted != nil || r.movedLocally() {
+		return s.tick
+	}
+	return uint64(s.momentOf(r))
 }
 
 // momentOf returns the moment at which r's track is drawn.
@@ -78,7 +93,10 @@ func (s *session) momentOf(r *replica) float64 {
 // faded returns how r is drawn, with what remains of its fade.
 func (s *session) faded(r *replica) track.Transform {
 	t, f := s.drawn(r), r.fade
-	if f == nil || s.clock.now >= f.start+f.length || r.entity.Teleporting() || r.track.Teleports(f.since, uint64(s.momentOf(r))) {
+	if f == nil || s.clock.now >= f.start+f.length {
+		return t
+	}
+	if f.endsAt != 0 && f.endsAt <= s.shownTick(r) || r.movedLocally() && cast.EntityOf(r.object).Teleporting() {
 		return t
 	}
 	left := 1 - (s.clock.now-f.start)/f.length
@@ -90,5 +108,5 @@ func (s *session) noteDrawn(r *replica, t track.Transform) {
 	if r.fade == nil {
 		r.fade = new(fade)
 	}
-	r.fade.last, r.fade.lastAt = t, s.clock.now
+	r.fade.last, r.fade.lastAt, r.fade.lastTick = t, s.clock.now, s.tick
 }

@@ -102,9 +102,13 @@ func (s *session) drawnInSpace(r *replica) track.Transform {
 func (s *session) draw(r *replica) track.Transform {
 	c, moment := &s.clock, s.momentOf(r)
 	_, t := r.drawnSpace()
-	drawn := s.transformAt(t, moment, c.known)
+	known := c.known
+	if r.fade != nil { // it may have begun in a frame that the clock has yet to take
+		known = max(known, r.fade.notBefore)
+	}
+	drawn := s.transformAt(t, moment, known)
 	for _, g := range slices.Backward(c.guesses) {
-		if t.Teleports(g.from, min(uint64(moment), c.known)) {
+		if t.Teleports(g.from, min(uint64(moment), known)) {
 			break
 		}
 		drawn = drawn.Towards(s.transformAt(t, moment, g.from), c.weight(g))
@@ -130,4 +134,7 @@ func (s *session) transformAt(t track.Track, moment float64, known uint64) track
 func (s *session) addKeyframe(r *replica, e *state.Entity, teleport bool) {
 	k := track.Keyframe{Tick: s.tick, Baseline: e.Baseline, Spin: e.Spin(), Level: e.Level, Teleport: teleport}
 	r.track.Add(k, s.clock.oldest(s.tick), &s.world)
+	if teleport {
+		s.heardTeleport(r)
+	}
 }

@@ -15,6 +15,7 @@ type ownedSlot struct {
 	sequence  uint64    // the write sequence: the number of the server's last correction
 	hookedAt  uint64    // the last tick whose frame set off the slot's hooks
 	writtenAt time.Time // of the transform
+	teleport  ownTeleport
 	unsent    bool
 }
 
@@ -53,7 +54,7 @@ func (s *session) revert(r *replica, slot int) {
 	owned := r.ownedSlot(slot)
 	owned.unsent = false
 	if slot == wire.TransformSlot {
-		e.LocallyOwned = r.owned()
+		e.LocallyOwned, owned.teleport = r.owned(), ownTeleport{}
 		s.place(r)
 		return
 	}
@@ -137,7 +138,7 @@ func (s *session) appendWrite(b []byte, w write, owned *ownedSlot) (_ []byte, er
 	start := len(b)
 	if w.slot == wire.TransformSlot {
 		if r.entity.Teleporting() {
-			r.fade = nil
+			s.sentTeleport(r, &owned.teleport)
 		}
 		b = r.entity.AppendMove(b, s.decoder.Current(), wire.MoveTime(owned.writtenAt.Sub(s.clock.origin), s.clock.dt))
 	} else {
