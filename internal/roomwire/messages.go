@@ -10,7 +10,7 @@ import (
 	"github.com/kagami/kagami/message/lobby"
 )
 
-// RoutePrefix, followed by its id, is a room's route. Any other route leads to the lobby.
+// RoutePrefix and then its id make a room's route. Any other route leads to the lobby.
 const RoutePrefix = "room/"
 
 // The requests to a lobby.
