@@ -48,7 +48,7 @@ func newBot(schema *message.Schema, seed uint64, role Enlist) (*bot, error) {
 
 // controls stands in for a keyboard and a mouse.
 func (b *bot) controls(me *Soldier) (in Controls) {
-	away := me.Position().Sub(base(me.Team()))
+	away := me.LocalPosition()
 	if b.random.IntN(20) == 0 || away.X*b.strafe > 4 {
 		b.strafe = -b.strafe
 	}
@@ -89,7 +89,7 @@ func (b *bot) frame() error {
 	return nil
 }
 
-// fly circles over both bases, and drops a bomb each second.
+// fly circles over the barges, and drops a bomb each second.
 func (b *bot) fly(d *Drone) error {
 	now := b.ServerTime()
 	sin, cos := math.Sincos(0.75 * now.Seconds())

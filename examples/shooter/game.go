@@ -16,10 +16,13 @@ const (
 
 const red, blue identity.Team = 1, 2
 
-// A Soldier is a player that its client predicts.
+// A Barge carries one team round a lake.
+type Barge struct{ identity.Identity }
+
+// A Soldier is a player that its client predicts. It stands on its team's barge.
 type Soldier struct {
 	identity.Identity
-	Push   identity.Var[identity.Vec3] `sync:"owner,predicted"` // a knock-back, which fades
+	Push   identity.Var[identity.Vec3] `sync:"owner,predicted"` // a knock-back along the deck, which fades
 	Reload identity.Var[time.Duration] `sync:"owner,predicted"`
 	Shots  identity.Var[int32]         `sync:"predicted"`
 	Shield identity.Var[float32]       `sync:"interpolate"` // from 0 to 1
@@ -30,7 +33,7 @@ type Drone struct {
 	identity.Identity `sync:"client"`
 }
 
-// A Bomb falls from a drone, and despawns on the ground.
+// A Bomb falls from a drone, and despawns at the height of the decks.
 type Bomb struct{ identity.Identity }
 
 // Enlist asks the server for a soldier or a drone.
@@ -41,7 +44,7 @@ type Drop struct{}
 
 // Controls are a soldier's input for one tick.
 type Controls struct {
-	Run  identity.Vec3
+	Run  identity.Vec3 // along the deck
 	Fire bool
 	Aim  identity.Vec3 // the point under the crosshair
 }
@@ -49,6 +52,7 @@ type Controls struct {
 func newSchema() (*message.Schema, error) {
 	schema := message.NewSchema()
 	return schema, errors.Join(
+		identity.Register[Barge](schema, "barge"),
 		identity.Register[Soldier](schema, "soldier"),
 		identity.Register[Drone](schema, "drone"),
 		identity.Register[Bomb](schema, "bomb"),
@@ -57,19 +61,11 @@ func newSchema() (*message.Schema, error) {
 	)
 }
 
-// base returns where a team's soldiers start.
-func base(team identity.Team) identity.Vec3 {
-	if team == red {
-		return identity.Vec3{Z: -8}
-	}
-	return identity.Vec3{Z: 8}
-}
-
 // step plays one tick of a soldier, on its client and on the server.
 func step(s *Soldier, in Controls, dt time.Duration) {
 	in.Run.Y = 0
 	velocity := in.Run.Scale(runSpeed / max(1, in.Run.Len())).Add(s.Push.Get())
-	_ = s.SetPosition(s.Position().Add(velocity.Scale(dt.Seconds()))) // it fails only at the world's edge
+	_ = s.SetLocalPosition(s.LocalPosition().Add(velocity.Scale(dt.Seconds()))) // it fails only at the world's edge
 	if s.Push.Set(s.Push.Get().Scale(0.8)); s.Push.Get().Len() < 0.1 {
 		s.Push.Set(identity.Vec3{})
 	}

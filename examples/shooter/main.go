@@ -1,5 +1,5 @@
-// Shooter is a headless action game. Bots strafe and shoot at each other over KCP on loopback,
-// through a link with the given faults. docs/action.md walks through it.
+// Shooter is a headless action game. Bots strafe on two barges and shoot at each other, over KCP on
+// loopback, through a link with the given faults. docs/action.md walks through it.
 //
 //	go run ./examples/shooter -latency 60ms -jitter 20ms -loss 5% -json
 package main

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"net"
 	"sync"
@@ -68,7 +70,10 @@ func (m match) play() (report, error) {
 			log.Print(err)
 		}
 	})
-	return newReport(srv, bots, uploads[:soldiers]), errors.Join(err, errors.Join(errs...))
+	if lost := cmp.Or(errs...); lost != nil {
+		return report{}, fmt.Errorf("a bot cannot play on this link: %w", lost)
+	}
+	return newReport(srv, bots, uploads[:soldiers]), err
 }
 
 // drive runs a bot's loop, and returns the bytes a second that it sent while it played.
