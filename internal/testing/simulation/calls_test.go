@@ -173,6 +173,7 @@ func (p *peer) mayCommand(in input) bool {
 // received checks that an input comes in its turn, and that a command is run just when it may be.
 func (g *game) received(c *netserver.Conn, serial int32, o identity.Object) {
 	p := g.peerOf[c]
+	p.checkPast()
 	g.check(len(p.inputs) > 0 && !p.kicked && !p.takenOver, "input %d of %v comes twice, or after a kick", serial, p)
 	if dropped := p.inputs[0]; dropped.serial != serial && dropped.target != nil {
 		g.check(!p.mayCommand(dropped), "the command of %v to %v is dropped", p, dropped.target)

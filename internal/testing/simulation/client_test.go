@@ -96,10 +96,18 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	if !near(position, id.Position(), p.quantum) {
 		p.inexact++
 	}
-	if !near(position, id.Position(), p.quantum+s.allowed.distance) {
+	var parent identity.Object
+	if held, ok := p.heldParent(v, s); ok {
+		parent, _ = p.client.Spawned(held.thing.id)
+	}
+	if parent != id.Parent() && s.leaves == 0 && !s.unknown[transformSlot] {
+		fail("the parent", parent != nil, id.Parent() != nil)
+	}
+	distance, degrees := p.inherited(v, s)
+	if !near(position, id.Position(), p.quantum+s.allowed.distance+distance) {
 		fail("the position", position, id.Position())
 	}
-	if degreesBetween(rotation, id.Rotation()) > 0.5 && !s.allowed.anyAngle {
+	if degreesBetween(rotation, id.Rotation()) > 0.5+degrees && !s.allowed.anyAngle {
 		fail("the rotation", rotation, id.Rotation())
 	}
 	if id.Scene() != s.scene || id.Team() != s.team {

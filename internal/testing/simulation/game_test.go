@@ -91,6 +91,7 @@ func (g *game) start() {
 	config.Interest, g.rule = g.build(g.strategy)
 	g.server, err = netserver.New(g.schema, config)
 	g.must(err)
+	g.keepHistory()
 	g.followConnections()
 	g.followResumes()
 	g.followObjects()

@@ -17,13 +17,16 @@ type state struct {
 	rotation identity.Quat
 	scene    string
 	team     identity.Team
+	parent   *thing
 	values   []contents
 	// correctedIn is, by slot, the tick of the last frame that sets the owner's copy back.
 	correctedIn [slots]uint64
 	// An object may outstay an absence by one frame. Then it leaves, and some slots may be unknown.
 	leaves  netclient.Departure
 	unknown [slots]bool
-	allowed allowance // in one peer's view
+	// In one peer's view:
+	allowed allowance
+	slow    bool // it may come at a slow rate
 }
 
 // A slot is the index of an owner-written field, or else the transform.
@@ -45,6 +48,7 @@ type thing struct {
 
 	owner                   *peer // the last one, once it is gone
 	pins                    map[*peer]bool
+	seenIn                  map[*peer]uint64 // the last tick
 	visibility              identity.Visibility
 	viewRange, visibleRange float64
 	lookout, outlivesOwner  bool
@@ -151,6 +155,7 @@ func (g *game) noteSpawn(t *thing) {
 
 func (g *game) noteDespawn(t *thing, why netclient.Departure) {
 	t.departure, g.things = why, except(g.things, t)
+	g.leaveFamily(t)
 	for _, p := range g.peers {
 		if p.viewpoints = except(p.viewpoints, t); p.player == t {
 			p.player = nil
@@ -192,7 +197,7 @@ func (g *game) noteScene(p *peer, scene string) {
 	g.noteNotReady(p)
 	p.loading, p.held, p.heldIn[p.notReadyIn] = true, false, false
 	if p.scene, p.sceneChangedIn = scene, p.notReadyIn; p.player != nil {
-		p.player.scene = scene
+		g.noteSceneOf(p.player, scene)
 	}
 }
 

@@ -60,6 +60,7 @@ func (g *game) weave(t *thing) {
 		t.rotation = to
 		g.noteCorrection(t, transformSlot)
 		g.must(identity.Of(t.object).SetYaw(angle))
+		g.carry(t)
 	}
 }
 

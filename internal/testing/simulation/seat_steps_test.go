@@ -79,7 +79,7 @@ func (g *game) crown(p *peer, t *thing, how netserver.Disposal) {
 		g.noteSpawn(t)
 	}
 	if t.scene == "" {
-		t.scene = p.scene
+		g.noteSceneOf(t, p.scene)
 	}
 	g.log("%v at %v, team %d, becomes the player of %v, in place of %v (disposal %d)", t, t.position, t.team, p, p.player, how)
 	g.noteOwner(t, p)

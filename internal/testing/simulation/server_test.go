@@ -154,6 +154,7 @@ func (g *game) checkServer() {
 		g.check(o == t.object && !t.orphaned(), "%v is another object, or has an owner who has gone", t)
 		g.check(t.owner == t.toldOwner && t.owner == g.peerOf[g.server.Owner(o)], "the owner of %v is not %v", t, t.owner)
 		g.check(t.position == id.Position() && t.scene == id.Scene(), "%v is not at %v in %q", t, t.position, t.scene)
+		same(g, t.parent, g.thingOf[id.Parent()], "the parent of %v", t)
 		g.checkFields(t)
 		g.checkObservers(t)
 	}

@@ -68,10 +68,11 @@ func (g *game) foresee(p *peer, tick uint64, states []state) *view {
 	for i, t := range g.things {
 		if g.sees(p, eyes, t) {
 			s := &states[i]
-			if allowed := p.allowance(t, eyes, tick); allowed != (allowance{}) {
+			if allowed := p.allowance(t, eyes, tick); p.slow[t].period > 0 {
 				s = new(*s)
-				s.allowed = allowed
+				s.allowed, s.slow = allowed, true
 			}
+			t.seenIn[p] = tick
 			v.sights = append(v.sights, sight{s, t, p.access(t)})
 		}
 	}

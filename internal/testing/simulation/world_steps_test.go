@@ -11,7 +11,7 @@ import (
 
 // newThing prepares an object to be spawned: a new one, or one from the pool, reset or as it was.
 func (g *game) newThing(d dice) *thing {
-	t := &thing{state: state{rotation: identity.Quat{W: 1}}, pins: map[*peer]bool{}}
+	t := &thing{state: state{rotation: identity.Quat{W: 1}}, pins: map[*peer]bool{}, seenIn: map[*peer]uint64{}}
 	if last := len(g.pool) - 1; last < 0 || d.oneIn(3) {
 		t.object = pick[object](d, &prop{}, &unit{}, &avatar{})
 		if g.crowd && !d.oneIn(8) {
@@ -113,6 +113,7 @@ func (g *game) put(t *thing, to identity.Vec3, teleport bool) {
 	}
 	t.position = to
 	g.must(set(to))
+	g.carry(t)
 }
 
 func (g *game) setPace(d dice, t *thing) {
@@ -139,6 +140,7 @@ func (g *game) rotate(d dice, t *thing) {
 		t.rotation = to
 		g.noteCorrection(t, transformSlot)
 		g.must(set(identity.Of(t.object)))
+		g.carry(t)
 	}
 }
 
@@ -185,7 +187,7 @@ func (g *game) configure(d dice, t *thing) {
 	id := identity.Of(t.object)
 	switch d.IntN(12) {
 	case 0, 1:
-		t.scene = d.scene()
+		g.noteSceneOf(t, d.scene())
 		id.SetScene(t.scene)
 	case 2, 3, 4:
 		t.team = d.team()
