@@ -16,13 +16,18 @@ import (
 // the objects of c that are marked with SetFollowsOwner.
 // The client says when it is ready: at once, unless it is configured to wait.
 func (s *Server) ChangeScene(c *Conn, scene string) error {
+	return s.changeScene(c, scene, func(other *Conn) bool { return other == c })
+}
+
+// changeScene takes a test for the connections that go to the scene in the same call.
+func (s *Server) changeScene(c *Conn, scene string, goes func(*Conn) bool) error {
 	if err := s.SetClientNotReady(c); err != nil {
 		return err
 	}
 	c.scene, c.loading = scene, true
 	c.peer.SendScene(scene)
 	for _, h := range s.objects.Owned(c.id) {
-		if s.travelsWithOwner(h) && !s.carriedWith(c, h) {
+		if s.travelsWithOwner(h) && !s.carriedWith(goes, h) {
 			s.objects.Identity(h).SetScene(scene)
 		}
 	}
@@ -34,10 +39,11 @@ func (s *Server) travelsWithOwner(h int32) bool {
 	return c != nil && (c.player == h || s.objects.Entities[h].FollowsOwner)
 }
 
-// carriedWith reports whether an ancestor of an object travels with c, and so takes it along still attached.
-func (s *Server) carriedWith(c *Conn, h int32) bool {
+// carriedWith reports whether an ancestor of an object travels with a connection that goes,
+// and so takes it along still attached.
+func (s *Server) carriedWith(goes func(*Conn) bool, h int32) bool {
 	for e := s.objects.Entities[h].Parent(); e != nil; e = e.Parent() {
-		if s.ownerOf(e.Handle) == c && s.travelsWithOwner(e.Handle) {
+		if s.travelsWithOwner(e.Handle) && goes(s.ownerOf(e.Handle)) {
 			return true
 		}
 	}
@@ -50,8 +56,9 @@ func (s *Server) ChangeSceneForAll(scene string) error {
 		return err
 	}
 	s.scene = scene
+	goes := func(c *Conn) bool { return s.checkOpen(c) == nil }
 	for _, c := range s.conns.list {
-		_ = s.ChangeScene(c, scene) // fails only for one that is being kicked
+		_ = s.changeScene(c, scene, goes) // fails only for one that is being kicked
 	}
 	return nil
 }
