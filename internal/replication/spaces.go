@@ -24,8 +24,8 @@ type ownerSpace struct {
 	sequence uint64
 }
 
-// steered reports whether an object's owner keeps a transform of its own for it.
-func (r *Replicator) steered(h int32) bool {
+// ownerDrives reports whether an object's owner keeps a transform of its own for it.
+func (r *Replicator) ownerDrives(h int32) bool {
 	entry := &r.objects.Entries[h]
 	return entry.Owner != 0 && entry.Type.OwnerMoves
 }
@@ -76,7 +76,7 @@ func (r *Replicator) MoveInWorld(h int32, sequence uint64, m state.Move) state.M
 // correctUnlinkedOwner is tellOwner for an owner that no link can reach: a released client, or an
 // absent one.
 func (r *Replicator) correctUnlinkedOwner(h int32) {
-	if r.objects.Entries[h].Gone || !r.steered(h) {
+	if r.objects.Entries[h].Gone || !r.ownerDrives(h) {
 		return
 	}
 	p, n := r.peerByID[r.objects.Entries[h].Owner], r.families.news[h]
@@ -93,7 +93,7 @@ func (r *Replicator) correctUnlinkedOwner(h int32) {
 // It writes to the object's private state, which only its owner's worker touches.
 func (a *Assembler) tellOwner(p *Peer, c *child, spawned bool) {
 	r, h := a.r, c.handle
-	if !r.steered(h) {
+	if !r.ownerDrives(h) {
 		return
 	}
 	private, n, news := r.private[h], r.families.nodes[h], r.families.news[h]

@@ -144,7 +144,7 @@ func (p *peer) catchUpWith(now *view) *view {
 // keeps what it had of the rest.
 func (ab *absence) lingering(held *view, t *thing) sight {
 	last := ab.last[t].state
-	last.leaves = ab.departures[t]
+	last.leaves, last.parent = ab.departures[t], nil
 	old, ok := held.find(t.id)
 	if !ok {
 		return sight{&last, t, everyone}

@@ -100,7 +100,7 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	if held, ok := p.heldParent(v, s); ok {
 		parent, _ = p.client.Spawned(held.thing.id)
 	}
-	if parent != id.Parent() && s.leaves == 0 && !s.unknown[transformSlot] {
+	if parent != id.Parent() && !s.unknown[transformSlot] {
 		fail("the parent", parent != nil, id.Parent() != nil)
 	}
 	distance, degrees := p.inherited(v, s)

@@ -32,6 +32,13 @@ func (t *thing) descendsFrom(other *thing) bool {
 	return t != nil && (t == other || t.parent.descendsFrom(other))
 }
 
+func (t *thing) depth() int {
+	if t == nil {
+		return 0
+	}
+	return 1 + t.parent.depth()
+}
+
 func (g *game) descendants(t *thing) []*thing {
 	return filter(g.things, func(other *thing) bool { return other.parent.descendsFrom(t) })
 }
@@ -69,7 +76,7 @@ func (p *peer) heldParent(v *view, s sight) (parent sight, ok bool) {
 		return sight{}, false
 	}
 	parent, ok = v.find(s.parent.id)
-	return parent, ok && parent.leaves == 0
+	return parent, ok && parent.leaves == 0 // one that outstays an absence carries nothing
 }
 
 // inherited returns how far a child may be off through the ancestors that the client has. Each adds

@@ -128,7 +128,9 @@ func (g *game) changeReadiness(d dice, p *peer) {
 	case how == 0:
 		g.log("send everybody to scene %q", scene)
 		g.defaultScene = scene
-		for _, p := range filter(g.peers, (*peer).open) {
+		going := filter(g.peers, (*peer).open)
+		slices.SortStableFunc(going, func(a, b *peer) int { return a.player.depth() - b.player.depth() }) // riders stay attached
+		for _, p := range going {
 			g.noteScene(p, scene)
 		}
 		g.must(g.server.ChangeSceneForAll(scene))
