@@ -133,7 +133,11 @@ func (s *session) transformAt(t track.Track, moment float64, known uint64) track
 // addKeyframe notes the baseline that the latest frame has given r, which e holds.
 func (s *session) addKeyframe(r *replica, e *state.Entity, teleport bool) {
 	k := track.Keyframe{Tick: s.tick, Baseline: e.Baseline, Spin: e.Spin(), Level: e.Level, Teleport: teleport}
-	r.track.Add(k, s.clock.oldest(s.tick), &s.world)
+	oldest := s.clock.oldest(s.tick)
+	if r.family != nil { // a teleport ends a gap, and must be remembered for as long as that would last
+		oldest -= min(oldest, track.MaxCatchUp+1)
+	}
+	r.track.Add(k, oldest, &s.world)
 	if teleport {
 		s.heardTeleport(r)
 	}

@@ -75,7 +75,7 @@ func (d *drawing) inWorld(r *record, spans []span, moment float64, entered uint6
 	for i := 1; i < end; i++ {
 		switch s := &spans[i]; {
 		case s.parent == spans[i-1].parent:
-		case s.from > entered || float64(s.from) > moment && r.cutsTo(s):
+		case s.from > entered || float64(s.from) > moment && d.cutsTo(r, s):
 			end = i
 		default:
 			first = i
@@ -83,7 +83,7 @@ func (d *drawing) inWorld(r *record, spans []span, moment float64, entered uint6
 	}
 	space, changed := spans[first:end], spans[first].from
 	t, strays := d.inSpace(r, space, moment, entered)
-	if first == 0 || moment >= float64(changed+track.MaxCatchUp) || d.gaps == maxGaps || r.cutsTo(&space[0]) {
+	if first == 0 || moment >= float64(changed+track.MaxCatchUp) || d.gaps == maxGaps || d.cutsTo(r, &space[0]) {
 		return t, strays
 	}
 	d.gaps++
@@ -94,9 +94,13 @@ func (d *drawing) inWorld(r *record, spans []span, moment float64, entered uint6
 	return gap.Add(t, moment, r.world[0]), strays || gap.Outlasts(moment+1)
 }
 
-// cutsTo reports whether r or its new parent teleports as r enters a space.
-func (r *record) cutsTo(s *span) bool {
-	return r.world[0].Teleports(s.from-1, s.from) || s.parent != nil && s.parent.world[0].Teleports(s.from-1, s.from)
+// cutsTo reports whether r or its new parent teleports as r enters a space. A spawn tells of no teleport.
+func (d *drawing) cutsTo(r *record, s *span) bool {
+	if r.world[0].Teleports(s.from-1, s.from) {
+		return true
+	}
+	parent := spawnAt(d.spans[s.parent], s.from)
+	return len(parent) > 0 && parent[0].spawn < s.from && s.parent.world[0].Teleports(s.from-1, s.from)
 }
 
 // inSpace is inWorld for spans that all have one parent.

@@ -16,6 +16,10 @@ import (
 	"github.com/kagami/kagami/internal/wire"
 )
 
+// A gap goes by the drawing before it, which may have had a gap too. gapsKept is how long a chain of
+// those is rewound exactly.
+const gapsKept = 4
+
 // A History is the recent past of the objects of some types.
 type History struct {
 	table     *objects.Table
@@ -24,6 +28,7 @@ type History struct {
 	records   []*record // by handle; nil for an object that is not kept
 	ancestors []*record // those that are kept only for a descendant
 	children  []int32   // those that have a parent in this tick
+	gapTicks  uint64    // how much further back a child's drawing goes; 0 until there is a child
 	tick      uint64    // the one whose frames are being made, or were last
 }
 
@@ -33,6 +38,7 @@ type record struct {
 	id          uint64
 	kept        bool // its type is, so queries find it
 	ownerMoves  bool
+	spun        bool // it has had a spin
 	teleporting bool // in this tick
 	world       tracks
 	local       *tracks // in its parents' spaces; nil until it has one
@@ -72,7 +78,7 @@ func (h *History) begin(handle int32) *record {
 		h.records[handle] = &record{handle: handle, id: e.ID, ownerMoves: e.Type.OwnerMoves}
 	}
 	if h.records[handle].teleporting = e.Teleporting(); e.Parent() != nil {
-		h.children = append(h.children, handle)
+		h.children, h.gapTicks = append(h.children, handle), gapsKept*(track.MaxCatchUp+1)
 	}
 	return h.records[handle]
 }
@@ -119,6 +125,7 @@ func (h *History) EndTick(baselinesOf BaselinesOf) {
 // noteAll adds keyframes with the tick and the teleport of k.
 func (h *History) noteAll(r *record, baselinesOf BaselinesOf, k track.Keyframe) {
 	world, local := baselinesOf(r.handle)
+	r.spun = r.spun || world.Spin != nil
 	if h.note(&r.world, &world, &k); local.Full != nil {
 		if r.local == nil {
 			r.local = new(tracks)
@@ -135,7 +142,7 @@ func (h *History) note(ts *tracks, s *Baselines, k *track.Keyframe) {
 		}
 		if t := &ts[level]; len(*t) == 0 || k.Teleport || (*t)[len(*t)-1].Baseline != *b || (*t)[len(*t)-1].Spin != s.Spin {
 			k.Baseline, k.Level, k.Spin = *b, level, s.Spin
-			t.Add(*k, h.oldest()-min(h.oldest(), settleTicks(level)), &h.table.World)
+			t.Add(*k, h.oldest()-min(h.oldest(), h.gapTicks+settleTicks(level)), &h.table.World)
 		}
 	}
 }

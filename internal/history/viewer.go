@@ -6,7 +6,6 @@ import (
 
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
-	"github.com/kagami/kagami/internal/wire"
 )
 
 // A Viewer is what one client was sent of the kept objects. It costs nothing in a tick in which the
@@ -14,8 +13,9 @@ import (
 // change it.
 type Viewer struct {
 	history *History
-	spans   map[*record][]span // oldest first
-	ended   []ending           // oldest first
+	spans   map[*record][]span    // oldest first
+	spins   map[*record][]stretch // oldest first
+	ended   []ending              // oldest first
 }
 
 // A span is a stretch of ticks in which a client held an object at one rate, and in one space.
@@ -23,8 +23,14 @@ type span struct {
 	spawn, from, until uint64  // until is not included
 	parent             *record // nil for the world
 	level              uint8
-	// start is the keyframe with which the client changed to this rate. It is nil after a spawn, and in a new space.
-	start *track.Keyframe
+	start              *rateChange // nil after a spawn, and in a new space
+}
+
+// A rateChange is the baseline with which a client changed to a rate, and the keyframe that it had.
+type rateChange struct {
+	before   track.Keyframe
+	baseline state.Baseline
+	teleport bool
 }
 
 const open = math.MaxUint64
@@ -36,7 +42,9 @@ type ending struct {
 }
 
 // NewViewer returns the Viewer of a client that holds nothing.
-func (h *History) NewViewer() *Viewer { return &Viewer{history: h, spans: map[*record][]span{}} }
+func (h *History) NewViewer() *Viewer {
+	return &Viewer{history: h, spans: map[*record][]span{}, spins: map[*record][]stretch{}}
+}
 
 // Spawn notes that this tick's frame spawns an object. Like the methods below, it passes over one that is not kept.
 func (v *Viewer) Spawn(handle int32) {
@@ -72,17 +80,14 @@ func (v *Viewer) SetParent(handle, parent int32) {
 }
 
 // SetLevel notes that this tick's frame moves an object to another rate, whose baseline is b.
-// spin is the object's, or nil.
-func (v *Viewer) SetLevel(handle int32, level uint8, b *state.Baseline, spin *wire.Motion) {
+func (v *Viewer) SetLevel(handle int32, level uint8, b *state.Baseline) {
 	h := v.history
 	r := h.find(handle)
 	spans := v.spans[r]
 	if len(spans) == 0 || spans[len(spans)-1].until != open || spans[len(spans)-1].level == level { // its spawn is pending, or it has that rate
 		return
 	}
-	before, last := v.keyframe(r, spans, h.tick-1), spans[len(spans)-1]
-	start := &track.Keyframe{Tick: h.tick, Baseline: *b, Spin: spin, Level: level, Teleport: r.teleporting}
-	start.EaseFrom(&before, &h.table.World)
+	start, last := &rateChange{v.keyframe(r, spans, h.tick-1), *b, r.teleporting}, spans[len(spans)-1]
 	v.end(r)
 	v.spans[r] = append(v.spans[r], span{spawn: last.spawn, from: h.tick, until: open, parent: last.parent, level: level, start: start})
 }
@@ -107,7 +112,7 @@ func (v *Viewer) end(r *record) {
 	if spans := v.spans[r]; len(spans) > 0 && spans[len(spans)-1].until == open {
 		spans[len(spans)-1].until, v.ended = tick, append(v.ended, ending{r, tick})
 	}
-	for len(v.ended) > 0 && v.ended[0].tick+track.MaxCatchUp < oldest { // a gap goes by the spans before it
+	for len(v.ended) > 0 && v.ended[0].tick+v.history.gapTicks < oldest {
 		old := v.ended[0].record
 		if v.spans[old] = slices.Delete(v.spans[old], 0, 1); len(v.spans[old]) == 0 {
 			delete(v.spans, old)
@@ -127,18 +132,29 @@ func (v *Viewer) keyframe(r *record, spans []span, tick uint64) track.Keyframe {
 	if s.parent != nil {
 		shared = r.local[s.level]
 	}
-	at := shared.Index(tick)
-	if s.start == nil {
-		k := shared[at]
+	// What the client had before from has eased out of its drawing.
+	from := max(s.from, tick-min(tick, settleTicks(s.level)))
+	starts := s.start != nil && from == s.from
+	if !starts && (s.level == 0 || !r.spun) {
+		k := v.sent(r, shared, tick)
+		if r.spun && k.Tick < tick { // the client may have gained or lost the spin since
+			k.Tick, k.Teleport = tick, false
+		}
 		k.Tick = max(k.Tick, s.from)
 		return k
 	}
-	if tick >= s.from+settleTicks(s.level) {
-		return shared[at]
+	k := v.sent(r, shared, from)
+	if starts {
+		k = track.Keyframe{Tick: from, Baseline: s.start.baseline, Spin: k.Spin, Level: s.level, Teleport: s.start.teleport}
+		k.EaseFrom(&s.start.before, &v.history.table.World)
 	}
-	k := *s.start
-	for _, next := range shared[shared.Index(s.from) : at+1] {
-		if next.Tick > s.from && next.Tick <= tick {
+	for at := from + 1; at <= tick; at++ {
+		next := v.sent(r, shared, at)
+		stated := next.Tick == at
+		if next.Teleport = stated && next.Teleport; next.Teleport || next.Spin != k.Spin || stated && next.Baseline != k.Baseline {
+			if next.Tick = at; !stated {
+				next.Baseline = k.Baseline
+			}
 			next.EaseFrom(&k, &v.history.table.World)
 			k = next
 		}

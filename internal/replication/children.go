@@ -264,7 +264,7 @@ func (a *Assembler) noteBaseline(p *Peer, c *child, s *stream, respaced bool) {
 	if respaced {
 		p.viewer.SetParent(c.handle, parent)
 	} else {
-		p.viewer.SetLevel(c.handle, c.level, s.baseline(c.level, e), s.keptSpin)
+		p.viewer.SetLevel(c.handle, c.level, s.baseline(c.level, e))
 	}
 }
 
@@ -291,5 +291,7 @@ func (a *Assembler) addSpins(p *Peer) {
 			}
 		}
 	}
-	f.spun = append(f.spun[:0], a.spinning...)
+	if f.spun = append(f.spun[:0], a.spinning...); p.viewer != nil {
+		p.viewer.HoldSpins(f.spun)
+	}
 }

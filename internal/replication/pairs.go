@@ -222,7 +222,7 @@ func (a *Assembler) appendLevel(b []byte, peer *Peer, p pair, level uint8) ([]by
 	}
 	peer.rates.slow += int(min(level, 1)) - int(min(p.level(), 1))
 	if peer.viewer != nil {
-		peer.viewer.SetLevel(h, level, to, a.r.families.worldSpin(h))
+		peer.viewer.SetLevel(h, level, to)
 	}
 	a.meterBits(h, 8*uint(len(b)-start))
 	return b, pairOf(h, level)

@@ -63,9 +63,12 @@ func (t Track) During(from, until uint64) Track {
 // EaseFrom makes the drawing carry on without a jump from the keyframe before, unless k is a teleport.
 func (k *Keyframe) EaseFrom(before *Keyframe, w *state.World) {
 	last := k.Tick - 1
-	if k.Spin != before.Spin && k.Spin != nil && before.Spin != nil && k.Baseline == before.Baseline && k.Level == before.Level && !k.Teleport {
-		// Only the spin is corrected, which must not disturb the position: not every client has the spin.
-		k.eased, k.easesTurn, k.gap = before.eased, false, before.gap.Scale(before.left(last))
+	if (k.Spin == nil) == (before.Spin == nil) && stated(k.Baseline) == stated(before.Baseline) && k.Level == before.Level && !k.Teleport {
+		// The baseline is only stated again, or the spin corrected, so the easing goes on.
+		k.eased, k.gap = before.eased, before.gap.Scale(before.left(last))
+		if k.easesTurn = before.easesTurn && k.Spin == nil; k.easesTurn {
+			k.from = before.At(last, w).Rotation
+		}
 		return
 	}
 	catchUp := min(max(before.eased, last+1<<before.Level), last+MaxCatchUp)
@@ -76,6 +79,16 @@ func (k *Keyframe) EaseFrom(before *Keyframe, w *state.World) {
 		// A spin comes at the full rate.
 		k.easesTurn = k.Spin == nil || before.Spin == nil
 	}
+}
+
+// stated returns a baseline without what a whole transform leaves out: since when an axis has stood still.
+func stated(b state.Baseline) state.Baseline {
+	for axis, v := range b.Motion.V {
+		if v == 0 {
+			b.Motion.Since[axis] = 0
+		}
+	}
+	return b
 }
 
 // At returns the transform to draw at a tick that is not before the keyframe's.
