@@ -103,7 +103,7 @@ func (*List[T]) edits(Edit[int, T]) {}
 
 func (*List[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*List[T])(p).l }
-	d.layout.Kind, d.plain = wire.KindList, plain[T]()
+	d.layout.Kind, d.plain, d.value = wire.KindList, plain[T](), reflect.TypeFor[T]()
 	d.layout.Value, err = kindOf(reflect.TypeFor[T]())
 	return d, err
 }
@@ -152,6 +152,8 @@ func (*Map[K, V]) describe() (description, error) {
 	value, valueErr := kindOf(reflect.TypeFor[V]())
 	return description{
 		layout: wire.Layout{Kind: wire.KindMap, Key: key, Value: value},
+		key:    reflect.TypeFor[K](),
+		value:  reflect.TypeFor[V](),
 		plain:  plain[K]() && plain[V](),
 		access: func(p unsafe.Pointer) state.Field { return &(*Map[K, V])(p).m },
 	}, errors.Join(keyErr, valueErr)
@@ -198,7 +200,7 @@ func (*Set[T]) edits(Edit[T, struct{}]) {}
 
 func (*Set[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*Set[T])(p).m }
-	d.layout.Kind, d.plain = wire.KindSet, plain[T]()
+	d.layout.Kind, d.plain, d.key = wire.KindSet, plain[T](), reflect.TypeFor[T]()
 	d.layout.Key, err = keyKindOf(reflect.TypeFor[T]())
 	return d, err
 }

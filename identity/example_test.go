@@ -67,7 +67,7 @@ func ExampleRegister() {
 		Spells identity.Set[string] `sync:"private"`
 	}
 	fmt.Println(identity.Register[Wizard](message.NewSchema(), "wizard"))
-	// Output: kagami: registering *identity_test.Wizard as "wizard": field Spells: unknown sync option "private": use owner, team, client, predicted, interpolate, name=... or -
+	// Output: kagami: registering *identity_test.Wizard as "wizard": field Spells: unknown sync option "private": use owner, team, client, predicted, interpolate, save, nosave, name=... or -
 }
 
 func ExampleList() {

@@ -7,7 +7,8 @@ import (
 	"github.com/kagami/kagami/internal/state"
 )
 
-// A NetID names a spawned object. A server counts them from 1 and never reuses one.
+// A NetID names a spawned object. A server counts them up, from 1 unless it is given a range, and
+// never gives one to a second object.
 type NetID uint64
 
 // An Object is a pointer to a struct that embeds [Identity].

@@ -27,6 +27,7 @@ func Register[T any, _ interface {
 	if err == nil && w.identities != 1 {
 		err = errEmbedding
 	}
+	w.holdUnsent()
 	return (*registry.Registry)(s).AddType(w.Type, err)
 }
 
@@ -36,6 +37,9 @@ type description struct {
 	layout wire.Layout
 	plain  bool
 	access func(unsafe.Pointer) state.Field
+
+	key, value reflect.Type
+	valueAt    uintptr // in a Var
 }
 
 // synced is a pointer to a Var or to a collection.
@@ -55,12 +59,15 @@ type tag struct {
 	ownerWrites  bool
 	predicted    bool
 	interpolated bool
-	named        bool // it is not embedded all the way
+	save, nosave bool
+	path         string // of Go names
+	named        bool   // it is not embedded all the way
 }
 
 func (outer tag) refine(f reflect.StructField) (tag, error) {
 	t, name := outer, f.Name
 	t.named = t.named || !f.Anonymous
+	t.path = strings.TrimPrefix(t.path+"."+name, ".")
 	if f.Anonymous && !isSynced(f.Type) {
 		name = ""
 	}
@@ -79,11 +86,21 @@ func (outer tag) refine(f reflect.StructField) (tag, error) {
 			t.ownerWrites = true
 		case option == "interpolate":
 			t.interpolated = true
+		case option == "save":
+			t.save = true
+		case option == "nosave":
+			t.nosave = true
 		case strings.HasPrefix(option, "name=") && option != "name=":
 			name = strings.TrimPrefix(option, "name=")
 		default:
-			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, predicted, interpolate, name=... or -", option)
+			return t, fmt.Errorf("unknown sync option %q: use owner, team, client, predicted, interpolate, save, nosave, name=... or -", option)
 		}
+	}
+	if t.save && (t.nosave || t.sendsOtherThan(outer)) {
+		return t, errors.New(`the sync option "save" is for a field that is never sent, and takes no other option but a name`)
+	}
+	if name == "" && t.save && !holdsSynced(f.Type, map[reflect.Type]bool{}) {
+		name = f.Name // it is saved as one value
 	}
 	if t.name != "" && name != "" {
 		t.name += "."
@@ -97,11 +114,18 @@ type walker struct {
 	*state.Type
 	names      map[string]bool
 	identities int
+	unsent     []*state.FieldInfo
+	decided    int // the plain fields whose tags say whether to save them
 }
 
 func (w *walker) nested(t reflect.Type, offset uintptr, outer tag) error {
 	for f := range t.Fields() {
-		if f.Tag.Get("sync") == "-" {
+		switch f.Tag.Get("sync") {
+		case "-":
+			w.leaveOut(f, outer)
+			continue
+		case "-,nosave":
+			w.decided++
 			continue
 		}
 		if err := w.field(f, offset+f.Offset, outer); err != nil {
@@ -119,22 +143,16 @@ func (w *walker) field(f reflect.StructField, offset uintptr, outer tag) error {
 	case f.Anonymous && f.Type.Implements(reflect.TypeFor[Object]()) && !t.named, t.named && f.Type == reflect.TypeFor[Identity]():
 		return errEmbedding
 	case f.Type == reflect.TypeFor[Identity]():
-		if t.audience != 0 || t.interpolated {
-			return errors.New(`an Identity takes only the sync option "client"`)
+		if t.audience != 0 || t.interpolated || t.save {
+			return errors.New(`an Identity takes only the sync option "client", and "nosave"`)
 		}
-		w.Offset, w.OwnerMoves = offset, t.ownerWrites
+		w.Offset, w.OwnerMoves, w.Transient = offset, t.ownerWrites, t.nosave
 		w.identities++
 		return nil
 	case isSynced(f.Type):
 		return w.add(f.Type, offset, t)
 	case !holdsSynced(f.Type, map[reflect.Type]bool{}):
-		if f.Tag.Get("sync") != "" {
-			return fmt.Errorf("this %v has a sync tag but is not synced: use identity.Var, List, Map or Set", f.Type)
-		}
-		if f.Type.Kind() == reflect.Struct {
-			return w.nested(f.Type, offset, t)
-		}
-		return nil
+		return w.plain(f, offset, t, outer)
 	case f.Type.Kind() == reflect.Struct:
 		return w.nested(f.Type, offset, t)
 	}
@@ -189,14 +207,18 @@ func (w *walker) add(goType reflect.Type, offset uintptr, t tag) error {
 		return errors.New(`only a Var takes the sync option "predicted", and not together with "client"`)
 	case t.interpolated && !state.CanInterpolate(d.layout.Kind):
 		return errors.New(`only a Var of a float, a Vec3 or a Quat takes the sync option "interpolate"`)
-	case w.names[t.name]:
-		return fmt.Errorf("two fields are named %q", t.name)
-	case len(t.name) > wire.MaxNameBytes:
-		return fmt.Errorf("its name is longer than %d bytes", wire.MaxNameBytes)
-	case len(w.Fields) == wire.MaxFields:
+	case !t.save && len(w.Fields) == wire.MaxFields:
 		return fmt.Errorf("a type has at most %d synced fields", wire.MaxFields)
 	}
-	w.names[t.name] = true
+	if err := w.addSaved(d, offset, t); err != nil {
+		return err
+	}
+	if t.save {
+		w.unsent = append(w.unsent, &state.FieldInfo{
+			FieldSpec: wire.FieldSpec{Name: t.name, Layout: d.layout}, Offset: offset, Access: d.access, KeepsEncodings: !d.plain,
+		})
+		return nil
+	}
 	w.Audiences |= t.audience
 	w.Fields = append(w.Fields, &state.FieldInfo{
 		FieldSpec: wire.FieldSpec{Name: t.name, Layout: d.layout, Audience: t.audience, OwnerWrites: t.ownerWrites},

@@ -28,9 +28,9 @@ func (v *Var[T]) Set(value T) { v.v.Set(value) }
 // String prints the value as %v does.
 func (v Var[T]) String() string { return fmt.Sprint(v.v.Value) }
 
-func (*Var[T]) describe() (d description, err error) {
+func (v *Var[T]) describe() (d description, err error) {
 	d.access = func(p unsafe.Pointer) state.Field { return &(*Var[T])(p).v }
-	d.plain = plain[T]()
+	d.plain, d.value, d.valueAt = plain[T](), reflect.TypeFor[T](), unsafe.Offsetof(v.v.Value)
 	d.layout.Kind, err = kindOf(reflect.TypeFor[T]())
 	return d, err
 }

@@ -41,6 +41,10 @@ type Config struct {
 	// follow in later ticks, nearest first. With a bound, at most 128 clients a tick become
 	// ready by their own word, and the others wait their turn. By default there is none.
 	SpawnsPerTick int
+	// IDs is the range that the server takes its netIds from. Give each server, at each start, one
+	// that no other has had, and objects can keep their netIds and references from one server to
+	// the next: see snapshot.ReserveIDs. By default a server counts from 1.
+	IDs IDRange
 	// Version is the game's own. If it is set, a client with another one is refused.
 	Version string
 	// Authenticate, if set, admits or refuses each client before it can send or receive

@@ -120,6 +120,7 @@ func (c *Conn) setPlayer(h int32) {
 	if c.player, c.peer.Observer.Member = h, nil; h != objects.None {
 		c.peer.Observer.Member = s.objects.Identity(h)
 	}
+	s.objects.Note(s.objects.Owned(c.id)...)
 	c.peer.SetPlayer(h, c.ready)
 }
 

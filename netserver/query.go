@@ -142,9 +142,9 @@ func (q *queries) appendSeen(handles []int32, h int32) []int32 {
 func (q *queries) yieldObjects(handles []int32, yield func(identity.Object) bool) {
 	defer q.handles.put(handles)
 	table := q.objects
-	newest := table.LastID() // a loop that steps ticks may see a handle reused
+	newest := table.LastSerial() // a loop that steps ticks may see a handle reused
 	for _, h := range handles {
-		if table.Entities[h] != nil && table.Entries[h].ID <= newest && !yield(table.Entries[h].Object) {
+		if table.Entities[h] != nil && table.Entries[h].Serial <= newest && !yield(table.Entries[h].Object) {
 			return
 		}
 	}

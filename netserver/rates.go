@@ -41,6 +41,7 @@ func (s *Server) SetRate(o identity.Object, rate Rate) error {
 	settled, err := rate.settle()
 	if err == nil {
 		s.replicator.SetRate(h, settled)
+		s.objects.Note(h)
 	}
 	return err
 }
@@ -59,6 +60,7 @@ func SetTypeRate[T identity.Object](s *Server, rate Rate) error {
 	for _, t := range s.catalog.Types {
 		if matcher.Matches(t) {
 			s.replicator.SetTypeRate(t, settled)
+			s.objects.Note(s.objects.OfType(t)...)
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
+	"github.com/kagami/kagami/internal/save"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/internal/workers"
@@ -53,6 +54,7 @@ type Server struct {
 	interest    *aoi.World
 	replicator  *replication.Replicator
 	output      output
+	saves       *save.World
 	history     *history.History // nil until KeepHistory
 
 	callbacks connCallbacks
@@ -89,6 +91,12 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	}
 	s.interest.SetLogger(config.Logger)
 	s.objects = objects.NewTable(catalog, state.World{Plane: state.Plane(config.Plane), Quantum: config.Quantum, Logger: config.Logger})
+	if config.IDs != (IDRange{}) {
+		if err := s.SetIDs(config.IDs); err != nil {
+			s.pool.Stop()
+			return nil, fmt.Errorf("%w, in Config.IDs", err)
+		}
+	}
 	s.replicator = replication.New(replication.Config{
 		Catalog: catalog, Objects: s.objects, Interest: s.interest, Workers: s.pool, TickRate: config.TickRate, Logger: config.Logger,
 	})
@@ -96,7 +104,8 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.objects.World.Written = s.written
 	s.replicator.SetSpawnLimit(config.SpawnsPerTick)
 	s.handshakes = s.newHandshakes()
-	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Now: time.Now}
+	s.saves = save.NewWorld(save.Config{Host: saveHost{s}, Catalog: catalog, Objects: s.objects, Replicator: s.replicator, Version: config.Version, Tick: s.dt})
+	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Saves: s.saves, Now: time.Now}
 	s.probe.Break = func() { s.broken = true }
 
 	s.inbox.init()

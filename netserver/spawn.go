@@ -52,11 +52,16 @@ func (s *Server) insert(o identity.Object) (int32, error) {
 	}
 	h, err := s.objects.Add(o)
 	if err == nil {
-		s.interest.Add(h, cast.Identity(e))
-		s.replicator.Spawn(h)
-		s.events.add(h)
+		s.enrol(h)
 	}
 	return h, err
+}
+
+// enrol tells the server's other parts of an object that has been added to the table.
+func (s *Server) enrol(h int32) {
+	s.interest.Add(h, s.objects.Identity(h))
+	s.replicator.Spawn(h)
+	s.events.add(h)
 }
 
 // Unspawn stops replicating o, which may be spawned again, under a new netId. What o still

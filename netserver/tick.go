@@ -119,6 +119,7 @@ func (s *Server) flush(clock *stopwatch) {
 	s.predictions.report()
 	s.frozen = true
 	s.queries.refresh() // before encoding clears what tells an object that it is on their list
+	s.objects.NoteTouched()
 	unsettled, changed := s.replicator.Encode()
 	clock.add(&clock.Encode)
 	s.interest.Settle(unsettled, changed)

@@ -23,6 +23,7 @@ func (c *Conn) addViewpoint(h int32) {
 		return
 	}
 	c.viewpoints, s.viewers[h] = append(c.viewpoints, h), append(s.viewers[h], c)
+	s.objects.Note(h)
 	if c.ready {
 		s.interest.AddViewpoint(&c.peer.Observer, h)
 	}
@@ -41,6 +42,7 @@ func (c *Conn) dropViewpoint(h int32) {
 	s := c.server
 	c.viewpoints = without(c.viewpoints, h)
 	removeFrom(s.viewers, h, c)
+	s.objects.Note(h)
 	if c.ready {
 		s.interest.RemoveViewpoint(&c.peer.Observer, h)
 	}

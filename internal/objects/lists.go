@@ -32,6 +32,7 @@ func (t *Table) Owned(owner uint64) []int32 { return t.byOwner.byKey[owner] }
 
 // SetOwner gives a spawned object to a connection's ID, or with 0 to nobody.
 func (t *Table) SetOwner(h int32, owner uint64) {
+	t.Note(h)
 	entry := &t.Entries[h]
 	t.byOwner.remove(t.Entries, entry.Owner, h)
 	if entry.Owner = owner; owner != 0 {

@@ -7,6 +7,7 @@ package objects
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
@@ -25,13 +26,15 @@ type Table struct {
 	// Entities and Entries go by handle. An entity is nil once it is despawned.
 	Entities []*state.Entity
 	Entries  []Entry
+	IDs      IDs
 
 	catalog *registry.Catalog
 	byID    map[uint64]int32
 	byType  [][]int32
 	byOwner lists[uint64]
 	byScene lists[string]
-	lastID  uint64
+	spawns  uint64
+	tracked []*Changes
 
 	free, born, gone []int32
 }
@@ -42,6 +45,7 @@ type Entry struct {
 	Object identity.Object
 	Type   *state.Type
 	ID     uint64
+	Serial uint64 // counts the table's spawns, whose ids need not rise
 	// Owner is a connection's ID, or 0. A despawned object keeps its last one.
 	Owner      uint64
 	Born, Gone bool // in this tick
@@ -53,7 +57,7 @@ type Entry struct {
 // NewTable returns an empty table.
 func NewTable(catalog *registry.Catalog, world state.World) *Table {
 	t := &Table{
-		World: world, catalog: catalog,
+		World: world, catalog: catalog, IDs: IDs{Range: Span{1, MaxID}, Next: 1, from: 1},
 		byID: map[uint64]int32{}, byType: make([][]int32, len(catalog.Types)),
 		byOwner: newLists[uint64](func(e *Entry) *int32 { return &e.ownerAt }),
 		byScene: newLists[string](func(e *Entry) *int32 { return &e.sceneAt }),
@@ -65,8 +69,8 @@ func NewTable(catalog *registry.Catalog, world state.World) *Table {
 // Len returns the number of spawned objects.
 func (t *Table) Len() int { return len(t.byID) }
 
-// LastID returns the highest netId that has been given out.
-func (t *Table) LastID() uint64 { return t.lastID }
+// LastSerial returns the Serial of the latest spawn.
+func (t *Table) LastSerial() uint64 { return t.spawns }
 
 // ByID returns the handle of the spawned object with that netId.
 func (t *Table) ByID(id uint64) (h int32, ok bool) {
@@ -89,8 +93,29 @@ func (t *Table) Find(o identity.Object) (h int32, ok bool) {
 // Identity returns the Identity of a spawned object.
 func (t *Table) Identity(h int32) *identity.Identity { return cast.Identity(t.Entities[h]) }
 
+// Grow makes room for n more objects.
+func (t *Table) Grow(n int) {
+	n = max(0, n-len(t.free))
+	t.Entries, t.Entities = slices.Grow(t.Entries, n), slices.Grow(t.Entities, n)
+	if len(t.byID) == 0 {
+		t.byID = make(map[uint64]int32, n)
+	}
+}
+
 // Add gives a netId and a handle to an object that is not spawned. On an error nothing has changed.
 func (t *Table) Add(o identity.Object) (int32, error) {
+	if t.IDs.Left() == 0 {
+		return 0, ErrNoIDs
+	}
+	h, err := t.AddAs(o, t.IDs.Next)
+	if err == nil {
+		t.IDs.Next++
+	}
+	return h, err
+}
+
+// AddAs is Add under a netId that the caller answers for.
+func (t *Table) AddAs(o identity.Object, id uint64) (int32, error) {
 	typ, err := t.catalog.Type(reflect.TypeOf(o))
 	if err != nil {
 		return 0, err
@@ -100,12 +125,12 @@ func (t *Table) Add(o identity.Object) (int32, error) {
 		t.Entries, t.Entities = append(t.Entries, Entry{}), append(t.Entities, nil)
 	}
 	h, e := t.free[len(t.free)-1], cast.EntityOf(o)
-	if err := e.Attach(&t.World, typ, o, t.lastID+1, h); err != nil {
+	if err := e.Attach(&t.World, typ, o, id, h); err != nil {
 		return 0, fmt.Errorf("kagami: spawning a %T: %w", o, err)
 	}
-	t.lastID++
+	t.spawns++
 	t.free, t.born = t.free[:len(t.free)-1], append(t.born, h)
-	t.Entities[h], t.Entries[h] = e, Entry{Object: o, Type: typ, ID: e.ID, Born: true, typeAt: int32(len(t.byType[typ.Index]))}
+	t.Entities[h], t.Entries[h] = e, Entry{Object: o, Type: typ, ID: e.ID, Serial: t.spawns, Born: true, typeAt: int32(len(t.byType[typ.Index]))}
 	t.byID[e.ID], t.byType[typ.Index] = h, append(t.byType[typ.Index], h)
 	t.byScene.add(t.Entries, e.Scene, h)
 	return h, nil

@@ -31,7 +31,7 @@ func Decode(b []byte, into any, maxDepth int) error {
 
 // DecodeMetered is [Decode] that also returns what it cost, even if it fails.
 func DecodeMetered(b []byte, into any, maxDepth int) (Cost, error) {
-	d := decoder{reader{b: b}, budget{memory: baseMemory + memoryPerByte*uint64(len(b)), cost: costCall}}
+	d := decoder{reader: reader{b: b}, budget: budget{memory: baseMemory + memoryPerByte*uint64(len(b)), cost: costCall}}
 	if maxDepth == FromServer {
 		d.memory += relayedMemory
 	}
@@ -67,6 +67,7 @@ func (d *decoder) decode(into any, maxDepth int) (err error) {
 type decoder struct {
 	reader
 	budget
+	exact bool // see DecodeExact
 }
 
 // passZero passes the next value if it is one byte that leaves a target of plan p zero.
@@ -132,7 +133,10 @@ func (d *decoder) value(p *plan, v reflect.Value) error {
 	case t.kind == tokenString || t.kind == tokenBinary:
 		return d.text(p, v, t)
 	}
-	return setNumber(p, v, t)
+	if err := setNumber(p, v, t); err != nil || !d.exact || p.form != formFloat {
+		return err
+	}
+	return checkFloat(t, v)
 }
 
 func mismatch(t token, p *plan) error {
@@ -237,6 +241,9 @@ func (d *decoder) structure(p *plan, v reflect.Value, n uint64) error {
 			i, known = p.byName[string(name)]
 		}
 		if !known {
+			if d.exact {
+				return fmt.Errorf("%w %q in a %s", ErrUnknownField, name, p.typ)
+			}
 			if _, err := d.skipValue(); err != nil {
 				return err
 			}

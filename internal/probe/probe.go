@@ -10,6 +10,7 @@ import (
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/replication"
+	"github.com/kagami/kagami/internal/save"
 )
 
 // Parts is the first field of a netserver.Server. The parts belong to that server's goroutine.
@@ -18,6 +19,7 @@ type Parts struct {
 	Interest   *aoi.World
 	Replicator *replication.Replicator
 	Handshakes *handshake.Queue
+	Saves      *save.World
 	// Now is the clock of all the server's time-outs and round trips. A test kit may replace it.
 	Now func() time.Time
 	// Break leaves the server fit only to be closed, which tells its clients transport.ErrInternal.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/kagami/kagami/internal/pack"
@@ -138,6 +139,13 @@ func (r *Registry) AddMessage(m *Message) error {
 		m.Index, c.Messages = len(c.Messages), append(c.Messages, m)
 	}
 	return err
+}
+
+// Types returns the types so far.
+func (r *Registry) Types() []*state.Type {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clip(r.catalog.Types)
 }
 
 // Freeze ends registration.

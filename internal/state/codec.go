@@ -47,19 +47,29 @@ func integerOf[T any](k wire.Kind, v *T) int64 {
 
 // setInteger stores n, and reports whether it fits.
 func setInteger[T any](k wire.Kind, v *T, n int64) bool {
-	switch p := unsafe.Pointer(v); {
+	return StoreInteger(k, unsafe.Sizeof(*v), unsafe.Pointer(v), n)
+}
+
+// LoadInteger returns the integer of size bytes at p.
+func LoadInteger(k wire.Kind, size uintptr, p unsafe.Pointer) int64 {
+	return loadInteger(inMemory(k, size), p)
+}
+
+// StoreInteger is setInteger for the integer of size bytes at p.
+func StoreInteger(k wire.Kind, size uintptr, p unsafe.Pointer, n int64) bool {
+	switch {
 	case k == wire.KindBool:
 		*(*bool)(p) = n != 0
-	case unsafe.Sizeof(*v) == 1:
+	case size == 1:
 		*(*int8)(p) = int8(n)
-	case unsafe.Sizeof(*v) == 2:
+	case size == 2:
 		*(*int16)(p) = int16(n)
-	case unsafe.Sizeof(*v) == 4:
+	case size == 4:
 		*(*int32)(p) = int32(n)
 	default:
 		*(*int64)(p) = n
 	}
-	return integerOf(k, v) == n
+	return LoadInteger(k, size, p) == n
 }
 
 func floatsOf[T any](k wire.Kind, v *T) []float64 {

@@ -162,7 +162,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 	was := *e
 	e.Type, e.extras = t, nil
 	if !w.Remote {
-		for _, f := range t.Fields {
+		for _, f := range t.Held {
 			if err := e.Field(f).rebase(e, f); err != nil {
 				*e = was
 				return fmt.Errorf("field %s: %w", f.Name, err)
@@ -177,7 +177,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 	if t.Audiences != 0 {
 		e.marks |= private
 	}
-	for _, f := range t.Fields {
+	for _, f := range t.held(w) {
 		e.Field(f).attach(Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites})
 	}
 	e.touch(newborn)
@@ -187,7 +187,7 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 // Detach returns the entity to being a plain struct. It keeps its values and its netId.
 func (e *Entity) Detach() {
 	e.LeaveFamily()
-	for _, f := range e.Type.Fields {
+	for _, f := range e.Type.held(e.World) {
 		e.Field(f).detach()
 	}
 	e.World, e.extras, e.marks, e.LocallyOwned = nil, nil, e.marks&visibleRange, false

@@ -17,6 +17,12 @@ type Type struct {
 	OwnerMoves bool
 	Fields     []*FieldInfo
 	Audiences  wire.Access // of its private fields
+
+	// Held is Fields, and then the Vars and collections that are saved but never sent.
+	Held      []*FieldInfo
+	Saved     []SavedField
+	Unsaved   []string // the Go names of the fields that no snapshot holds, unless a tag says so
+	Transient bool     // its objects are left out of saves
 }
 
 // Spec returns the type as the handshake describes it.
@@ -105,7 +111,7 @@ func SlotOf(f Field) *Slot { return f.slot() }
 // Entity returns the spawned entity that the field belongs to, or nil.
 func (s *Slot) Entity() *Entity { return s.entity }
 
-func (s *Slot) info() *FieldInfo { return s.entity.Type.Fields[s.index] }
+func (s *Slot) info() *FieldInfo { return s.entity.Type.Held[s.index] }
 
 func (s *Slot) mark() {
 	s.entity.dirty |= 1 << (s.index % 32)

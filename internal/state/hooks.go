@@ -7,7 +7,7 @@ import "github.com/kagami/kagami/internal/panics"
 func (s *Slot) AddHook(hook any) {
 	x := s.entity.extra()
 	if x.hooks == nil {
-		x.hooks = make([][]any, len(s.entity.Type.Fields))
+		x.hooks = make([][]any, len(s.entity.Type.Held))
 	}
 	if f := s.info(); !s.guarded {
 		if v, ok := s.entity.Field(f).(Writable); ok {

@@ -51,7 +51,7 @@ func (j *journal) draft(op byte) []byte { return append(j.entity.World.scratch[:
 func (j *journal) record(edit []byte, items int) {
 	j.entity.World.scratch = edit
 	j.mark()
-	if j.resend {
+	if unsent := int(j.index) >= len(j.entity.Type.Fields); unsent || j.resend {
 		return
 	}
 	j.log, j.edits = append(j.log, edit...), j.edits+1

@@ -55,7 +55,7 @@ func (v *Var[T]) remember(e *Entity, f *FieldInfo) (was, now string) {
 	}
 	x := e.extra()
 	if x.written == nil {
-		x.written = make([]string, len(e.Type.Fields))
+		x.written = make([]string, len(e.Type.Held))
 	}
 	was, now = x.written[f.Index], encodingOf(&v.Value)
 	x.written[f.Index] = now
@@ -89,7 +89,7 @@ func (v *Var[T]) rebase(e *Entity, f *FieldInfo) (err error) {
 	}
 	x := e.extra()
 	if x.packed == nil {
-		x.packed = make([][]byte, len(e.Type.Fields))
+		x.packed = make([][]byte, len(e.Type.Held))
 	}
 	if f.OwnerWrites {
 		v.remember(e, f)

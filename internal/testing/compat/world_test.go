@@ -36,7 +36,8 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	schema, err := game.Schema()
 	require.NoError(t, err)
-	srv, err := netserver.New(schema, netserver.Config{Interest: interest.SpatialHash(20), TickRate: 100})
+	ids := netserver.IDRange{First: 1 << 52, Last: 1<<53 - 1} // far above any that a released server gave
+	srv, err := netserver.New(schema, netserver.Config{Interest: interest.SpatialHash(20), TickRate: 100, IDs: ids})
 	require.NoError(t, err)
 	t.Cleanup(srv.Close)
 	w := &world{Server: srv, t: t, random: rand.New(rand.NewPCG(1, 2)), player: &game.Unit{}}

@@ -101,7 +101,7 @@ func init() {
 		{14, toBoth((*game).call)}, {2, (*game).answerLate}, {8, toThing((*game).query)}, {2, toThing((*game).watch)},
 		{10, byClient((*peer).send)}, {20, byClient((*peer).write)}, {5, byClient((*peer).sayReady)}, {4, byClient((*peer).stall)},
 		{8, (*game).breakLine}, {2, (*game).letTimePass}, {1, toSeat((*game).takeOver)}, {2, byClient((*peer).gossip)},
-		{2, toSeat((*game).setBudget)}, {14, toThing((*game).attach)},
+		{2, toSeat((*game).setBudget)}, {14, toThing((*game).attach)}, {4, toThing((*game).reload)},
 	} {
 		actions = append(actions, slices.Repeat([]action{a.action}, a.weight)...)
 	}
