@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -28,11 +29,24 @@ func schemaWithShot(b *testing.B) *message.Schema {
 
 // BenchmarkCommand is one command from the client's call to the server's handler, in ticks of 30.
 func BenchmarkCommand(b *testing.B) {
-	w := servertest.New(b, schemaWithShot(b), netserver.Config{})
-	w.OnJoin(func(c *netserver.Conn) error { return w.AddPlayerForConnection(c, &workload.Entity{}) })
+	schema := schemaWithShot(b)
+	server, err := netserver.New(schema, netserver.Config{Limits: netserver.Limits{InputRate: 1 << 24, InputByteRate: 1 << 28}})
+	require.NoError(b, err)
+	defer server.Close()
+	server.OnJoin(func(c *netserver.Conn) error { return server.AddPlayerForConnection(c, &workload.Entity{}) })
 	sent, handled := 0, 0
-	netserver.HandleCommand(w.Server, func(*netserver.Conn, *workload.Entity, shot) error { handled++; return nil })
-	client := w.Join()
+	netserver.HandleCommand(server, func(*netserver.Conn, *workload.Entity, shot) error { handled++; return nil })
+	// A plain pipe, since servertest's simulated link costs more than a command does.
+	client, err := connect(server, schema, &clientEnd{now: new(time.Now())}, func(c transport.Conn) transport.Conn { return c })
+	require.NoError(b, err)
+	tick := func() {
+		if err := errors.Join(client.Tick(), server.Tick(nil)); err != nil {
+			b.Fatal(err)
+		}
+	}
+	for client.LocalPlayer() == nil {
+		tick()
+	}
 	player, m := client.LocalPlayer(), &shot{Angle: 1, Weapon: 2}
 	b.ReportAllocs()
 	for b.Loop() {
@@ -40,10 +54,10 @@ func BenchmarkCommand(b *testing.B) {
 			b.Fatal(err)
 		}
 		if sent++; sent%30 == 0 {
-			w.Step(1)
+			tick()
 		}
 	}
-	w.Step(1)
+	tick()
 	require.Equal(b, sent, handled)
 }
 
