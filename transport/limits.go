@@ -18,8 +18,8 @@ type Limits struct {
 	Handshakes int
 
 	// IdleTimeout ends a connection with ErrTimeout when nothing at all arrives. Keep-alives
-	// go out every second, or every quarter of this or StallTimeout if that is sooner, whatever
-	// the game does; so set a value under 4 s on both sides. Default 20 s.
+	// go out at least every second, or every quarter of this or StallTimeout if that is sooner,
+	// whatever the game does; so set a value under 4 s on both sides. Default 20 s.
 	IdleTimeout time.Duration
 
 	// StallTimeout ends a connection with ErrTooSlow when the peer is alive but
