@@ -77,7 +77,15 @@ func (s *Server) receive(now time.Time) {
 func (c *Conn) receive(now time.Time) {
 	s, in := c.server, &c.input
 	for in.handled < s.inputsPerTick && c.reason == nil {
-		packet, ok, err := c.nextPacket(now)
+		// A function for this choice would copy the packet, which costs more than an idle link's Receive.
+		var packet transport.Packet
+		var ok bool
+		var err error
+		if c.predictor == nil {
+			packet, ok, err = c.link.Receive()
+		} else {
+			packet, ok, err = c.predictor.buffer.Receive(c.link, now)
+		}
 		if err != nil {
 			c.loseLink(closure.Of(err))
 		}

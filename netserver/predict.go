@@ -113,14 +113,6 @@ func (c *Conn) handlePredict(r wire.Reader) error {
 	return nil
 }
 
-// nextPacket returns c's next payload that is due.
-func (c *Conn) nextPacket(now time.Time) (transport.Packet, bool, error) {
-	if c.predictor == nil {
-		return c.link.Receive()
-	}
-	return c.predictor.buffer.Receive(c.link, now)
-}
-
 // handleInput runs, or skips, one tick's inputs.
 func (c *Conn) handleInput(r wire.Reader) error {
 	all, claim := &c.server.predictions, c.readClaim(&r, c.rewinding != nil)
