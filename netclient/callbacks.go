@@ -9,6 +9,7 @@ import (
 	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/transport"
 )
 
 // A Departure is why an object left a client.
@@ -32,10 +33,11 @@ func (d Departure) String() string {
 
 // callbacks are the game's listeners. Each kind may have several, which run in the order added.
 type callbacks struct {
-	onConnect, onResume       []func()
-	onDisconnect, onInterrupt []func(error)
-	onChallenge               func([]byte, func([]byte))
-	onScene                   []func(string, func())
+	onConnect, onResume, onTransfer []func()
+	onDisconnect, onInterrupt       []func(error)
+	onChallenge                     func([]byte, func([]byte))
+	dialersFor                      func(address string) ([]transport.Dialer, error)
+	onScene                         []func(string, func())
 
 	onSpawn                    registry.PerType[func(identity.Object)]
 	onDespawn                  registry.PerType[func(identity.Object, Departure)]

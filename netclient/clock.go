@@ -160,7 +160,15 @@ func (c *Client) TickNumber() uint64 {
 	if c.session == nil {
 		return 0
 	}
-	return c.session.tick
+	return c.session.serverTick()
+}
+
+// serverTick returns the server's number for the latest frame. It differs from the session's after a transfer.
+func (s *session) serverTick() uint64 {
+	if !s.admitted {
+		return 0
+	}
+	return s.decoder.ServerTick(s.tick)
 }
 
 // TickRate returns the number of the server's ticks in a second, or 0 until the client is admitted.
@@ -172,9 +180,11 @@ func (c *Client) TickRate() int {
 }
 
 // ServerTime returns an estimate, as of the last Tick, of what the server's Time is. It runs
-// smoothly between frames, and never backwards within a connection.
+// smoothly between frames, and never backwards on one server. A transfer moves it to the new server's Time.
 func (c *Client) ServerTime() time.Duration {
-	return c.timing(func(k *clock) time.Duration { return k.duration(k.server) })
+	return c.timing(func(k *clock) time.Duration {
+		return k.duration(k.server - float64(c.session.tick) + float64(c.session.serverTick()))
+	})
 }
 
 // RTT returns the smoothed round-trip time, which is 0 until it is first measured.

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/kagami/kagami/internal/resume"
+	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -21,6 +22,9 @@ func (s *session) transmit(channel transport.Channel, payload []byte) {
 	o := &s.outbox
 	switch {
 	case s.reason != nil:
+		return
+	case s.transfer.holds() && payload[0] != wire.InAck:
+		s.hold(channel, payload)
 		return
 	case channel == transport.Reliable && s.canResume():
 		o.last++

@@ -124,12 +124,16 @@ func (s *session) declarePredictors() {
 	if p.declared == 0 {
 		p.clock = predict.NewClock(int(s.clock.rate))
 	}
-	for _, declared := range s.predictors[p.declared:] {
+	s.declare(s.predictors[p.declared:])
+	p.declared = len(s.predictors)
+}
+
+func (s *session) declare(predictors []*predictor) {
+	for _, declared := range predictors {
 		if i := slices.IndexFunc(s.types, func(t boundType) bool { return t.local == declared.of }); i >= 0 && s.decoder.Current() {
 			s.transmit(transport.Reliable, wire.AppendPredict(nil, i, declared.layout))
 		}
 	}
-	p.declared = len(s.predictors)
 }
 
 // makeInput plays one tick. The input goes before the steps, so that their calls follow it.

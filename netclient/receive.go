@@ -46,6 +46,8 @@ func (s *session) handle(payload []byte, arrived time.Time) error {
 		return s.handleChallenge(payload[1:])
 	case !s.admitted:
 		return s.handleWelcome(payload)
+	case s.transfer.holds() && len(payload) > 0 && payload[0] == wire.OutCatchUp:
+		return s.handleThaw(payload, arrived)
 	}
 	return s.handleFrame(payload, arrived)
 }
@@ -118,7 +120,7 @@ func (s *session) handleStatus(f *wire.Frame, arrived time.Time) error {
 	if s.clock.sample(f.Tick, arrived); f.Has(wire.SectionRTT) {
 		s.clock.rtt = f.RTT
 	}
-	if f.Has(wire.SectionReceived) {
+	if s.handleTransferSections(f); f.Has(wire.SectionReceived) {
 		return s.handleReceived(f.Received)
 	}
 	return nil

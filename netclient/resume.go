@@ -65,7 +65,9 @@ func (c *Client) Quality() transport.Quality {
 func (s *session) canResume() bool { return s.login.Ticket.Valid() }
 
 // hasLink reports whether the session's link is worth reading.
-func (s *session) hasLink() bool { return s.interruption == nil || s.interruption.dialing }
+func (s *session) hasLink() bool {
+	return !s.transfer.lostSource() && (s.interruption == nil || s.interruption.dialing)
+}
 
 // loseLink deals with the end of the link.
 func (s *session) loseLink(err error, now time.Time) {
@@ -81,7 +83,7 @@ func (s *session) loseLink(err error, now time.Time) {
 		s.interruption = &interruption{cause: cause, since: now, due: now}
 		each(s.onInterrupt, func(callback func(error)) { callback(cause) })
 	default:
-		s.endAfterFrames(cause)
+		s.endLink(cause)
 	}
 }
 
@@ -96,7 +98,7 @@ func (s *session) backOff(now time.Time) {
 
 // keepLink gives up a silent link, and makes the attempts to resume.
 func (s *session) keepLink(now time.Time) {
-	if s.reason != nil || !s.canResume() {
+	if s.reason != nil || !s.canResume() || s.transfer.lostSource() {
 		return
 	}
 	switch in := s.interruption; {
@@ -106,12 +108,12 @@ func (s *session) keepLink(now time.Time) {
 			s.loseLink(resume.ErrSilent, now)
 		}
 	case now.Sub(in.since) >= s.resumeWindow:
-		s.endAfterFrames(in.cause)
+		s.endLink(in.cause)
 	case now.Before(in.due):
 	case in.dialing:
 		s.loseLink(errAttemptTimeout, now)
 	default:
-		s.login.Tick = s.tick
+		s.login.Tick = s.serverTick()
 		if in.dialing, in.due = true, now.Add(attemptTimeout); s.dial() != nil {
 			s.backOff(now)
 		}

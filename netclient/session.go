@@ -29,6 +29,9 @@ type session struct {
 	resumeWindow time.Duration
 	interruption *interruption // nil while it has a link
 	outbox       outbox
+	transfer     *transfer // nil unless the server is sending it to another
+	switched     bool      // the frame at hand is the first of a transfer's target
+	teleported   []uint64  // by that frame
 
 	fragments  wire.Assembler
 	decoder    *wire.Decoder
@@ -97,6 +100,7 @@ func (s *session) advance() {
 	steps(
 		func() { s.sendWritesIfDue(now) },
 		func() { s.receive(now) },
+		func() { s.advanceTransfer(now) },
 		func() { s.keepLink(now) },
 		func() { s.predict(now) },
 		func() {
@@ -127,7 +131,7 @@ func (s *session) acknowledge() {
 	if !s.frameArrived.IsZero() && (s.acknowledged == 0 || s.tick-s.acknowledged >= s.clock.rate) {
 		s.acknowledged = s.tick
 		held := max(0, s.now().Sub(s.frameArrived))
-		s.out = binary.AppendUvarint(binary.AppendUvarint(append(s.out[:0], wire.InAck), s.tick), uint64(held.Microseconds()))
+		s.out = binary.AppendUvarint(binary.AppendUvarint(append(s.out[:0], wire.InAck), s.serverTick()), uint64(held.Microseconds()))
 		if s.stamps {
 			s.out = s.stamp().Append(s.out)
 		}
@@ -137,6 +141,7 @@ func (s *session) acknowledge() {
 
 // windUp gives every start callback its stop, and every request its outcome.
 func (s *session) windUp() {
+	s.dropTransfer(s.reason)
 	s.events.abandon()
 	s.dropAll(Disconnected)
 	steps(s.dispatch, func() { s.requests.failAll(s.reason) })

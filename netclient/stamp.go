@@ -4,7 +4,9 @@ import "github.com/kagami/kagami/internal/wire"
 
 // stamp returns what the client is showing, for a server that rewinds.
 func (s *session) stamp() wire.Stamp {
-	return wire.StampOf(s.seenTick(), s.clock.moment())
+	stamp := wire.StampOf(s.seenTick(), s.clock.moment())
+	stamp.Held = uint16(s.decoder.ServerTick(s.seenTick()))
+	return stamp
 }
 
 // beginCall starts the payload of a call. One that is not counted is not repeated after a resume.

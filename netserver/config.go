@@ -56,6 +56,12 @@ type Config struct {
 	// ResumeWindow is how long a connection whose link has failed is kept, for its client to
 	// dial again and carry on: see [Server.OnInterrupt]. By default it ends at once.
 	ResumeWindow time.Duration
+	// ExportSession and ImportSession carry [Conn.Session] from the source of a transfer to its
+	// target, where Authenticate does not run. An error from either leaves the player where it is,
+	// as does a session without them. They run on their servers' goroutines. The transfer may
+	// still fail after both, so take what must be given back in OnConnect.
+	ExportSession func(c *Conn) ([]byte, error)
+	ImportSession func(exported []byte) (session any, err error)
 	// FollowPlayerScene calls [Server.ChangeScene] at the end of a tick for each connection
 	// whose player is in another scene than its client. Leave it off if scenes are mere labels.
 	FollowPlayerScene bool
@@ -134,6 +140,9 @@ type Limits struct {
 	// Rewind is the furthest that [Conn.Rewind] goes back, whatever a client claims. The default is
 	// 400 ms, and the most 10 s. It always goes back at least a tick.
 	Rewind time.Duration
+	// TransferTimeout is how long a transfer from this server may take to commit, and then how
+	// long its client may take to arrive. The default is 10 s, and the most a minute.
+	TransferTimeout time.Duration
 }
 
 // maxWorkers is far above any use, and catches a count that was meant for something else.
@@ -162,6 +171,7 @@ func (c *Config) settle() error {
 		settle("SpawnsPerTick", &c.SpawnsPerTick, 0, 0, many),
 		settle("Limits.Lag", &l.Lag, 0, 0, long),
 		settle("Limits.Rewind", &l.Rewind, 400*time.Millisecond, time.Millisecond, 10*time.Second),
+		settle("Limits.TransferTimeout", &l.TransferTimeout, 10*time.Second, time.Millisecond, wire.MaxTransferTimeout),
 		settle("ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
 		settle("Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
 		settle("Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),

@@ -43,6 +43,8 @@ type Conn struct {
 	loading      bool   // it was sent to a scene, and has not been ready since
 	readyFrom    uint64 // the oldest epoch whose ready counts
 
+	leaving       *outgoing  // its transfer to another server, until that commits or fails
+	arrival       *arrival   // nil unless a transfer is bringing its client
 	predictor     *predictor // nil unless it predicts
 	input         input
 	rewinding     *rewinding // nil unless the server has a history

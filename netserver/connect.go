@@ -38,7 +38,7 @@ var errFull = &transport.CloseError{Reason: transport.ErrFull}
 // room says why a client cannot be admitted now, or returns nil.
 func (s *Server) room(c *handshake.Client) error {
 	switch l := &s.config.Limits; {
-	case len(s.conns.list) >= l.Connections:
+	case s.placesTaken() >= l.Connections:
 		return errFull
 	case l.ConnectionsPerAddress > 0 && s.conns.byAddress[places.KeyOf(c.Link.RemoteAddr())] >= l.ConnectionsPerAddress:
 		return handshake.ErrAddressFull
@@ -58,8 +58,8 @@ func newWelcome(catalog *registry.Catalog, config *Config) wire.Welcome {
 	return w
 }
 
-// admit makes a connection of a client that has passed its handshake.
-func (s *Server) admit(client *handshake.Client) {
+// newConn adds a connection, and tells nobody.
+func (s *Server) newConn(client *handshake.Client) *Conn {
 	c := &Conn{link: client.Link, server: s, id: client.ID, session: client.Session, player: objects.None, scene: s.scene, loading: s.scene != ""}
 	peer := replication.Client{ID: c.id, Current: client.Hello.Current}
 	if link, ok := client.Link.(hostLink); ok {
@@ -70,10 +70,6 @@ func (s *Server) admit(client *handshake.Client) {
 	c.admitted = s.probe.Now()
 	c.input.limit(s.config.Limits)
 	c.input.arrived = c.admitted
-	if s.welcome.Ticket = (wire.Ticket{}); s.config.ResumeWindow > 0 && peer.Current && peer.Host == nil {
-		c.resume = newResumeState()
-		s.welcome.Ticket = s.tickets.issue(c)
-	}
 	if s.history != nil {
 		c.rewinding = &rewinding{claims: history.NewClaims(s.config.Limits.Rewind, s.dt)}
 	}
@@ -83,8 +79,18 @@ func (s *Server) admit(client *handshake.Client) {
 	s.replicator.SetBudget(&c.peer, s.config.Budget)
 	s.stats.Admitted++
 	s.config.Logger.Debug("kagami: connected", "conn", c.id, "addr", c.RemoteAddr())
+	return c
+}
 
-	s.welcome.Current, s.welcome.Tick, s.welcome.Scene = peer.Current, s.TickNumber()-1, c.scene
+// admit makes a connection of a client that has passed its handshake.
+func (s *Server) admit(client *handshake.Client) {
+	c := s.newConn(client)
+	host, _ := client.Link.(hostLink)
+	if s.welcome.Ticket = (wire.Ticket{}); s.config.ResumeWindow > 0 && c.peer.Current() && (!c.isHost || !host.client.Shared) {
+		c.resume = newResumeState()
+		s.welcome.Ticket = s.tickets.issue(c)
+	}
+	s.welcome.Current, s.welcome.Tick, s.welcome.Scene = c.peer.Current(), s.TickNumber()-1, c.scene
 	s.output.senders[0].sendReliable(c, s.welcome.Append(nil))
 	for _, callback := range s.callbacks.onConnect {
 		c.run(func() { callback(c) })

@@ -58,6 +58,9 @@ func (s *Server) removeClosed() {
 
 func (c *Conn) tearDown() {
 	s := c.server
+	if c.leaving != nil {
+		c.run(c.leaving.leave)
+	}
 	c.run(func() { c.link.Close(c.reason) })
 	s.conns.unlist(c)
 	s.endResume(c)

@@ -107,6 +107,9 @@ func (c *Conn) handle(packet transport.Packet) pack.Cost {
 	if in.arrived = packet.Arrived; c.resume != nil {
 		c.countInput(packet.Payload)
 	}
+	if c.arrival != nil {
+		c.noteArrived()
+	}
 	in.account.spent = readCost(packet)
 	c.run(func() {
 		err := c.checkLimits(packet)
@@ -129,8 +132,8 @@ func (s *Server) limitTime(at time.Time) time.Time {
 func (c *Conn) checkLimits(packet transport.Packet) error {
 	s, at := c.server, c.server.limitTime(packet.Arrived)
 	switch size, l := len(packet.Payload), &s.config.Limits; {
-	case size > l.MessageBytes:
-		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, l.MessageBytes)
+	case size > c.inputLimit():
+		return fmt.Errorf("%w: an input of %d bytes, past %d", transport.ErrTooLarge, size, c.inputLimit())
 	case !allow(c.input.count, &c.input.spareCount, at, 1):
 		return fmt.Errorf("%w: over %d inputs a second", transport.ErrTooFrequent, l.InputRate)
 	case !allow(c.input.bytes, &c.input.spareBytes, at, size):
@@ -140,6 +143,17 @@ func (c *Conn) checkLimits(packet transport.Packet) error {
 }
 
 func (c *Conn) dispatch(packet transport.Packet) error {
+	switch {
+	case c.leaving != nil && c.ignores(packet.Payload):
+		return nil
+	case c.arrival != nil && packet.Channel == transport.Reliable:
+		return c.dispatchHeld(packet)
+	}
+	return c.dispatchOwn(packet)
+}
+
+// dispatchOwn handles an input that was made for this server.
+func (c *Conn) dispatchOwn(packet transport.Packet) error {
 	r := wire.NewReader(packet.Payload)
 	switch kind := r.Byte(); kind {
 	case wire.InCall, wire.InUnreliableCall, wire.InStampedCall, wire.InStampedUnreliableCall:
@@ -153,6 +167,8 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 		return c.handleInput(r)
 	case wire.InPredict:
 		return c.handlePredict(r)
+	case wire.InFollow, wire.InStay:
+		return c.handleFollow(kind, r)
 	case wire.InReady:
 		if epoch := r.Uvarint(); r.End() == nil {
 			c.handleReady(epoch)

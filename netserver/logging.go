@@ -62,6 +62,7 @@ var (
 	dropNotSeen          = drop{slog.LevelDebug, "the client does not see the object"}
 	dropNotInWorld       = drop{slog.LevelDebug, "the client is not ready, or has no player"}
 	dropGone             = drop{slog.LevelDebug, "the object is not spawned"}
+	dropFrozen           = drop{slog.LevelDebug, "the connection is frozen for a transfer"}
 	dropCorrected        = drop{slog.LevelDebug, "the server has corrected the value, or changed the owner"}
 )
 

@@ -66,6 +66,9 @@ type stepper struct {
 	fields []*state.FieldInfo
 	decode func(values []byte) error
 	run    func(o identity.Object) // with what was last decoded
+
+	layout  []wire.InputField
+	carried bool // a transfer has brought it, and the client has yet to declare it here
 }
 
 // A predictor is the server's side of one client that predicts.
@@ -98,24 +101,38 @@ func (c *Conn) handlePredict(r wire.Reader) error {
 		return nil
 	}
 	if c.predictor == nil {
-		maxLate := int((s.config.Limits.LateInputs + s.dt/2) / s.dt)
-		c.predictor = &predictor{buffer: predict.NewBuffer(s.config.TickRate, maxLate), steppers: map[*state.Type]*stepper{}}
-		s.predictions.conns = append(s.predictions.conns, c)
+		c.startPredictor()
 	}
-	if c.predictor.steppers[t] != nil {
+	switch known := c.predictor.steppers[t]; {
+	case known != nil && known.carried:
+		known.carried = false
+		return nil
+	case known != nil:
 		return fmt.Errorf("it predicts %s twice", t.Name)
 	}
 	bound, err := s.predictions.steps[t](layout)
 	if err != nil {
 		return fmt.Errorf("%w: %w", transport.ErrSchema, err)
 	}
-	c.predictor.steppers[t], c.predictor.stale = bound, true
+	bound.layout, c.predictor.steppers[t], c.predictor.stale = layout, bound, true
 	return nil
+}
+
+func (c *Conn) startPredictor() {
+	s := c.server
+	maxLate := int((s.config.Limits.LateInputs + s.dt/2) / s.dt)
+	c.predictor = &predictor{buffer: predict.NewBuffer(s.config.TickRate, maxLate), steppers: map[*state.Type]*stepper{}}
+	s.predictions.conns = append(s.predictions.conns, c)
 }
 
 // handleInput runs, or skips, one tick's inputs.
 func (c *Conn) handleInput(r wire.Reader) error {
-	all, claim := &c.server.predictions, c.readClaim(&r, c.rewinding != nil)
+	claim := c.readClaim(&r, c.rewinding != nil)
+	return c.handleClaimedInput(r, claim)
+}
+
+func (c *Conn) handleClaimedInput(r wire.Reader, claim claim) error {
+	all := &c.server.predictions
 	if all.inputs = r.Inputs(all.inputs); c.predictor == nil {
 		r.Failf("it sends inputs, but predicts nothing")
 	}

@@ -108,6 +108,9 @@ func (s *Server) surveyLinks(now time.Time) {
 func (c *Conn) survey(now time.Time) {
 	s := c.server
 	switch timeout := s.config.Limits.ReadyTimeout; {
+	case c.arrival != nil && !now.Before(c.arrival.deadline):
+		c.end(errNeverArrived, true)
+	case c.arrival != nil && c.IsInterrupted():
 	case timeout > 0 && !c.joined && now.Sub(c.admitted) >= timeout:
 		c.end(errNeverReady, false)
 	case !c.IsInterrupted():

@@ -84,6 +84,9 @@ func (c *Conn) loseLink(cause *transport.CloseError) {
 // resume moves a connection to the link of a client that has its ticket.
 func (s *Server) resume(client *handshake.Client) error {
 	link, hello := client.Link, client.Hello
+	if r := s.transfers.byTicket[hello.Ticket]; r != nil {
+		return s.dialAhead(r, client)
+	}
 	c, err := s.tickets.find(hello.Ticket)
 	if err == nil {
 		if !c.resume.resumes.AllowN(s.limitTime(s.probe.Now()), 1) {
@@ -101,8 +104,10 @@ func (s *Server) resume(client *handshake.Client) error {
 	r, w, now := c.resume, &s.output.senders[0], s.probe.Now()
 	c.link, r.cause, r.unreported = link, nil, 0
 	c.input.allowFor(s.config, now)
-	c.peer.Resume()
-	w.sendReliable(c, wire.Resumed{Ticket: s.tickets.issue(c), Received: r.received}.Append(nil))
+	if !c.isFrozen() {
+		c.peer.Resume()
+	}
+	c.answerHello(client)
 	for _, frame := range r.frames.After(hello.Tick) {
 		w.sendReliable(c, frame)
 	}
@@ -134,7 +139,8 @@ func (c *Conn) leaveLink(hello *wire.Hello) error {
 // countInput notes an input of a connection that can resume.
 func (c *Conn) countInput(payload []byte) {
 	r := c.resume
-	if len(payload) > 0 && payload[0] == wire.InAnswer { // it is from before the welcome
+	// An answer is from before the welcome. Without a window, the log serves only a transfer.
+	if len(payload) > 0 && payload[0] == wire.InAnswer || c.server.config.ResumeWindow == 0 {
 		return
 	}
 	if r.nextTicket.Valid() { // a client sends nothing on a link until it has had that link's ticket

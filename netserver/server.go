@@ -46,6 +46,7 @@ type Server struct {
 	handshakes  *handshake.Queue
 	conns       connList
 	tickets     tickets
+	transfers   transfers
 	links       linkSurvey
 	decoding    decoding
 	handlers    handlers

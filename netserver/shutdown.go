@@ -57,7 +57,9 @@ func (s *Server) shutDown() {
 				s.flush(&stopwatch{})
 			}
 		},
+		s.abortTransfers,
 		s.closeConns,
+		s.endTransfers,
 		s.sightings.endWatchers,
 		s.despawnAll,
 		s.interest.Close,

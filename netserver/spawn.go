@@ -47,6 +47,8 @@ func (s *Server) insert(o identity.Object) (int32, error) {
 		return 0, errNilObject
 	case e.World != nil:
 		return 0, fmt.Errorf("%w: a %T with netId %d", ErrAlreadySpawned, o, e.ID)
+	case s.transfers.frozen[e]:
+		return 0, fmt.Errorf("%w: this %T is frozen", ErrTransferring, o)
 	case e.Destroyed:
 		return 0, fmt.Errorf("kagami: this %T was destroyed: use Unspawn for an object that is to be spawned again", o)
 	}
@@ -91,6 +93,12 @@ func (s *Server) takeOut(h int32, departure byte) {
 	if e == nil {
 		return
 	}
+	s.detach(h, departure)
+	s.events.despawned(h, e)
+}
+
+// detach is takeOut without the callbacks.
+func (s *Server) detach(h int32, departure byte) {
 	s.replicator.Despawn(h)
 	if c := s.ownerOf(h); c != nil && c.player == h {
 		c.setPlayer(objects.None)
@@ -101,7 +109,6 @@ func (s *Server) takeOut(h int32, departure byte) {
 	s.sightings.stopWatchersAt(h)
 	s.interest.Remove(h)
 	s.objects.Remove(h, departure)
-	s.events.despawned(h, e)
 }
 
 // Spawned returns the object with that netId.

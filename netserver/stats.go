@@ -16,19 +16,22 @@ type Stats struct {
 	MeanQuality, WorstQuality transport.Quality
 
 	// The rest count from the server's start.
-	Ticks          uint64
-	Admitted       uint64
-	Refused        uint64 // connections that ended before they were admitted
-	Disconnects    uint64
-	Interruptions  uint64
-	Resumes        uint64
-	BytesSent      uint64 // payload, without the transport's headers
-	BytesReceived  uint64
-	Inputs         uint64
-	DroppedInputs  uint64 // calls and writes that lost a race, or had no handler
-	RejectedWrites uint64 // by a validator
-	HandlerErrors  uint64
-	Panics         uint64 // in handlers, each of which closed a connection
+	Ticks           uint64
+	Admitted        uint64
+	Refused         uint64 // connections that ended before they were admitted
+	Disconnects     uint64
+	Interruptions   uint64
+	Resumes         uint64
+	TransfersIn     uint64 // connections that transfers have brought
+	TransfersOut    uint64 // transfers that have committed
+	TransfersFailed uint64 // those that left their players here
+	BytesSent       uint64 // payload, without the transport's headers
+	BytesReceived   uint64
+	Inputs          uint64
+	DroppedInputs   uint64 // calls and writes that lost a race, or had no handler
+	RejectedWrites  uint64 // by a validator
+	HandlerErrors   uint64
+	Panics          uint64 // in handlers, each of which closed a connection
 
 	LastTick Phases
 	AllTicks Phases

@@ -80,6 +80,7 @@ func (s *Server) play(update func(dt time.Duration)) {
 	defer s.endPlay()
 	clock, now := stopwatch{lap: time.Now()}, s.probe.Now()
 	s.runJobs()
+	s.advanceTransfers(now)
 	s.predictions.startTick()
 	s.receive(now)
 	s.predictions.stepOverdue()
@@ -92,6 +93,7 @@ func (s *Server) play(update func(dt time.Duration)) {
 	}
 	clock.add(&clock.Game)
 	s.flush(&clock)
+	s.freezeTransfers()
 	s.removeClosed()
 	clock.add(&clock.Game)
 	s.stats.count(clock.Phases)
@@ -116,6 +118,7 @@ func (s *Server) thaw() {
 func (s *Server) flush(clock *stopwatch) {
 	s.queueReplies()
 	s.checkScenes()
+	s.prepareTransferFrames()
 	s.predictions.report()
 	s.frozen = true
 	s.queries.refresh() // before encoding clears what tells an object that it is on their list

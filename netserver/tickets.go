@@ -39,6 +39,13 @@ func (ts *tickets) issue(c *Conn) wire.Ticket {
 	return *next
 }
 
+// adopt gives c the ticket of the transfer that has brought it, and the next one that it was promised.
+func (ts *tickets) adopt(c *Conn, ticket wire.Ticket) {
+	if c.resume.ticket, ts.live[ticket] = ticket, c; c.resume.nextTicket.Valid() {
+		ts.live[c.resume.nextTicket] = c
+	}
+}
+
 // confirm voids c's ticket, now that the client has the next.
 func (ts *tickets) confirm(c *Conn) {
 	r := c.resume

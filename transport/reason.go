@@ -22,6 +22,7 @@ const (
 	ErrInternal    Reason = 13 // a handler panicked
 	ErrNetwork     Reason = 14 // the link broke or could not be made
 	ErrTakenOver   Reason = 15 // a newer connection has taken the player
+	ErrTransferred Reason = 16 // the player has moved to another server
 )
 
 var reasonTexts = [...]string{
@@ -40,6 +41,7 @@ var reasonTexts = [...]string{
 	ErrInternal:    "internal error",
 	ErrNetwork:     "network failure",
 	ErrTakenOver:   "taken over",
+	ErrTransferred: "transferred",
 }
 
 func (r Reason) Error() string {

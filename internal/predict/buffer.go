@@ -49,6 +49,16 @@ func (b *Buffer) Start() {
 	b.running, b.starting, b.gaveUp, b.owed, b.stale = true, true, false, 0, 0
 }
 
+// Owed returns how many steps wait for their inputs.
+func (b *Buffer) Owed() int { return b.owed }
+
+// Owe follows Start for a client that has gone on making inputs while its objects were frozen.
+func (b *Buffer) Owe(steps int) {
+	if b.running {
+		b.starting, b.owed = false, min(steps, b.maxOwed)
+	}
+}
+
 // Stop follows when it has none left. Inputs are then skipped as they come.
 func (b *Buffer) Stop() { b.running, b.starting, b.owed = false, false, 0 }
 

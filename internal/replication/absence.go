@@ -16,6 +16,9 @@ type absence struct {
 	calls       []byte
 	recordBytes int
 	notReady    *wire.NotReady // if the client has yet to drop what it held before objects
+	// arriving says that the client comes from another server, and drops by itself what it is not sent.
+	arriving  bool
+	teleports []uint64
 }
 
 type absentObject struct {
@@ -165,11 +168,11 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 		delete(gone, r.objects.Entries[h].ID)
 	}
 	for _, id := range slices.Sorted(maps.Keys(gone)) {
-		if o := gone[id]; o.record == nil {
-			a.sections.Despawn(id, o.departure)
-		} else {
+		if o := gone[id]; o.record != nil {
 			a.sections.AddSpawn(o.record)
 			p.despawns = append(p.despawns, despawn{id, o.departure})
+		} else if !ab.arriving {
+			a.sections.Despawn(id, o.departure)
 		}
 	}
 	for _, h := range a.held {
@@ -186,6 +189,7 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 		a.sections.Pending(0)
 	}
 	a.sections.Calls(ab.calls)
+	a.sections.Teleports(ab.teleports)
 	a.addStatus(p)
 	r.endAbsence(p)
 	p.dirty = true

@@ -77,7 +77,7 @@ func (r *Replicator) Queue(c Call) {
 	r.calls.count++
 }
 
-// QueueReply sends p an encoded call, reliably. m is the type that its bytes count towards.
+// QueueReply sends p an encoded call, reliably. m, if any, is the type that its bytes count towards.
 func (r *Replicator) QueueReply(p *Peer, m *registry.Message, encoded []byte) {
 	start := len(r.calls.bytes)
 	r.calls.bytes = append(r.calls.bytes, encoded...)

@@ -167,5 +167,6 @@ func (a *Assembler) addStatus(p *Peer) {
 	if p.received != 0 {
 		a.sections.Received(p.received)
 	}
+	a.addTransfer(p)
 	p.sentPlayer, p.rttChanged, p.received = player, false, 0
 }

@@ -121,7 +121,7 @@ func (a *Assembler) meterBits(h int32, bits uint) {
 }
 
 func (r *Replicator) meterCall(m *registry.Message, size int) {
-	if r.meter.until >= r.tick {
+	if r.meter.until >= r.tick && m != nil {
 		r.meter.messages[m.Index] += uint64(size)
 	}
 }

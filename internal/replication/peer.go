@@ -46,7 +46,8 @@ type Peer struct {
 	rttChanged   bool
 	received     uint64 // to report, unless it is 0
 
-	prediction *Prediction // for its next frame
+	prediction *Prediction    // for its next frame
+	transfer   *wire.Transfer // the same
 
 	suspended bool
 	metered   bool      // the throttle needs its bytes counted

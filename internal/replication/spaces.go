@@ -83,7 +83,7 @@ func (r *Replicator) correctUnlinkedOwner(h int32) {
 	if p == nil || p.current && p.absence == nil {
 		return
 	}
-	if n&newsCarried != 0 && r.private[h].ownersParent() == 0 || n&newsReparented != 0 && p.current {
+	if n&newsCarried != 0 && r.private[h].ownersParent() == 0 || n&newsReparented != 0 && p.current && !r.objects.Entries[h].Born {
 		r.Correct(h, wire.TransformSlot)
 		r.private[h].space = nil
 	}

@@ -18,7 +18,8 @@ type Decoder struct {
 	maxObjects int
 	current    bool // the profile
 
-	tick    uint64
+	tick    uint64            // the server's number for the latest frame
+	shift   uint64            // what a Frame's tick is above that, modulo 2⁶⁴
 	held    map[uint64]object // by netId
 	left    map[uint64]object // those that the frame being read has dropped
 	byAlias map[uint32]object // of both, in the current profile
@@ -54,10 +55,10 @@ func (d *Decoder) Decode(payload []byte, f *Frame) error {
 	default:
 		return fmt.Errorf("a payload has the unknown kind %d", kind)
 	}
-	if f.Tick <= d.tick || f.Tick >= maxTick {
+	if f.Tick <= d.tick || f.Tick >= maxTick || f.Tick+d.shift >= maxTick {
 		r.Failf("it follows tick %d", d.tick)
 	}
-	if d.tick = f.Tick; d.current {
+	if d.tick, f.Tick = f.Tick, f.Tick+d.shift; d.current {
 		d.readChanges(&r, f)
 	} else {
 		d.readReleasedChanges(&r, f)
@@ -155,6 +156,12 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		f.Prediction.States = r.exactStates(f.Prediction.States)
 	case SectionReceived:
 		f.Received = r.Uvarint()
+	case SectionTransfer:
+		f.Transfer = r.transfer()
+	case SectionTeleports:
+		for r.More() {
+			f.Teleports = append(f.Teleports, r.Uvarint())
+		}
 	case SectionPending:
 		f.Pending = r.Below(math.MaxInt32, "the count of pending spawns")
 	}

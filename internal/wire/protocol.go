@@ -44,8 +44,10 @@ const (
 	SectionReceived
 	SectionPending
 	SectionPrediction
-	SectionCount
 )
+
+// SectionCount is one more than the highest tag.
+const SectionCount = SectionTeleports + 1
 
 // Why an object is despawned.
 const (

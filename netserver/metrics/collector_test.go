@@ -48,7 +48,7 @@ func TestEveryFigureHasItsOwnMetric(t *testing.T) {
 	stats := netserver.Stats{
 		Connections: 1, Handshakes: 2, Objects: 3, Ticks: 4, Admitted: 5, Refused: 6, Disconnects: 7, BytesSent: 8,
 		BytesReceived: 9, Inputs: 10, DroppedInputs: 11, RejectedWrites: 12, HandlerErrors: 13, Panics: 14,
-		Interrupted: 20, Interruptions: 21, Resumes: 22,
+		Interrupted: 20, Interruptions: 21, Resumes: 22, TransfersIn: 41, TransfersOut: 42, TransfersFailed: 43,
 		MeanQuality:  transport.Quality{RTT: 23 * s, Jitter: 24 * s, Loss: 0.25, BacklogBytes: 26, Backlog: 27 * s, Silence: 28 * s},
 		WorstQuality: transport.Quality{RTT: 33 * s, Jitter: 34 * s, Loss: 0.35, BacklogBytes: 36, Backlog: 37 * s, Silence: 38 * s},
 		LastTick:     netserver.Phases{Receive: s / 4, Assemble: s / 4},
@@ -81,6 +81,9 @@ func TestEveryFigureHasItsOwnMetric(t *testing.T) {
 		"kagami_connections_interrupted":           20,
 		"kagami_interruptions_total":               21,
 		"kagami_resumes_total":                     22,
+		"kagami_transfers_in_total":                41,
+		"kagami_transfers_out_total":               42,
+		"kagami_transfers_failed_total":            43,
 		"kagami_link_rtt_seconds/mean":             23,
 		"kagami_link_jitter_seconds/mean":          24,
 		"kagami_link_loss_ratio/mean":              0.25,
