@@ -143,7 +143,8 @@ func (t *fieldTrack) add(k fieldKey, oldest uint64) {
 	} else if n > 0 && n == cap(keys) {
 		keys = slices.Delete(keys, 0, keys.index(oldest))
 	}
-	*t = append(keys, k)
+	keys = append(keys, k)
+	*t = keys
 }
 
 // index returns the key that stands at tick, or the first if tick is before them all.

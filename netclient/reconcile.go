@@ -119,7 +119,7 @@ func (s *session) stopIfLost(o *predicted) bool {
 		return false
 	}
 	s.handOver(o.replica, func() {
-		if o.replica.predicted = nil; s.host == nil {
+		if o.predicted = nil; s.host == nil {
 			o.entity.SetPredicted(false, uint32(s.tick))
 		}
 	})
@@ -183,8 +183,8 @@ func (s *session) replay(o *predicted, ready bool) {
 	teleports := func(st predictedState) bool { return st.teleport }
 	jumps := slices.ContainsFunc(o.states, teleports)
 	change := func() {
-		if o.replica.predicted == nil {
-			o.replica.predicted = o
+		if o.predicted == nil {
+			o.predicted = o
 			o.entity.SetPredicted(true, uint32(s.tick))
 		}
 		o.states = o.states[:1]

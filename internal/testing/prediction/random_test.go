@@ -57,7 +57,7 @@ func newBrawl(t *testing.T, seed uint64) *brawl {
 	b := &brawl{random: r, sampler: map[int]*player{}, lastRun: map[*hero]map[*player]int{}, stepsNow: map[*hero]int{}, heard: map[*hero]int32{}}
 	b.game = newGame(t, netserver.Config{
 		Workers: pick(r, 1, 3), ResumeWindow: pick(r, 0, time.Minute), SpawnsPerTick: pick(r, 0, 1), Budget: pick(r, 0, 0, 2000),
-		Interest: pick(r, nil, interest.Manager(interest.SpatialHash(8))), Rates: pick(r, nil, []netserver.Band{{Beyond: 3, Every: 4}}),
+		Interest: pick(r, nil, interest.SpatialHash(8)), Rates: pick(r, nil, []netserver.Band{{Beyond: 3, Every: 4}}),
 	})
 	b.after = b.checkStep
 	netserver.HandleCommand(b.Server, func(c *netserver.Conn, h *hero, s shot) error {
