@@ -27,7 +27,9 @@ func ExampleServer_TransferTo() {
 	cave, err := netserver.New(schema, netserver.Config{IDs: netserver.IDRange{First: 1<<32 + 1, Last: 2 << 32}})
 	check(err)
 	servers := map[string]*netserver.Server{"town": town, "cave": cave}
-	go netserver.Route(listener, netserver.Limits{}, func(route string) *netserver.Server { return servers[route] })
+	go func() {
+		_ = netserver.Route(listener, netserver.Limits{}, func(route string) *netserver.Server { return servers[route] })
+	}()
 	defer town.Close()
 	defer cave.Close()
 

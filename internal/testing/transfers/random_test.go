@@ -38,15 +38,15 @@ type parcel struct {
 func (p *post) carry(b []byte, deliver func([]byte)) {
 	for again := !p.down; again; again = p.Float64() < p.faults {
 		delay, sent := 0, b
-		switch {
-		case p.Float64() < p.faults:
+		switch roll := p.Float64(); {
+		case roll < p.faults:
 			continue
-		case p.Float64() < p.faults/2:
+		case roll < 1.3*p.faults:
 			sent = slices.Clone(b)
 			sent[p.IntN(len(b))] ^= 1 << p.IntN(8)
-		case p.Float64() < p.faults/2:
+		case roll < 1.6*p.faults:
 			delay = p.IntN(10 * rate)
-		case p.Float64() < p.faults:
+		case roll < 2*p.faults:
 			delay = p.IntN(8)
 		}
 		p.parcels = append(p.parcels, parcel{p.now + delay, func() { deliver(sent) }})
