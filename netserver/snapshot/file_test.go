@@ -133,4 +133,7 @@ func TestAFileKeepsItsPermissionsAndLinks(t *testing.T) {
 	assert.Equal(t, 3, must(snapshot.ReadFile(path)).Len())
 	assert.EqualValues(t, 0o640, must(os.Stat(path)).Mode())
 	assert.Len(t, must(os.ReadDir(dir)), 2)
+
+	fixture.Must(t, os.Remove(path), must(snapshot.ReadFile(goldenFile)).WriteFile(path))
+	assert.EqualValues(t, 0o600, must(os.Stat(path)).Mode(), "a new file")
 }

@@ -80,6 +80,9 @@ func TestARetypedFieldIsConvertedOnlyIfNothingIsLost(t *testing.T) {
 	assert.EqualValues(t, 0.5, must(retyped[float32](t, 0.5)))
 	assert.Equal(t, wide{A: 1}, must(retyped[wide](t, narrow{1})))
 	assert.Equal(t, "7", must(retyped[identity.Var[int64]](t, int32(7))).String())
+	var seven identity.Var[int32]
+	seven.Set(7)
+	assert.EqualValues(t, 7, must(retyped[int32](t, seven)))
 	assert.Equal(t, "[1 2]", must(retyped[identity.List[float64]](t, listOf(1, 2))).String())
 
 	refused := func(_ any, err error) {

@@ -36,6 +36,9 @@ type (
 		Bag   identity.List[string] `sync:"owner"`
 		Pet   identity.Var[identity.Ref[*pet]]
 		plain int
+
+		Casting  identity.Var[bool] `sync:"nosave"`
+		cooldown int                `sync:"save"`
 	}
 	pet struct {
 		identity.Identity `sync:"client"`
@@ -48,8 +51,8 @@ type (
 		Mood              identity.Var[int32] `sync:"client"`
 	}
 	cart struct {
-		identity.Identity
-		Load identity.Var[int32]
+		identity.Identity `sync:"nosave"` // which a transfer takes all the same
+		Load              identity.Var[int32]
 	}
 	input struct{ X float64 }
 	earn  struct{ N int } // a command

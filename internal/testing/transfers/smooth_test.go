@@ -20,7 +20,7 @@ import (
 func shareCart(t *testing.T, a, b *zone) identity.NetID {
 	ours, started := fixtureCart(t, a), a.world.now
 	h, _ := probe.Of(a.Server).Objects.Find(ours)
-	snapshot, err := probe.Of(a.Server).Saves.Capture([]int32{h}, save.Selection{})
+	snapshot, err := probe.Of(a.Server).Saves.Capture([]int32{h}, save.Selection{Transient: true})
 	require.NoError(t, err)
 	batch, err := probe.Of(b.Server).Saves.Prepare(snapshot, save.Options{})
 	require.NoError(t, err)

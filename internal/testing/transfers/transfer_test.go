@@ -14,6 +14,7 @@ import (
 	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/netserver/snapshot"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -29,6 +30,8 @@ func TestAPlayerMovesWithWhatItOwns(t *testing.T) {
 		old, held, heldPet, oldConn := a.hero(), p.hero, p.pet, a.conn
 		left, found := fixtureCart(t, a), fixtureCart(t, b)
 		old.Gold.Set(5)
+		old.Casting.Set(true)
+		old.cooldown = 3
 		require.NoError(t, a.AddViewpoint(a.conn, mustPet(t, a, old)))
 		w.step(rate)
 		p.events = nil
@@ -47,6 +50,7 @@ func TestAPlayerMovesWithWhatItOwns(t *testing.T) {
 		now := b.hero()
 		assert.Equal(t, old.NetID(), now.NetID())
 		assert.Equal(t, []any{int32(5), []string{"axe"}, 0}, []any{now.Gold.Get(), slices.Collect(now.Bag.Values()), now.plain})
+		assert.Equal(t, []any{true, 3}, []any{now.Casting.Get(), now.cooldown})
 		assert.Same(t, now, b.conn.Player())
 		assert.Same(t, b.conn, b.Owner(mustPet(t, b, now)))
 		assert.Same(t, held, p.LocalPlayer())
@@ -94,6 +98,23 @@ func TestTheSessionIsCarriedWithoutALogin(t *testing.T) {
 	require.NoError(t, w.finish(a.send(b.to())))
 	assert.Equal(t, "guest ann", b.conn.Session())
 	assert.Equal(t, 1, logins)
+}
+
+func TestExportSessionCanSaveThePlayer(t *testing.T) {
+	var source, target zoneOptions
+	var saver *snapshot.Saver
+	source.ExportSession = func(c *netserver.Conn) ([]byte, error) {
+		snap, err := saver.Player(c)
+		if err != nil {
+			return nil, err
+		}
+		return snap.Bytes(), nil
+	}
+	target.ImportSession = func(b []byte) (any, error) { return snapshot.Parse(b) }
+	w, a, b, _ := twoZones(t, source, target)
+	saver = snapshot.New(a.Server, snapshot.Config{})
+	require.NoError(t, w.finish(a.send(b.to())))
+	assert.Equal(t, 2, b.conn.Session().(*snapshot.Snapshot).Len())
 }
 
 func TestCallsRunOnceAndRequestsEndOnce(t *testing.T) {
