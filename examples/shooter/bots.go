@@ -22,7 +22,11 @@ type bot struct {
 }
 
 func newBot(schema *message.Schema, seed uint64, role Enlist) (*bot, error) {
-	cl, err := netclient.New(schema, netclient.Config{Timeline: true})
+	cl, err := netclient.New(schema, netclient.Config{
+		Timeline: true,
+		// After a stall the delay grows, and could pass what the server will rewind.
+		Interpolation: netclient.Interpolation{MaxDelay: 180 * time.Millisecond},
+	})
 	if err != nil {
 		return nil, err
 	}
