@@ -44,6 +44,7 @@ func measure(t *testing.T, s setting, loss float64, seeds uint64, each time.Dura
 }
 
 func TestPictureAndCommandsKeepUpUnderLoss(t *testing.T) {
+	skipIfRaced(t)
 	const ms = time.Millisecond
 	// What the release sends on the clean link, down and up together.
 	for s, cleanBytes := range map[setting]float64{{}: 3082 + 2503, {tls: true}: 3857 + 3034} {
@@ -66,6 +67,16 @@ func TestPictureAndCommandsKeepUpUnderLoss(t *testing.T) {
 				assert.LessOrEqual(t, r.perSecond(r.down+r.up), most.bytes*cleanBytes)
 			})
 		}
+	}
+}
+
+var raced bool
+
+// skipIfRaced is for the long games that only gather figures. The race detector makes them take
+// minutes, and finds the same in the short ones.
+func skipIfRaced(t *testing.T) {
+	if raced {
+		t.Skip("too long with the race detector")
 	}
 }
 

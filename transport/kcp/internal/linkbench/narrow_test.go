@@ -117,6 +117,7 @@ var (
 )
 
 func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
+	skipIfRaced(t)
 	for _, s := range overloads {
 		r := squeeze(t, s, 200*time.Millisecond, 1)
 		assert.Less(t, r.offered, 1.4, s)
@@ -125,6 +126,7 @@ func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
 }
 
 func TestPictureStaysFreshOnANarrowLink(t *testing.T) {
+	skipIfRaced(t)
 	for _, s := range slowdowns {
 		for _, queue := range s.queues() {
 			r := squeeze(t, s, queue, 2)

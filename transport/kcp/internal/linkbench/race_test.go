@@ -1,0 +1,5 @@
+//go:build race
+
+package linkbench
+
+func init() { raced = true }
