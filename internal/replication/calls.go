@@ -176,7 +176,8 @@ func (a *Assembler) batchUnreliable(p *Peer) {
 			a.entered.Add(h)
 		}
 	}
-	b, start := append(a.batchBytes[:0], wire.OutCalls), 0
+	b, start := a.batchBytes[:0], 0
+	b = append(b, wire.OutCalls)
 	for r := wire.NewReader(p.calls.unreliable); r.More(); {
 		about, call := r.Uvarint(), r.Bytes()
 		if p.lastFrame == 0 || about != 0 && (p.reset || crossed && a.entered.Has(int32(about-1))) {

@@ -105,7 +105,8 @@ func (a *Assembler) takeReviewed(pr *peerRates) {
 		taken[takenCount], fast[fastCount] = p, p
 		takenCount, fastCount = takenCount+1-stays, fastCount+stays
 	}
-	a.pairs, pr.fast, bk.slow = append(taken[:takenCount], bk.slow...), fast[:fastCount], bk.slow[:0]
+	taken = append(taken[:takenCount], bk.slow...)
+	a.pairs, pr.fast, bk.slow = taken, fast[:fastCount], bk.slow[:0]
 	if !rs.splitting {
 		return
 	}

@@ -60,7 +60,8 @@ func cutSegment(b []byte) (s segment, rest []byte, ok bool) {
 
 // Valid reports whether b is nothing but well-formed segments.
 func Valid(b []byte) bool {
-	for ok := true; len(b) > 0; {
+	for len(b) > 0 {
+		var ok bool
 		if _, b, ok = cutSegment(b); !ok {
 			return false
 		}
