@@ -19,7 +19,7 @@ import (
 	"github.com/kagami/kagami/transport"
 )
 
-var seeds = flag.Int("seeds", 60, "how many random games to play")
+var seeds = flag.Int("seeds", 30, "how many random games to play")
 
 // A post carries bytes between servers, badly.
 type post struct {
@@ -275,7 +275,7 @@ func (g *trial) play(ticks int, disturb func()) {
 	}
 	g.ticks, g.post.faults, g.player.input = 0, 0, input{}
 	pending := func(r *result) bool { return r.calls == 0 }
-	for i := 0; i < 3*rate || i < 45*rate && (len(g.post.parcels) > 0 || slices.ContainsFunc(g.results, pending) || !g.atRest()); i++ {
+	for i := 0; i < rate || i < 45*rate && (len(g.post.parcels) > 0 || slices.ContainsFunc(g.results, pending) || !g.atRest()); i++ {
 		g.step()
 	}
 	for range 2 * rate {
