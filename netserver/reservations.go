@@ -144,6 +144,8 @@ func (s *Server) checkTerms(theirs transfer.Terms) error {
 	switch w, v := theirs.Welcome, &s.welcome; {
 	case s.inbox.isShut():
 		return transport.ErrShutdown
+	case s.probe.NoArrivals != nil:
+		return s.probe.NoArrivals
 	case !s.objects.IDs.Ranged():
 		return errors.New("it has no range of netIds: set its Config.IDs")
 	case !s.objects.IDs.Apart(objects.Span{First: theirs.FirstID, Last: theirs.LastID}):

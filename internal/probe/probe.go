@@ -24,6 +24,8 @@ type Parts struct {
 	Now func() time.Time
 	// Break leaves the server fit only to be closed, which tells its clients transport.ErrInternal.
 	Break func()
+	// NoArrivals, if set, is why the server refuses every transfer to it.
+	NoArrivals error
 }
 
 // Of returns the Parts of a *netserver.Server, which this package cannot name.

@@ -93,7 +93,7 @@ func (c *Client) Tick() error {
 	c.busy = true
 	defer func() { c.busy = false }()
 	panics.Steps(nil, c.tickLobby, c.goToSeat, c.tickRoom, c.dispatch)
-	if c.next != nil || c.entering != nil || c.info.ID != "" {
+	if c.next != nil || c.entering != nil || c.Room.IsConnected() {
 		return nil
 	}
 	return c.lobbyErr

@@ -72,6 +72,7 @@ func (c *Client) handleSeats() {
 	})
 	netclient.Handle(c.Room, c.handleStatus)
 	c.Room.OnDisconnect(func(error) { c.info = lobby.Info{} })
+	c.Room.OnTransfer(func() { c.info = lobby.Info{} })
 }
 
 func (c *Client) askForSeat(m any) {

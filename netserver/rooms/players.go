@@ -26,6 +26,7 @@ type player struct {
 }
 
 var (
+	errNotFromLobby  = errors.New("a room takes players from its lobby only")
 	errNoSeat        = netserver.Refuse(int32(lobby.ErrNoSeat), "the ticket is wrong, used or expired")
 	errTicketGuesses = netserver.Refuse(int32(lobby.ErrTooFrequent), "too many wrong tickets from this address")
 )
@@ -43,6 +44,7 @@ func (r *Room) handlePlayers(guesses *buckets[ticketGuesser]) {
 		}
 		return nil
 	})
+	probe.Of(r.Server).NoArrivals = errNotFromLobby
 	r.OnConnect(r.seatPlayer)
 	r.OnReady(func(c *netserver.Conn) {
 		if p := r.playerOf(c); p != nil && p.old != nil {
@@ -63,7 +65,7 @@ func (r *Room) seatPlayer(c *netserver.Conn) {
 	r.arriving = nil
 	switch at := slices.IndexFunc(r.players, func(p *player) bool { return p.seat == st }); {
 	case st == nil:
-		c.Kick(int32(lobby.ErrNoSeat), "a room takes players from its lobby only")
+		c.Kick(int32(lobby.ErrNoSeat), errNotFromLobby.Error())
 		return
 	case at < 0:
 		r.players = append(r.players, &player{seat: st, conn: c, waitingSince: r.Time()})
