@@ -51,6 +51,8 @@ func appendValue(b []byte, k wire.Kind, t reflect.Type, p unsafe.Pointer) ([]byt
 	case k == wire.KindPacked:
 		packed, err := pack.Append(b, reflect.NewAt(t, p).Interface())
 		return wire.PrefixLength(packed, len(b)), err
+	case k == wire.KindNone:
+		return b, nil
 	}
 	return wire.AppendFloat64(b, unsafe.Slice((*float64)(p), k.Float64s())...), nil
 }
@@ -68,7 +70,7 @@ func readValue(r *wire.Reader, k wire.Kind, t reflect.Type, p unsafe.Pointer) er
 		*(*uint32)(p) = r.Uint32()
 	case k == wire.KindPacked:
 		return pack.DecodeExact(r.Bytes(), reflect.NewAt(t, p).Interface())
-	default:
+	case k != wire.KindNone:
 		floats := unsafe.Slice((*float64)(p), k.Float64s())
 		for i := range floats {
 			floats[i] = r.Float64()

@@ -198,3 +198,13 @@ func TestMisuseIsAnError(t *testing.T) {
 	assert.ErrorIs(t, failure(g.saver.World()), netserver.ErrClosed)
 	assert.ErrorIs(t, failure(g.saver.Load(snap, nil)), netserver.ErrClosed)
 }
+
+// A set's entries have no value. With -race, a wide pointer to one that is small is fatal.
+func TestASetOfSmallItemsComesBack(t *testing.T) {
+	var small identity.Set[int8]
+	small.Add(-3)
+	small.Add(4)
+	got, err := retyped[identity.Set[int8]](t, small)
+	require.NoError(t, err)
+	assert.Equal(t, []int8{-3, 4}, slices.Collect(got.All()))
+}
