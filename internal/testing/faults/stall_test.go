@@ -89,11 +89,12 @@ func TestSlowReaderWorksThroughAHugeJoin(t *testing.T) {
 		meter := gauge{ln, make(chan transport.Conn, 1)}
 		r.Accept(meter)
 		line := n.layCable(t, anyPort, ln.Addr())
-		line.timePerByte.Store(60)
+		line.timePerByte.Store(2000) // until the server has seen the queue, however slowly it ticks
 		p, link, ticksBehind := r.dial(line, netclient.Config{}), <-meter.links, 0
 		r.update = func() {
 			if link.Queued() > limit {
 				ticksBehind++
+				line.timePerByte.Store(60)
 			}
 		}
 		r.play(r.admit(p))
