@@ -184,6 +184,7 @@ func (g *melee) worstError(m *member) (worst float64) {
 }
 
 func TestAConnectionKeepsToItsBudgetAndGetsItsRatesBack(t *testing.T) {
+	fixture.SkipIfShort(t)
 	for _, budget := range []int{1000, 1500, 3000, 5000} {
 		g := newMelee(t, netserver.Config{Budget: budget})
 		m := g.join()

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/internal/testcert"
@@ -131,7 +132,7 @@ func TestUntrustedCertificateIsRefused(t *testing.T) {
 func TestChurnLeavesNothingBehind(t *testing.T) {
 	eachNetwork(t, func(t *testing.T, n network) {
 		const together = 100
-		total := 10_000
+		total := fixture.FewerIfShort(10_000)
 		if n.serverTLS != nil {
 			total = 300 // each handshake costs a millisecond or more
 		}

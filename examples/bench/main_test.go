@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/examples/internal/workload"
+	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
 func TestFieldMatchesTheFloorsPairsInFewerBytes(t *testing.T) {
@@ -52,6 +53,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 }
 
 func TestEachWorldKeepsToItsBytes(t *testing.T) {
+	fixture.SkipIfShort(t)
 	for world, most := range map[string]int{"field": 1400, "hills": 4000, "uneven": 4500, "steer": 5200, "weave": 13000, "town": 9700, "churn": 5100} {
 		setups, err := combine(setup{workers: 1, ticks: 60}, world, "grid")
 		require.NoError(t, err)
@@ -62,6 +64,7 @@ func TestEachWorldKeepsToItsBytes(t *testing.T) {
 }
 
 func TestWeaveWithRatesKeepsToItsBytes(t *testing.T) {
+	fixture.SkipIfShort(t)
 	setups, err := combine(setup{workers: 1, ticks: 64, rates: true}, "weave", "grid")
 	require.NoError(t, err)
 	r, err := measure(setups[0])

@@ -102,7 +102,7 @@ func (s *scramble) screen(p *player) func() {
 var scrambles = flag.Uint64("scrambles", 12, "how many games with random changes of driver to play")
 
 func TestWhoeverDrivesAnObjectEveryScreenFollowsTheServerWithoutAJump(t *testing.T) {
-	for seed := range *scrambles {
+	for seed := range fixture.FewerIfShort(*scrambles) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			play(t, netserver.Config{}, func(g *game) { playScramble(g, seed) })
 		})

@@ -44,7 +44,7 @@ type seat struct {
 var seeds = flag.Uint64("seeds", 16, "how many random games to play")
 
 func TestRandomFamilies(t *testing.T) {
-	for seed := range *seeds {
+	for seed := range fixture.FewerIfShort(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			config := randomConfig(seed)
 			play(t, config, func(g *game) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
@@ -14,8 +15,8 @@ import (
 )
 
 func TestRandomFamiliesAreRewoundToWhereTheyWereDrawn(t *testing.T) {
-	compared, off := 0, 0
-	for seed := range *seeds {
+	games, compared, off := fixture.FewerIfShort(*seeds), 0, 0
+	for seed := range games {
 		config := randomConfig(seed)
 		play(t, config, func(g *game) {
 			g.ok(netserver.KeepHistory[identity.Object](g.Server))
@@ -49,6 +50,6 @@ func TestRandomFamiliesAreRewoundToWhereTheyWereDrawn(t *testing.T) {
 		})
 	}
 	t.Logf("%d of %d positions are off", off, compared)
-	assert.Greater(t, compared, 500*int(*seeds))
+	assert.Greater(t, compared, 500*int(games))
 	assert.LessOrEqual(t, off, compared/10_000)
 }

@@ -36,7 +36,7 @@ type brawl struct {
 const numberUnit = 1.0 / (1 << 20)
 
 func TestRandomGames(t *testing.T) {
-	for seed := range *games {
+	for seed := range fixture.FewerIfShort(*games) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			b := newBrawl(t, seed)
 			for range 15 * rate {

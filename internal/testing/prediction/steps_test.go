@@ -60,6 +60,7 @@ func TestAClientKeepsStepWithAServerThatIsFasterThanTheClock(t *testing.T) {
 }
 
 func TestNothingIsCorrectedUpToFivePercentLoss(t *testing.T) {
+	fixture.SkipIfShort(t)
 	for _, loss := range []float64{0, 0.01, 0.02, 0.05} {
 		for _, config := range []netserver.Config{{}, {TickRate: 60, Workers: 3, ResumeWindow: time.Minute, Quantum: 0.5}} {
 			g := newGame(t, config)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
 // rapidDefaults make the games repeatable. rapid's flags and variables still override them.
@@ -34,14 +36,21 @@ func forScripts(t *testing.T, percent int, strategies *rapid.Generator[strategy]
 	checks := flag.Lookup("rapid.checks").Value
 	all, err := strconv.Atoi(checks.String())
 	require.NoError(t, err)
-	require.NoError(t, checks.Set(strconv.Itoa(max(1, all*percent/100))))
+	scripts := fixture.FewerIfShort(max(1, all*percent/100))
+	if testing.Short() {
+		scripts *= 5 // rapid then runs a fifth, rounded down
+	}
+	require.NoError(t, checks.Set(strconv.Itoa(scripts)))
 	defer func() { require.NoError(t, checks.Set(strconv.Itoa(all))) }()
 	name := crc32.ChecksumIEEE([]byte(t.Name()))
+	played := 0
 	rapid.Check(t, func(t *rapid.T) {
+		played++
 		s := drawScript(t, strategies)
 		s.salt ^= uint64(name) << 32
 		property(t, s)
 	})
+	require.Positive(t, played)
 }
 
 func TestClientsHoldWhatBruteForceSays(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/linkmodel"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
@@ -120,6 +121,7 @@ func TestRandomFailures(t *testing.T) {
 
 // TestEachFaultAtEachStep makes one fault in each tick of one transfer, and checks the same.
 func TestEachFaultAtEachStep(t *testing.T) {
+	fixture.SkipIfShort(t)
 	var sum tally
 	for _, f := range faults {
 		for side, name := range []string{"source", "target"} {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
 var table = flag.Bool("table", false, "print the tables of docs/links.md")
@@ -44,7 +46,7 @@ func measure(t *testing.T, s setting, loss float64, seeds uint64, each time.Dura
 }
 
 func TestPictureAndCommandsKeepUpUnderLoss(t *testing.T) {
-	skipIfRaced(t)
+	fixture.SkipIfShort(t)
 	const ms = time.Millisecond
 	// What the release sends on the clean link, down and up together.
 	for s, cleanBytes := range map[setting]float64{{}: 3082 + 2503, {tls: true}: 3857 + 3034} {
@@ -70,16 +72,6 @@ func TestPictureAndCommandsKeepUpUnderLoss(t *testing.T) {
 	}
 }
 
-var raced bool
-
-// skipIfRaced is for the long games that only gather figures. The race detector makes them take
-// minutes, and finds the same in the short ones.
-func skipIfRaced(t *testing.T) {
-	if raced {
-		t.Skip("too long with the race detector")
-	}
-}
-
 func needTable(t *testing.T) {
 	if !*table {
 		t.Skip("pass -table")
@@ -101,6 +93,7 @@ func TestLossTable(t *testing.T) {
 }
 
 func TestLossAloneSlowsNoRates(t *testing.T) {
+	fixture.SkipIfShort(t)
 	fixed, free := measure(t, setting{weave: true, fixedRates: true}, 0.1, 1, time.Minute), measure(t, setting{weave: true}, 0.1, 1, time.Minute)
 	assert.InEpsilon(t, fixed.down, free.down, 0.02)
 }

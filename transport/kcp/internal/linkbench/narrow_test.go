@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 )
 
@@ -117,7 +118,7 @@ var (
 )
 
 func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
-	skipIfRaced(t)
+	fixture.SkipIfShort(t)
 	for _, s := range overloads {
 		r := squeeze(t, s, 200*time.Millisecond, 1)
 		assert.Less(t, r.offered, 1.4, s)
@@ -126,7 +127,7 @@ func TestNarrowLinkIsOfferedWhatItCarries(t *testing.T) {
 }
 
 func TestPictureStaysFreshOnANarrowLink(t *testing.T) {
-	skipIfRaced(t)
+	fixture.SkipIfShort(t)
 	for _, s := range slowdowns {
 		for _, queue := range s.queues() {
 			r := squeeze(t, s, queue, 2)

@@ -1,5 +1,0 @@
-//go:build race
-
-package linkbench
-
-func init() { raced = true }
