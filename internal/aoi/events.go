@@ -124,7 +124,8 @@ func (w *worker) report(o *Observer, handles int) {
 	}
 	size := len(w.kept) + len(entered) + len(left)
 	if o.keepsEntered && len(entered) >= longList {
-		o.events = slices.Concat(w.kept, entered, left)
+		w.entered = append(entered, left...)
+		o.events = append(slices.Clip(w.kept), w.entered...) // unlike Concat, it zeroes nothing first
 	} else {
 		if size > cap(w.events)-len(w.events) {
 			w.events = make([]int32, 0, max(size, min(2*cap(w.events), maxEvents), minEvents))
