@@ -124,7 +124,7 @@ func (w *worker) report(o *Observer, handles int) {
 	}
 	size := len(w.kept) + len(entered) + len(left)
 	if o.keepsEntered && len(entered) >= longList {
-		w.entered = append(entered, left...)
+		w.entered = append(w.entered[:len(entered)], left...)
 		o.events = append(slices.Clip(w.kept), w.entered...) // unlike Concat, it zeroes nothing first
 	} else {
 		if size > cap(w.events)-len(w.events) {
