@@ -44,17 +44,11 @@ func appendValue(b []byte, k wire.Kind, t reflect.Type, p unsafe.Pointer) ([]byt
 	switch {
 	case k.Integer():
 		return wire.AppendVarint(b, state.LoadInteger(k, t.Size(), p)), nil
-	case k == wire.KindString:
-		return wire.AppendBytes(b, *(*string)(p)), nil
-	case k == wire.KindFloat32:
-		return binary.LittleEndian.AppendUint32(b, *(*uint32)(p)), nil
 	case k == wire.KindPacked:
 		packed, err := pack.Append(b, reflect.NewAt(t, p).Interface())
 		return wire.PrefixLength(packed, len(b)), err
-	case k == wire.KindNone:
-		return b, nil
 	}
-	return wire.AppendFloat64(b, unsafe.Slice((*float64)(p), k.Float64s())...), nil
+	return state.AppendVerbatim(b, k, p), nil
 }
 
 // readValue undoes appendValue, into a zero value.
@@ -64,17 +58,10 @@ func readValue(r *wire.Reader, k wire.Kind, t reflect.Type, p unsafe.Pointer) er
 		if n := r.Varint(); !state.StoreInteger(k, t.Size(), p, n) {
 			return fmt.Errorf("%d does not fit a %v", n, t)
 		}
-	case k == wire.KindString:
-		*(*string)(p) = r.Text()
-	case k == wire.KindFloat32:
-		*(*uint32)(p) = r.Uint32()
 	case k == wire.KindPacked:
 		return pack.DecodeExact(r.Bytes(), reflect.NewAt(t, p).Interface())
-	case k != wire.KindNone:
-		floats := unsafe.Slice((*float64)(p), k.Float64s())
-		for i := range floats {
-			floats[i] = r.Float64()
-		}
+	default:
+		state.ReadVerbatim(r, k, p)
 	}
 	return nil
 }

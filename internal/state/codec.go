@@ -72,8 +72,8 @@ func StoreInteger(k wire.Kind, size uintptr, p unsafe.Pointer, n int64) bool {
 	return LoadInteger(k, size, p) == n
 }
 
-func floatsOf[T any](k wire.Kind, v *T) []float64 {
-	return unsafe.Slice((*float64)(unsafe.Pointer(v)), k.Float64s())
+func floatsAt(k wire.Kind, p unsafe.Pointer) []float64 {
+	return unsafe.Slice((*float64)(p), k.Float64s())
 }
 
 func isFinite[T any](k wire.Kind, v *T) bool {
@@ -81,7 +81,7 @@ func isFinite[T any](k wire.Kind, v *T) bool {
 	if k == wire.KindFloat32 {
 		return !infinite(float64(*(*float32)(unsafe.Pointer(v))))
 	}
-	return k.Float64s() == 0 || !slices.ContainsFunc(floatsOf(k, v), infinite)
+	return k.Float64s() == 0 || !slices.ContainsFunc(floatsAt(k, unsafe.Pointer(v)), infinite)
 }
 
 func bytesOf[T any](v *T) string { return unsafe.String((*byte)(unsafe.Pointer(v)), unsafe.Sizeof(*v)) }
@@ -102,20 +102,43 @@ func appendValue[T any](b []byte, k wire.Kind, v *T, base int64) ([]byte, error)
 	switch {
 	case k.Integer():
 		return wire.AppendVarint(b, integerOf(k, v)-base), nil
-	case k == wire.KindString:
-		return wire.AppendBytes(b, *(*string)(unsafe.Pointer(v))), nil
-	case k == wire.KindFloat32:
-		return binary.LittleEndian.AppendUint32(b, *(*uint32)(unsafe.Pointer(v))), nil
 	case k == wire.KindPacked:
 		packed, err := pack.Append(b, new(*v))
 		if err != nil {
 			return b, err
 		}
 		return wire.PrefixLength(packed, len(b)), nil
-	case k == wire.KindNone:
-		return b, nil
 	}
-	return wire.AppendFloat64(b, floatsOf(k, v)...), nil
+	return AppendVerbatim(b, k, unsafe.Pointer(v)), nil
+}
+
+// AppendVerbatim appends the value at p, of a kind that is neither an integer nor msgpack.
+func AppendVerbatim(b []byte, k wire.Kind, p unsafe.Pointer) []byte {
+	switch k {
+	case wire.KindNone:
+		return b
+	case wire.KindString:
+		return wire.AppendBytes(b, *(*string)(p))
+	case wire.KindFloat32:
+		return binary.LittleEndian.AppendUint32(b, *(*uint32)(p))
+	}
+	return wire.AppendFloat64(b, floatsAt(k, p)...)
+}
+
+// ReadVerbatim stores at p what AppendVerbatim wrote.
+func ReadVerbatim(r *wire.Reader, k wire.Kind, p unsafe.Pointer) {
+	switch k {
+	case wire.KindNone:
+	case wire.KindString:
+		*(*string)(p) = r.Text()
+	case wire.KindFloat32:
+		*(*uint32)(p) = r.Uint32()
+	default:
+		floats := floatsAt(k, p)
+		for i := range floats {
+			floats[i] = r.Float64()
+		}
+	}
 }
 
 // appendPlain is appendValue for a type that cannot fail: one whose field does not keep encodings.
@@ -153,19 +176,12 @@ func readValue[T any](r *wire.Reader, k wire.Kind, base int64, depth int) (v T) 
 		if n := base + r.Varint(); !setInteger(k, &v, n) {
 			r.Failf("%d does not fit a %v", n, k)
 		}
-	case k == wire.KindString:
-		*(*string)(unsafe.Pointer(&v)) = r.Text()
-	case k == wire.KindFloat32:
-		*(*uint32)(unsafe.Pointer(&v)) = r.Uint32()
 	case k == wire.KindPacked:
 		decoded := new(T)
 		r.Fail(pack.Decode(r.Bytes(), decoded, depth))
 		return *decoded
-	case k != wire.KindNone:
-		floats := floatsOf(k, &v)
-		for i := range floats {
-			floats[i] = r.Float64()
-		}
+	default:
+		ReadVerbatim(r, k, unsafe.Pointer(&v))
 	}
 	return v
 }

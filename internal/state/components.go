@@ -36,7 +36,7 @@ func FromComponents[T any](k wire.Kind, c Components) (v T) {
 	if k == wire.KindFloat32 {
 		*(*float32)(unsafe.Pointer(&v)) = float32(c[0])
 	} else {
-		copy(floatsOf(k, &v), c[:])
+		copy(floatsAt(k, unsafe.Pointer(&v)), c[:])
 	}
 	return v
 }
