@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/wire"
@@ -106,17 +107,13 @@ func (s *Snapshot) Within(other *Snapshot, fields []*FieldInfo, tolerance float6
 		within = within && near(a.Quat[i], b.Quat[i])
 	}
 	for i, f := range fields {
-		x, y := wire.NewReader(s.Values[i]), wire.NewReader(other.Values[i])
 		switch {
 		case bytes.Equal(s.Values[i], other.Values[i]):
-		case f.Kind == wire.KindFloat32:
-			within = within && near(float64(math.Float32frombits(x.Uint32())), float64(math.Float32frombits(y.Uint32())))
-		case f.Kind.Float64s() == 0:
+		case !CanInterpolate(f.Kind):
 			return false
 		default:
-			for range f.Kind.Float64s() {
-				within = within && near(x.Float64(), y.Float64())
-			}
+			x, y := ReadComponents(f.Kind, s.Values[i]), ReadComponents(f.Kind, other.Values[i])
+			within = within && slices.EqualFunc(x[:], y[:], near)
 		}
 	}
 	return within
