@@ -108,6 +108,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.saves = save.NewWorld(save.Config{Host: saveHost{s}, Catalog: catalog, Objects: s.objects, Replicator: s.replicator, Version: config.Version, Tick: s.dt})
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Saves: s.saves, Now: time.Now}
 	s.probe.Break = func() { s.broken = true }
+	s.probe.StartGhosts = s.startGhosts
 
 	s.inbox.init()
 	s.conns.byID, s.conns.byAddress = map[uint64]*Conn{}, map[places.Key]int{}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/ghost"
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/replication"
@@ -24,6 +25,8 @@ type Parts struct {
 	Now func() time.Time
 	// Break leaves the server fit only to be closed, which tells its clients transport.ErrInternal.
 	Break func()
+	// StartGhosts makes the server a zone. It is called once, before the game adds its callbacks.
+	StartGhosts func(ghost.Config) *ghost.Border
 	// NoArrivals, if set, is why the server refuses every transfer to it.
 	NoArrivals error
 }
