@@ -15,6 +15,7 @@ type field struct {
 	index     []int // through embedded structs, never through a pointer
 	plan      *plan
 	omitEmpty bool
+	aliases   []string
 }
 
 func (f *field) omitted(parent reflect.Value) bool {
@@ -86,7 +87,7 @@ func (pl planner) addField(p *plan, sf reflect.StructField, index []int, path st
 	if !sf.IsExported() {
 		return fmt.Errorf("%s: an unexported field would be dropped: export it or tag it `msgpack:\"-\"`", path)
 	}
-	f := field{name: cmp.Or(tag.name, sf.Name), index: index, omitEmpty: tag.omitEmpty}
+	f := field{name: cmp.Or(tag.name, sf.Name), index: index, omitEmpty: tag.omitEmpty, aliases: tag.aliases}
 	if f.plan, err = pl.plan(sf.Type, path); err != nil {
 		return err
 	}
