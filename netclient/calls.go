@@ -93,7 +93,7 @@ func (c *Client) send(head wire.Call, value any) error {
 		s.sendWrites() // so that the handler sees them
 	}
 	head.Message = uint64(s.numbers[m.Index])
-	if s.out, err = m.AppendCall(s.beginCall(channel == transport.Reliable || !s.canResume()), head, value); err != nil {
+	if s.out, err = m.AppendCall(s.beginCall(channel), head, value); err != nil {
 		return err
 	}
 	if len(s.out) > s.inputBytes {

@@ -166,10 +166,7 @@ func (s *session) makeInput() {
 }
 
 func (s *session) sendInput(inputs []wire.ObjectInput) {
-	s.prediction.inputs, s.out = append(s.prediction.inputs, inputs), append(s.out[:0], wire.InInput)
-	if s.stamps {
-		s.out = s.stamp().Append(s.out)
-	}
+	s.prediction.inputs, s.out = append(s.prediction.inputs, inputs), s.beginStamped(wire.InInput)
 	for _, in := range inputs {
 		s.out = in.Append(s.out)
 	}

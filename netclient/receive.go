@@ -64,7 +64,7 @@ func (s *session) handleWelcome(payload []byte) error {
 	s.world = state.World{Remote: true, Plane: state.Plane(welcome.Plane), Quantum: welcome.Quantum, Written: s.written, Hook: s.queueHook}
 	s.admitted, s.tick, s.scene = true, welcome.Tick, welcome.Scene
 	s.login.Credentials, s.login.Ticket, s.resumeWindow = nil, welcome.Ticket, welcome.ResumeWindow
-	s.stamps = slices.ContainsFunc(welcome.Types, func(t wire.TypeSpec) bool { return t.History })
+	s.stamps = welcome.WantsStamps()
 	s.interpolatesFields = slices.ContainsFunc(s.catalog.Types, (*state.Type).Interpolates)
 	if s.config.Timeline {
 		s.timeline = newTimeline()

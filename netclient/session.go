@@ -131,10 +131,7 @@ func (s *session) acknowledge() {
 	if !s.frameArrived.IsZero() && (s.acknowledged == 0 || s.tick-s.acknowledged >= s.clock.rate) {
 		s.acknowledged = s.tick
 		held := max(0, s.now().Sub(s.frameArrived))
-		s.out = binary.AppendUvarint(binary.AppendUvarint(append(s.out[:0], wire.InAck), s.serverTick()), uint64(held.Microseconds()))
-		if s.stamps {
-			s.out = s.stamp().Append(s.out)
-		}
+		s.out = binary.AppendUvarint(binary.AppendUvarint(s.beginStamped(wire.InAck), s.serverTick()), uint64(held.Microseconds()))
 		s.transmit(transport.Unreliable, s.out)
 	}
 }

@@ -1,6 +1,9 @@
 package netclient
 
-import "github.com/kagami/kagami/internal/wire"
+import (
+	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
+)
 
 // stamp returns what the client is showing, for a server that rewinds.
 func (s *session) stamp() wire.Stamp {
@@ -9,15 +12,19 @@ func (s *session) stamp() wire.Stamp {
 	return stamp
 }
 
-// beginCall starts the payload of a call. One that is not counted is not repeated after a resume.
-func (s *session) beginCall(counted bool) []byte {
-	switch {
-	case s.stamps && counted:
-		return s.stamp().Append(append(s.out[:0], wire.InStampedCall))
-	case s.stamps:
-		return s.stamp().Append(append(s.out[:0], wire.InStampedUnreliableCall))
-	case counted:
-		return append(s.out[:0], wire.InCall)
+// beginStamped starts a call, an acknowledgement or an input.
+func (s *session) beginStamped(kind byte) []byte {
+	b := append(s.out[:0], kind)
+	if s.stamps {
+		return s.stamp().Append(b)
 	}
-	return append(s.out[:0], wire.InUnreliableCall)
+	return b
+}
+
+// beginCall starts the payload of a call. A released server knows only one kind.
+func (s *session) beginCall(channel transport.Channel) []byte {
+	if channel == transport.Unreliable && s.decoder.Current() {
+		return s.beginStamped(wire.InUnreliableCall)
+	}
+	return s.beginStamped(wire.InCall)
 }

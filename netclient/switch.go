@@ -56,7 +56,7 @@ func (s *session) adoptTarget(tick uint64, arrived time.Time) {
 	s.setLink(t.link)
 	s.heard, s.dialers, s.binding = arrived, t.dialers, t.binding
 	s.login.Route, s.login.Ticket, s.resumeWindow = t.Route, welcome.Ticket, welcome.ResumeWindow
-	s.stamps = slices.ContainsFunc(welcome.Types, func(t wire.TypeSpec) bool { return t.History })
+	s.stamps = welcome.WantsStamps()
 	s.decoder = wire.NewDecoder(welcome, s.config.MaxObjects)
 	s.decoder.Renumber(tick, max(s.tick+1, s.clock.arriving(arrived)))
 	s.release(t)
@@ -156,7 +156,11 @@ func (s *session) handleThaw(payload []byte, arrived time.Time) error {
 func (s *session) handleTransferSections(f *wire.Frame) {
 	if s.switched {
 		s.completeFirstFrame(f)
-		s.teleported = f.Teleports
+		for i := range f.Private {
+			if record := &f.Private[i]; record.Extras&wire.ExtraTeleport != 0 {
+				s.teleported = append(s.teleported, record.ID)
+			}
+		}
 	}
 	if f.Transfer != nil && s.host == nil {
 		s.takeTransfer(*f.Transfer)

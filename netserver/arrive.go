@@ -191,8 +191,8 @@ func (c *Conn) dispatchHeld(packet transport.Packet) error {
 	case wire.InSwitched:
 		c.arrival = nil
 		return r.End()
-	case wire.InCall, wire.InStampedCall:
-		if kind == wire.InStampedCall {
+	case wire.InCall:
+		if a.Stamped() {
 			r.Stamp()
 		}
 		if call := r.Call(); r.End() == nil {

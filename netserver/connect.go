@@ -71,7 +71,7 @@ func (s *Server) newConn(client *handshake.Client) *Conn {
 	c.input.limit(s.config.Limits)
 	c.input.arrived = c.admitted
 	if s.history != nil {
-		c.rewinding = &rewinding{claims: history.NewClaims(s.config.Limits.Rewind, s.dt)}
+		c.rewinding = &rewinding{stamps: peer.Current && s.welcome.WantsStamps(), claims: history.NewClaims(s.config.Limits.Rewind, s.dt)}
 	}
 	c.logLimit = newLogLimit(logRatePerConn)
 	s.conns.add(c)

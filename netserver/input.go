@@ -156,8 +156,8 @@ func (c *Conn) dispatch(packet transport.Packet) error {
 func (c *Conn) dispatchOwn(packet transport.Packet) error {
 	r := wire.NewReader(packet.Payload)
 	switch kind := r.Byte(); kind {
-	case wire.InCall, wire.InUnreliableCall, wire.InStampedCall, wire.InStampedUnreliableCall:
-		claim := c.readClaim(&r, kind >= wire.InStampedCall)
+	case wire.InCall, wire.InUnreliableCall:
+		claim := c.readClaim(&r)
 		if call := r.Call(); r.End() == nil {
 			return c.handleClaimedCall(call, claim)
 		}
@@ -174,8 +174,8 @@ func (c *Conn) dispatchOwn(packet transport.Packet) error {
 			c.handleReady(epoch)
 		}
 	case wire.InAck:
-		tick, held := r.Uvarint(), r.Uvarint()
-		if claim := c.readClaim(&r, c.rewinding != nil && r.More()); r.End() == nil {
+		claim := c.readClaim(&r)
+		if tick, held := r.Uvarint(), r.Uvarint(); r.End() == nil {
 			c.handleAck(tick, held, packet.Arrived)
 			c.followLag(claim)
 		}

@@ -127,7 +127,7 @@ func (c *Conn) startPredictor() {
 
 // handleInput runs, or skips, one tick's inputs.
 func (c *Conn) handleInput(r wire.Reader) error {
-	claim := c.readClaim(&r, c.rewinding != nil)
+	claim := c.readClaim(&r)
 	return c.handleClaimedInput(r, claim)
 }
 

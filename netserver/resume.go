@@ -146,7 +146,7 @@ func (c *Conn) countInput(payload []byte) {
 	if r.nextTicket.Valid() { // a client sends nothing on a link until it has had that link's ticket
 		c.server.tickets.confirm(c)
 	}
-	if len(payload) == 0 || payload[0] == wire.InUnreliableCall || payload[0] == wire.InStampedUnreliableCall {
+	if len(payload) == 0 || payload[0] == wire.InUnreliableCall {
 		return
 	}
 	isAck := payload[0] == wire.InAck

@@ -36,6 +36,7 @@ func KeepHistory[T identity.Object](s *Server) error {
 
 // rewinding is what a connection keeps on a server that has a history.
 type rewinding struct {
+	stamps bool // its client says what it is showing
 	claims history.Claims
 	acting history.Moment // of the input that is being handled, if there is one
 }
@@ -64,12 +65,9 @@ type claim struct {
 	stamped bool
 }
 
-func (c *Conn) readClaim(r *wire.Reader, stamped bool) claim {
-	if !stamped {
+func (c *Conn) readClaim(r *wire.Reader) claim {
+	if c.rewinding == nil || !c.rewinding.stamps {
 		return claim{}
-	}
-	if c.rewinding == nil {
-		r.Failf("an input has a stamp, but the server keeps no history")
 	}
 	return claim{r.Stamp(), true}
 }

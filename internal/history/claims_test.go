@@ -33,20 +33,16 @@ func (f *forger) Send(channel transport.Channel, payload []byte) error {
 	r := wire.NewReader(payload)
 	switch kind := r.Byte(); {
 	case kind == wire.InCall:
-		f.calls = append(f.calls, append([]byte(nil), payload...))
-		return f.Conn.Send(channel, payload)
-	case kind == wire.InStampedCall:
-		f.calls = append(f.calls, append([]byte(nil), payload...))
+		if f.calls = append(f.calls, append([]byte(nil), payload...)); f.extra == 0 {
+			return f.Conn.Send(channel, payload)
+		}
 	case kind == wire.InAck && f.acks:
-		r.Uvarint()
-		r.Uvarint()
 	default:
 		return f.Conn.Send(channel, payload)
 	}
-	rest := r
-	stamp, head := r.Stamp(), payload[:len(payload)-len(rest.Rest())]
+	stamp := r.Stamp()
 	stamp.Behind += int32(f.extra * wire.StampUnit / tick)
-	return f.Conn.Send(channel, append(stamp.Append(append([]byte(nil), head...)), r.Rest()...))
+	return f.Conn.Send(channel, append(stamp.Append([]byte{payload[0]}), r.Rest()...))
 }
 
 // A duel is a server and one client on synctest's clock.
@@ -174,7 +170,7 @@ func TestStampsAreSentOnlyToAServerThatRewinds(t *testing.T) {
 
 	require.NoError(t, plain.Conn.Send(transport.Reliable, stamped.calls[0]))
 	world.Step(2)
-	require.ErrorContains(t, cl.Tick(), "the server keeps no history")
+	require.ErrorIs(t, cl.Tick(), transport.ErrProtocol)
 }
 
 func TestAHostIsRewoundToWhatItDrew(t *testing.T) {

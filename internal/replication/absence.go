@@ -17,14 +17,14 @@ type absence struct {
 	recordBytes int
 	notReady    *wire.NotReady // if the client has yet to drop what it held before objects
 	// arriving says that the client comes from another server, and drops by itself what it is not sent.
-	arriving  bool
-	teleports []uint64
+	arriving bool
 }
 
 type absentObject struct {
-	held      bool        // by the client
-	access    wire.Access // that the client has
-	departure byte        // why it last left the peer's sight
+	held       bool        // by the client
+	access     wire.Access // that the client has
+	teleported bool        // on its arrival from another server
+	departure  byte        // why it last left the peer's sight
 	// record spawns it as it was at its last call or its despawn, if it had either.
 	record []byte
 }
@@ -177,9 +177,12 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 	}
 	for _, h := range a.held {
 		a.addSpawn(p, h)
-		if id := r.objects.Entries[h].ID; ab.holds(id) && ab.objects[id].access != 0 {
-			if _, now := r.access(p, h); now == 0 {
+		if id := r.objects.Entries[h].ID; ab.holds(id) {
+			if _, now := r.access(p, h); now == 0 && ab.objects[id].access != 0 {
 				a.sections.Access(id, 0)
+			}
+			if private := a.sections.Private(); ab.objects[id].teleported {
+				*private = wire.AppendTeleport(*private, h)
 			}
 		}
 	}
@@ -189,7 +192,6 @@ func (a *Assembler) catchUp(p *Peer) []byte {
 		a.sections.Pending(0)
 	}
 	a.sections.Calls(ab.calls)
-	a.sections.Teleports(ab.teleports)
 	a.addStatus(p)
 	r.endAbsence(p)
 	p.dirty = true

@@ -54,10 +54,9 @@ func (r *Replicator) NoteTeleports(p *Peer) {
 	if ab == nil || !ab.arriving {
 		return
 	}
-	for _, id := range slices.Sorted(maps.Keys(ab.objects)) {
-		if h, spawned := r.objects.ByID(id); spawned && r.objects.Entities[h].Teleporting() {
-			ab.teleports = append(ab.teleports, id)
-		}
+	for id, o := range ab.objects {
+		h, spawned := r.objects.ByID(id)
+		o.teleported = spawned && r.objects.Entities[h].Teleporting()
 	}
 }
 

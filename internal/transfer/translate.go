@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -38,11 +37,11 @@ func NewTranslator(source, target *wire.Welcome) *Translator {
 		}
 		t.slots[spec.Name] = slots
 	}
-	t.stamped = slices.ContainsFunc(source.Types, func(spec wire.TypeSpec) bool { return spec.History })
+	t.stamped = source.WantsStamps()
 	return t
 }
 
-// Stamped reports whether the source's inputs start with a stamp.
+// Stamped reports whether the calls and inputs that were made for the source start with a stamp.
 func (t *Translator) Stamped() bool { return t.stamped }
 
 // Message returns the target's number for one of the source's messages, if it has that.

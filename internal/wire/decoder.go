@@ -158,10 +158,6 @@ func (d *Decoder) readSection(r *Reader, f *Frame, tag byte) {
 		f.Received = r.Uvarint()
 	case SectionTransfer:
 		f.Transfer = r.transfer()
-	case SectionTeleports:
-		for r.More() {
-			f.Teleports = append(f.Teleports, r.Uvarint())
-		}
 	case SectionPending:
 		f.Pending = r.Below(math.MaxInt32, "the count of pending spawns")
 	}

@@ -25,7 +25,6 @@ type Frame struct {
 	Pending     int           // if Has(SectionPending)
 	Prediction  Prediction    // if Has(SectionPrediction)
 	Transfer    *Transfer     // nil without that section
-	Teleports   []uint64
 
 	sections uint32  // bit i for the section with tag i
 	values   []Value // of all the records

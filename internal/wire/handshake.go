@@ -81,7 +81,7 @@ type Welcome struct {
 type TypeSpec struct {
 	Name       string
 	OwnerMoves bool
-	History    bool // the server can rewind it, and so wants a Stamp with each call
+	History    bool // the server can rewind it, and so wants a Stamp
 	Fields     []FieldSpec
 }
 
@@ -95,7 +95,7 @@ type FieldSpec struct {
 
 const (
 	flagOwnerWrites = 4
-	flagHistory     = 64 // of a type, in the current profile
+	flagHistory     = 8 // of a type, in the current profile
 )
 
 func writeFlag(set bool) byte {

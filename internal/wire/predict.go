@@ -5,12 +5,6 @@ import (
 	"math"
 )
 
-// The payloads of a client that predicts.
-const (
-	InPredict = 10 // it predicts a type, with inputs of a layout
-	InInput   = 11 // one tick's inputs of all that it predicts
-)
-
 // Limits on prediction that are part of the protocol.
 const (
 	MaxInputFields = 64 // so that their mask is one number

@@ -12,9 +12,14 @@ const (
 	InAck    = 3
 	InCall   = 4
 	InWrites = 5
-	// InUnreliableCall is InCall in a session that can resume, which does not count or repeat it.
+	// InUnreliableCall is InCall on the unreliable channel. A resume does not count or repeat it.
 	InUnreliableCall = 6
-	InAnswer         = 7 // to a challenge
+	InAnswer         = 7  // to a challenge
+	InPredict        = 8  // the client predicts a type, with inputs of a layout
+	InInput          = 9  // one tick's inputs of all that it predicts
+	InFollow         = 10 // the target of a transfer has welcomed it, and it holds its payloads from here on
+	InStay           = 11 // it cannot follow
+	InSwitched       = 12 // to the target: the payloads before this one were made for the source
 )
 
 // The first byte of a payload from the server.
@@ -24,10 +29,11 @@ const (
 	OutFrameAt      = 3 // a frame that names its tick
 	OutFragment     = 4 // a piece of a payload that is too large to travel whole
 	OutLastFragment = 5
-	OutCalls        = 6 // calls on the unreliable channel
-	OutChallenge    = 7 // a question from the server's login
-	OutResumed      = 8 // the answer to a hello with a ticket
-	OutCatchUp      = 9 // a frame that names its tick, and may spawn objects that the client holds
+	OutCalls        = 6  // calls on the unreliable channel
+	OutChallenge    = 7  // a question from the server's login
+	OutResumed      = 8  // the answer to a hello with a ticket
+	OutCatchUp      = 9  // a frame that names its tick, and may spawn objects that the client holds
+	OutRelayed      = 10 // one of the last frames of a transfer's source, as the target passes it on
 )
 
 // The sections that may follow a frame's shared records, in this order.
@@ -44,10 +50,10 @@ const (
 	SectionReceived
 	SectionPending
 	SectionPrediction
-)
+	SectionTransfer
 
-// SectionCount is one more than the highest tag.
-const SectionCount = SectionTeleports + 1
+	SectionCount // one more than the highest tag
+)
 
 // Why an object is despawned.
 const (

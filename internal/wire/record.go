@@ -88,6 +88,11 @@ func AppendLevel(b []byte, alias int32, level uint8, m *Motion, t Turn, tick uin
 	return EndChange(append(b, ExtraLevel, level), start)
 }
 
+// AppendTeleport appends a private record which says only that an object has teleported.
+func AppendTeleport(b []byte, alias int32) []byte {
+	return append(binary.AppendUvarint(b, uint64(alias)), MaskExtras, ExtraTeleport)
+}
+
 // AppendSpawnHead appends what comes before a spawn's record.
 func AppendSpawnHead(b []byte, id uint64, alias int32, typ int, born bool) []byte {
 	b = AppendVarint(binary.AppendUvarint(b, uint64(alias)), int64(id)-int64(alias))

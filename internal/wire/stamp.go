@@ -1,23 +1,25 @@
 package wire
 
-import "math"
-
-// The payloads that a client sends in place of InCall and InUnreliableCall to a server that
-// keeps history. Each is a Stamp and then the call.
-const (
-	InStampedCall           = 12
-	InStampedUnreliableCall = 13
+import (
+	"math"
+	"slices"
 )
 
 // StampUnit is the number of parts into which a Stamp divides a tick.
 const StampUnit = 256
 
-// A Stamp says what a client was showing when it acted.
+// A Stamp says what a client was showing when it acted. It follows the kind of each call,
+// acknowledgement and input of a session whose welcome [Welcome.WantsStamps].
 type Stamp struct {
 	// Held is the low bits of the last tick whose spawns and despawns the game had seen.
 	Held uint16
 	// Behind is how far the drawn moment was before that tick, in StampUnits.
 	Behind int32
+}
+
+// WantsStamps reports whether a client of the current profile has to say what it is showing.
+func (w *Welcome) WantsStamps() bool {
+	return slices.ContainsFunc(w.Types, func(t TypeSpec) bool { return t.History })
 }
 
 // StampOf returns the stamp of a client that holds the objects of one tick, and draws a moment.

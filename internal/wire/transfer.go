@@ -5,22 +5,6 @@ import (
 	"time"
 )
 
-// The payloads of a client that moves to another server.
-const (
-	InFollow   = 18 // the target has welcomed it, and it holds its payloads from here on
-	InStay     = 19 // it cannot follow
-	InSwitched = 20 // to the target: the payloads before this one were made for the source
-)
-
-// OutRelayed is one of the source's last frames, as the target passes it on.
-const OutRelayed = 10
-
-// The sections of a transfer.
-const (
-	SectionTransfer  = 17
-	SectionTeleports = 18 // in the target's first frame
-)
-
 // Limits on a transfer that are part of the protocol.
 const (
 	MaxTransferTimeout = time.Minute
@@ -56,9 +40,6 @@ func (r *Reader) transfer() *Transfer {
 	}
 	return t
 }
-
-// Teleports names the objects that must not slide from where the source had them.
-func (s *Sections) Teleports(ids []uint64) { s.add(SectionTeleports, ids...) }
 
 // AppendFollow appends an InFollow payload. tick is that of the client's latest frame.
 func AppendFollow(b []byte, number, tick uint64) []byte {
