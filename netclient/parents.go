@@ -119,11 +119,12 @@ func inWorld(parent *replica, p state.Vec3) state.Vec3 {
 }
 
 // followSpace starts o afresh from its baseline if a frame without an exact state has changed its
-// space, as one that catches up may.
+// space, as one that catches up may. The baseline is rounded, so the next exact state will differ.
 func (s *session) followSpace(o *predicted) {
 	if s.host == nil && o.space != o.parent() {
 		pose := o.entity.BaselinePose(uint32(s.tick), s.world.Quantum)
 		o.states[0].Position, o.states[0].Rotation, o.space, o.unsettled = pose.Position, pose.Rotation, o.parent(), true
+		o.respaced = true
 	}
 }
 

@@ -91,6 +91,7 @@ type predicted struct {
 	fromValues, toValues [][]byte
 	// unsettled says that the frame at hand has replaced states[0], and starting that it is the first to.
 	unsettled, starting bool
+	respaced            bool       // states[0] is from the baseline, after a change of space
 	correction          Correction // that the callbacks have yet to hear of
 }
 

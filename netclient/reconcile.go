@@ -144,6 +144,10 @@ func (s *session) takeExact(exact *wire.ExactState) error {
 	}
 	o := p.objects[at]
 	truth, err := r.entity.Authoritative(exact, o.fields)
+	cause := causeOf(exact)
+	if o.respaced || o.space != r.parent() {
+		cause, o.respaced = max(cause, ChangedByServer), false
+	}
 	switch {
 	case err != nil:
 		return err
@@ -151,13 +155,13 @@ func (s *session) takeExact(exact *wire.ExactState) error {
 		o.states = make([]predictedState, len(p.inputs)+1)
 	case o.space != r.parent():
 		apart := identity.Vec3(inWorld(r.parent(), truth.Position)).Sub(identity.Vec3(inWorld(o.space, o.states[0].Position)))
-		o.correction = Correction{causeOf(exact), apart.Len()}
+		o.correction = Correction{cause, apart.Len()}
 	case truth.Within(&o.states[0].Snapshot, o.fields, 0):
 		return nil
 	case !truth.Within(&o.states[0].Snapshot, o.fields, s.config.PredictionTolerance):
-		o.correction = Correction{causeOf(exact), identity.Vec3(truth.Position).Sub(identity.Vec3(o.states[0].Position)).Len()}
+		o.correction = Correction{cause, identity.Vec3(truth.Position).Sub(identity.Vec3(o.states[0].Position)).Len()}
 	}
-	o.states[0], o.space, o.unsettled = predictedState{truth, causeOf(exact) == Teleported}, r.parent(), true
+	o.states[0], o.space, o.unsettled = predictedState{truth, cause == Teleported}, r.parent(), true
 	return nil
 }
 

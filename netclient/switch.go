@@ -104,7 +104,7 @@ func (r *replica) predictsAlike(t *boundType) bool {
 	})
 }
 
-// A picture is how the objects that a server drives were drawn at one moment.
+// A picture is how the objects were drawn at one moment.
 type picture struct {
 	moment     float64
 	transforms map[*replica]track.Transform
@@ -113,7 +113,7 @@ type picture struct {
 func (s *session) picture() picture {
 	p := picture{s.clock.moment(), make(map[*replica]track.Transform, len(s.replicas))}
 	for _, r := range s.replicas {
-		if r.dispatched.spawn && !r.drawnAtOnce() {
+		if r.dispatched.spawn {
 			p.transforms[r] = s.faded(r)
 		}
 	}
@@ -135,7 +135,8 @@ func (s *session) fadeFrom(seen picture) {
 	generations := func(a, b *replica) int { return depth(a, (*replica).drawnParent) - depth(b, (*replica).drawnParent) }
 	s.enterDueSpaces()
 	for _, r := range slices.SortedFunc(maps.Keys(seen.transforms), generations) {
-		if !r.gone && s.reason == nil {
+		// What the client drives is not delayed, so only a parent can make it jump.
+		if !r.gone && s.reason == nil && (!r.drawnAtOnce() || r.family != nil) {
 			before, after := seen.transforms[r], s.drawn(r)
 			r.fade = &fade{
 				offset: before.Position.Sub(after.Position), turn: before.Rotation.Mul(after.Rotation.Inverse()),

@@ -76,9 +76,12 @@ func (c *Conn) readClaim(r *wire.Reader) claim {
 func (c *Conn) admitClaim(stream history.Stream, cl claim) history.Moment {
 	now := c.server.TickNumber()
 	held, drawn := c.usualClaim()
-	if cl.stamped {
+	switch {
+	case cl.stamped:
 		held, drawn = cl.stamp.Ticks(now)
-	} else if stream == history.Acknowledgements {
+	case c.rewinding.stamps: // it was made for the source of a transfer, and must not set the usual lag
+		return c.rewinding.claims.Cap(now, held, drawn)
+	case stream == history.Acknowledgements:
 		held, drawn = c.estimatedClaim()
 	}
 	return c.rewinding.claims.Admit(stream, now, held, drawn)

@@ -109,7 +109,7 @@ func (d *Decoder) readRelation(r *Reader, record *Record) {
 		h.readTransform(r)
 		relation.Spin = &Motion{Q: h.Offset, V: h.Velocity}
 		for axis, age := range h.Age {
-			relation.Spin.Since[axis] = uint32(d.tick) - age
+			relation.Spin.Since[axis] = uint32(d.tick+d.shift) - age
 		}
 	}
 	if parts&relationRebase != 0 {
