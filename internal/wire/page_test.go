@@ -24,18 +24,24 @@ import (
 	"github.com/kagami/kagami/transport/memory"
 )
 
-// A row of the session in docs/wire.md: its name, its sender, and its bytes.
-var vectorRow = regexp.MustCompile("(?m)^\\| ([a-z ]+) \\| (client|server) \\| (`[^|]*`) \\|")
+// A row of a session in the docs: its name, its sender, and its bytes.
+var vectorRow = regexp.MustCompile("(?m)^\\| ([a-z ]+) \\| (client|server|source|target|to source|to target) \\| (`[^|]*`) \\|")
 
 type vector struct {
 	name, sender string
 	payload      []byte
 }
 
-func vectors(t testing.TB, name string) (all []vector) {
+func readPage(t testing.TB, name string) string {
 	page, err := os.ReadFile("../../docs/" + name)
 	require.NoError(t, err)
-	for _, row := range vectorRow.FindAllStringSubmatch(string(page), -1) {
+	return string(page)
+}
+
+func vectors(t testing.TB, name string) []vector { return vectorsIn(t, readPage(t, name)) }
+
+func vectorsIn(t testing.TB, text string) (all []vector) {
+	for _, row := range vectorRow.FindAllStringSubmatch(text, -1) {
 		payload, err := hex.DecodeString(strings.NewReplacer("`", "", " ", "").Replace(row[3]))
 		require.NoError(t, err, row[1])
 		all = append(all, vector{row[1], row[2], payload})
