@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kagami/kagami/examples/arena/bot"
+	"github.com/kagami/kagami/examples/arena/audit"
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/examples/arena/rules"
 	"github.com/kagami/kagami/netserver"
@@ -33,7 +33,7 @@ type arena struct {
 	out    *log.Logger
 	srv    *netserver.Server
 	update func(dt time.Duration)
-	audit  bot.Audit
+	audit  audit.Audit
 	client *wasmClient
 	site   *http.Server
 	web    net.Listener
@@ -46,7 +46,7 @@ func open(addr string, out io.Writer) (*arena, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &arena{out: log.New(out, "", 0), srv: srv, client: &wasmClient{built: make(chan struct{})}}
+	a := &arena{out: log.New(out, "", 0), srv: srv, client: newWasmClient()}
 	match := rules.Start(srv)
 	a.update = func(dt time.Duration) {
 		match.Update(dt)
@@ -102,26 +102,20 @@ func (a *arena) url() string {
 // run plays until ctx ends, shuts everything down and prints a summary.
 func (a *arena) run(ctx context.Context, bots int) error {
 	a.out.Printf("Play at     %[1]s\nInspect at  %[1]sinspector/\nCtrl-C stops the arena.", a.url())
+	a.audit.Skip = uint64(bots / botsAudited)
 	var wg sync.WaitGroup
-	wg.Go(func() { a.client.prepare(ctx, a.out) })
+	wg.Go(func() { a.client.buildOnDemand(ctx, a.out) })
 	wg.Go(func() {
 		if err := a.site.Serve(a.web); !errors.Is(err, http.ErrServerClosed) {
 			a.out.Println("The page is no longer served:", err)
 		}
 	})
-	dropped := make([]error, bots)
-	for i := range bots {
-		wg.Go(func() {
-			name := fmt.Sprint("Bot ", i+1)
-			if err := bot.Play(ctx, name, a.kcp, &a.audit); err != nil {
-				dropped[i] = fmt.Errorf("%s dropped out: %w", name, err)
-			}
-		})
-	}
+	var dropped error
+	wg.Go(func() { dropped = a.playBots(ctx, bots) })
 	err := a.srv.Run(ctx, a.update) // tells each client of the shutdown before it returns
 	a.site.Close()
 	wg.Wait()
-	return errors.Join(err, errors.Join(dropped...), a.summarise(bots))
+	return errors.Join(err, dropped, a.summarise(bots))
 }
 
 func (a *arena) summarise(bots int) error {

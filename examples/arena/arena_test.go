@@ -71,7 +71,7 @@ func TestBotsAndInspectorRunOnWithoutTheGoTool(t *testing.T) {
 	assert.Contains(t, body, "could not be built")
 	status, _ = f.get(t, "inspector/")
 	assert.Equal(t, http.StatusOK, status)
-	require.Eventually(t, func() bool { return f.audit.Report().Copies >= 300 }, patience, glance)
+	require.Eventually(t, func() bool { return f.audit.Report().Copies >= 30 }, patience, glance)
 
 	require.NoError(t, f.stop())
 	for _, want := range []string{"Play at     http://127.0.0.1:", "executable file not found", "6 clients", ", 0 wrong"} {
@@ -113,8 +113,8 @@ func TestBadFlagsSayWhatToDo(t *testing.T) {
 	const free = "127.0.0.1:0"
 	assert.ErrorContains(t, run(taken.Addr().String(), 0, glance, nil), "-addr 127.0.0.1:0 for any free port")
 	assert.ErrorContains(t, run("8080", 0, glance, nil), "Choose another host:port")
-	assert.ErrorContains(t, run(free, -1, glance, nil), "-bots must be from 0 to 100")
-	assert.ErrorContains(t, run(free, 101, glance, nil), "-bots must be from 0 to 100")
+	assert.ErrorContains(t, run(free, -1, glance, nil), "-bots must be from 0 to 1000")
+	assert.ErrorContains(t, run(free, 1001, glance, nil), "-bots must be from 0 to 1000")
 	assert.ErrorContains(t, run(free, 0, -time.Second, nil), "-duration must not be negative")
 	assert.ErrorContains(t, run(free, 0, glance, []string{"5"}), `unexpected argument "5"`)
 }

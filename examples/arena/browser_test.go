@@ -30,8 +30,7 @@ func TestPlayingInABrowser(t *testing.T) {
 	tab := openTab(t)
 	f := newFixture(t)
 	f.start(t, 0)
-	<-f.client.built
-	require.NoError(t, f.client.err)
+	f.get(t, "client/arena.wasm")
 
 	t.Log("a bad name is refused, and a good one joins")
 	tab.do(chromedp.Navigate(f.url()))

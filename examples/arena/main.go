@@ -18,9 +18,11 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/kagami/kagami/examples/arena/rules"
 )
 
-const maxBots = 100 // leaves room for people
+const maxBots = rules.MaxPlayers - 128 // leaves room for people
 
 func main() {
 	addr := flag.String("addr", "127.0.0.1:7777", "`host:port` to serve the page on; :7777 opens the game and the inspector to other machines")

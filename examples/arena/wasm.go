@@ -19,18 +19,30 @@ import (
 // A wasmClient builds package browser, and serves it with the script that runs it. That script
 // must come from the Go release that compiled the client, so neither is kept in the repository.
 type wasmClient struct {
-	built chan struct{} // closed once the rest is set
-	files map[string][]byte
-	err   error
+	wanted chan struct{} // takes the first request
+	built  chan struct{} // closed once the rest is set
+	files  map[string][]byte
+	err    error
 }
 
-func (c *wasmClient) prepare(ctx context.Context, out *log.Logger) {
+func newWasmClient() *wasmClient {
+	return &wasmClient{wanted: make(chan struct{}), built: make(chan struct{})}
+}
+
+// buildOnDemand waits for the first request, since the game's own page needs none of this.
+func (c *wasmClient) buildOnDemand(ctx context.Context, out *log.Logger) {
 	defer close(c.built)
-	out.Println("Building the browser client, which is slow the first time...")
+	select {
+	case <-ctx.Done():
+		c.err = ctx.Err()
+		return
+	case <-c.wanted:
+	}
+	out.Println("Building the WebAssembly client, which is slow the first time...")
 	if c.err = c.build(ctx); c.err == nil {
-		out.Println("The browser client is ready.")
+		out.Println("The WebAssembly client is ready.")
 	} else if ctx.Err() == nil {
-		out.Printf("The browser client could not be built: %v\nThe bots and the inspector run on.", c.err)
+		out.Printf("The WebAssembly client could not be built: %v\nThe game runs on.", c.err)
 	}
 }
 
@@ -73,11 +85,15 @@ func goTool(ctx context.Context, tmp string, args ...string) (string, error) {
 
 // ServeHTTP waits for the build.
 func (c *wasmClient) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	<-c.built
+	select {
+	case c.wanted <- struct{}{}:
+		<-c.built
+	case <-c.built:
+	}
 	name := r.PathValue("file")
 	switch content, ok := c.files[name]; {
 	case c.err != nil:
-		http.Error(w, "The browser client could not be built. The arena's terminal says why.", http.StatusServiceUnavailable)
+		http.Error(w, "The WebAssembly client could not be built. The arena's terminal says why.", http.StatusServiceUnavailable)
 	case !ok:
 		http.NotFound(w, r)
 	default:

@@ -1,10 +1,7 @@
-// Package bot plays the arena as an ordinary client, knowing only what the server lets it see,
-// and checks its copy of the world against the server's.
+// Package bot plays the arena as an ordinary client, knowing only what the server lets it see.
 package bot
 
 import (
-	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -12,13 +9,17 @@ import (
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netclient"
-	"github.com/kagami/kagami/transport"
 )
 
 const (
-	frame    = time.Second / 30
-	reaction = 200 * time.Millisecond // slow enough for a person to win
+	// Frame is how often to call a bot's Tick. It draws nothing, and so can take three frames at a time.
+	Frame = time.Second / 10
+	// Full is how many bots of one process are sent all that a person is. Further ones should be
+	// [game.Headless], since a copy of a crowd costs more to keep than to send.
+	Full = 32
 )
+
+const reaction = 250 * time.Millisecond // slow enough for a person to win
 
 var cries = []string{"Got the crown, cover me!", "Heading home!", "Mine now.", "A little help here?"}
 
@@ -28,69 +29,63 @@ type bot struct {
 	roaming  bool
 	replan   time.Duration // in the server's time, as is the next
 	react    time.Duration
-	aim      float64
-	fire     bool
-	carrying bool
+	input    game.Input
 }
 
-// Play joins a server and plays until ctx ends, showing audit its copy in each frame.
-// It returns the reason if the connection ends sooner.
-func Play(ctx context.Context, name string, dialer transport.Dialer, audit *Audit) error {
+// New returns a client that plays by itself once it is connected, as long as its Tick is called.
+func New(name string) (*netclient.Client, error) {
 	cl, err := netclient.New(game.Schema, netclient.Config{Credentials: []byte(name)})
-	if err != nil {
-		return err
+	if err == nil {
+		Drive(cl)
 	}
-	defer cl.Close()
-	b := bot{cl: cl}
-	ticker := time.NewTicker(frame)
-	defer ticker.Stop()
-	for err = cl.Connect(dialer); ctx.Err() == nil; <-ticker.C {
-		if err != nil {
-			return err
-		}
-		err = cl.Tick()
-		if me, ok := cl.LocalPlayer().(*game.Player); ok {
-			audit.Check(cl)
-			err = b.act(me)
-		}
-	}
-	return nil
+	return cl, err
 }
 
-func (b *bot) act(me *game.Player) (err error) {
-	now := b.cl.ServerTime()
+// Drive gives a client's controls to a bot. Call it before the client connects.
+func Drive(cl *netclient.Client) {
+	b := &bot{cl: cl}
+	netclient.Predict(cl, game.Step, b.controls)
+	netclient.OnSpawn(cl, func(crown *game.Crown) {
+		netclient.OnChange(cl, &crown.Carrier, func(_, now identity.Ref[*game.Player]) {
+			if carrier, ok := now.Get(cl); ok && cl.Owns(carrier) && rand.N(3) == 0 {
+				_ = cl.Send(game.Say{Text: cries[rand.N(len(cries))]}) // Tick reports a lost connection
+			}
+		})
+	})
+}
+
+// controls holds the keys between decisions, as a person does.
+func (b *bot) controls(me *game.Player) game.Input {
+	if now := b.cl.ServerTime(); now >= b.react && me.Alive() {
+		b.react, b.input = now+reaction, b.decide(me, now)
+	}
+	return b.input
+}
+
+func (b *bot) decide(me *game.Player, now time.Duration) game.Input {
 	if now >= b.replan {
 		b.replan = now + 2*time.Second + rand.N(3*time.Second)
 		b.roaming = rand.N(5) < 2
 		b.waypoint = game.Confine(identity.Vec3{X: spread(game.HalfWidth * 0.7), Y: spread(game.HalfHeight)})
 	}
-	goal, carrying := b.goal(me)
-	if carrying && !b.carrying && rand.N(3) == 0 {
-		err = b.cl.Send(game.Say{Text: cries[rand.N(len(cries))]})
-	}
-	b.carrying = carrying
-
 	// Weaving dodges shots, and slides the bot round a rock that it meets head on.
-	heading := bearing(me, goal) + 0.6*math.Sin(2*now.Seconds()+float64(me.NetID()))
-	if now >= b.react {
-		b.react, b.aim, b.fire = now+reaction, heading, false
-		if enemy, ok := nearest(b.cl, me, func(p *game.Player) bool { return p.Team() != me.Team() }); ok {
-			b.aim, b.fire = bearing(me, enemy)+spread(0.25), true
-		}
+	heading := bearing(me, b.goal(me)) + 0.6*math.Sin(2*now.Seconds()+float64(me.NetID()))
+	in := game.Input{X: math.Cos(heading), Y: math.Sin(heading), Aim: heading}
+	if enemy, ok := nearest(b.cl, me, func(p *game.Player) bool { return p.Team() != me.Team() }); ok {
+		in.Aim, in.Fire = bearing(me, enemy)+spread(0.25), true
 	}
-	input := game.Input{X: math.Cos(heading), Y: math.Sin(heading), Aim: b.aim, Fire: b.fire}
-	return errors.Join(err, b.cl.Command(me, input))
+	return in
 }
 
-// goal returns where to walk, and whether the bot has the crown.
-func (b *bot) goal(me *game.Player) (goal identity.Vec3, carrying bool) {
-	goal = b.waypoint
+// goal returns where to walk.
+func (b *bot) goal(me *game.Player) identity.Vec3 {
+	goal := b.waypoint
 	for crown := range netclient.Objects[*game.Crown](b.cl) {
 		switch {
 		case crown.Carrier.Get() == identity.RefTo(me):
-			return game.Home(me.Team()), true
+			return game.Home(me.Team())
 		case !b.roaming && crown.Team() != me.Team():
-			return crown.Position(), false
+			return crown.Position()
 		}
 	}
 	useful := func(p *game.Pickup) bool {
@@ -101,20 +96,27 @@ func (b *bot) goal(me *game.Player) (goal identity.Vec3, carrying bool) {
 	}
 	if pickup, ok := nearest(b.cl, me, useful); ok {
 		goal = pickup
-	} else if me.Position().Within(goal, 1) {
+	} else if me.Position().Within(goal, 2) {
 		b.replan = 0
 	}
-	return goal, false
+	return goal
 }
 
-// nearest returns where the closest wanted object in the bot's own sight is.
+// nearest returns where the closest wanted object in the bot's own sight would be drawn.
+// The server judges shots by that.
 func nearest[T identity.Object](cl *netclient.Client, me *game.Player, wanted func(T) bool) (at identity.Vec3, ok bool) {
-	best := game.Sight
+	var closest T
+	best, here := game.Sight, me.Position()
 	for o := range netclient.Objects[T](cl) {
-		there := identity.Of(o).Position()
-		if d := there.Sub(me.Position()).Len(); d < best && wanted(o) && game.Clear(me.Position(), there) {
-			best, at, ok = d, there, true
+		if !wanted(o) {
+			continue
 		}
+		if there := identity.Of(o).Position(); there.Within(here, best) && game.Clear(here, there) {
+			best, closest, ok = there.Sub(here).Len(), o, true
+		}
+	}
+	if ok {
+		at, _ = cl.Interpolated(closest)
 	}
 	return at, ok
 }

@@ -42,7 +42,7 @@ func play(name string, frames <-chan struct{}) error {
 		page.Call("burst", at.X, at.Y, int(shot.Team()), burst.Fatal)
 	})
 	netclient.OnSpawn(cl, func(p *game.Player) {
-		netclient.OnChange(cl, &p.Health, func(old, now int) { page.Call("healthChanged", int(p.NetID()), now-old) })
+		netclient.OnChange(cl, &p.Health, func(old, now int32) { page.Call("healthChanged", int(p.NetID()), now-old) })
 	})
 	if err := cl.Connect(ws.Dialer(page.Get("server").String())); err != nil {
 		return err

@@ -34,7 +34,7 @@ type sprite struct {
 	Kind, Name                    string
 	Team                          identity.Team
 	X, Y, Yaw                     float64
-	Health, Rapid, Respawn, Score int
+	Health, Rapid, Respawn, Score int32
 }
 
 func newView(cl *netclient.Client) view {

@@ -1,6 +1,10 @@
 package game
 
-import "github.com/kagami/kagami/identity"
+import (
+	"math"
+
+	"github.com/kagami/kagami/identity"
+)
 
 // The field lies in the XY plane, about the origin.
 const (
@@ -30,13 +34,21 @@ func Home(team identity.Team) identity.Vec3 {
 	return identity.Vec3{X: HalfWidth - 4.5}
 }
 
+// Passes reports whether the line between two points comes within radius of centre.
+func Passes(from, to, centre identity.Vec3, radius float64) bool {
+	line := to.Sub(from)
+	along := centre.Sub(from).Dot(line) / max(line.Dot(line), 1e-9)
+	return from.Add(line.Scale(min(max(along, 0), 1))).Within(centre, radius)
+}
+
 // Clear reports whether no rock lies on the line between two points.
 func Clear(from, to identity.Vec3) bool {
-	line := to.Sub(from)
+	midX, midY := (from.X+to.X)/2, (from.Y+to.Y)/2
+	halfX, halfY := math.Abs(to.X-midX), math.Abs(to.Y-midY)
 	for _, rock := range Rocks {
-		along := rock.centre().Sub(from).Dot(line) / max(line.Dot(line), 1e-9)
-		nearest := from.Add(line.Scale(min(max(along, 0), 1)))
-		if nearest.Within(rock.centre(), rock.Radius) {
+		// The fog asks this of many pairs, and most rocks are outside the line's bounding box.
+		near := math.Abs(rock.X-midX) <= halfX+rock.Radius && math.Abs(rock.Y-midY) <= halfY+rock.Radius
+		if near && Passes(from, to, rock.centre(), rock.Radius) {
 			return false
 		}
 	}
@@ -46,9 +58,10 @@ func Clear(from, to identity.Vec3) bool {
 // Confine returns the nearest place to p where a player fits: on the field and off the rocks.
 func Confine(p identity.Vec3) identity.Vec3 {
 	for _, rock := range Rocks {
-		away, room := p.Sub(rock.centre()), rock.Radius+PlayerRadius
-		if d := away.Len(); d > 0 && d < room {
-			p = rock.centre().Add(away.Scale(room / d))
+		dx, dy, room := p.X-rock.X, p.Y-rock.Y, rock.Radius+PlayerRadius
+		if squared := dx*dx + dy*dy; squared > 0 && squared < room*room {
+			push := room / math.Sqrt(squared)
+			p.X, p.Y = rock.X+dx*push, rock.Y+dy*push
 		}
 	}
 	const x, y = HalfWidth - PlayerRadius, HalfHeight - PlayerRadius

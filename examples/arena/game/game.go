@@ -1,4 +1,8 @@
-// Package game is what the arena's server and clients share: objects, messages and the map.
+// Package game is what the arena's server and clients share: objects, messages, the map
+// and a player's step.
+//
+// A client's credentials are its name in UTF-8. A line feed and a secret key may follow: a later
+// login with the same key takes over the player.
 package game
 
 import (
@@ -21,19 +25,30 @@ const (
 	CrownsToWin = 5
 	MaxName     = 16  // characters
 	MaxChat     = 120 // characters
+
+	ShotSpeed = 28.0
+	ShotLife  = 450 * time.Millisecond
+	ShotReach = PlayerRadius + 0.2 // how near a shot must pass to a player's centre
 )
 
 // A Player is a person or a bot. Its team sees what it sees.
 type Player struct {
 	identity.Identity
 	Name    identity.Var[string]
-	Health  identity.Var[int]
-	Rapid   identity.Var[int] `sync:"owner"` // rapid-fire shots left
-	Respawn identity.Var[int] `sync:"owner"` // seconds until it is back
+	Health  identity.Var[int32]
+	Respawn identity.Var[int32] `sync:"owner"` // seconds until it is back
+
+	// All that Step reads and writes, beside the transform.
+	Speed  identity.Var[float64] `sync:"owner,predicted"` // 0 while it is out
+	Reload identity.Var[int32]   `sync:"owner,predicted"` // ticks until it can fire
+	Rapid  identity.Var[int32]   `sync:"owner,predicted"` // rapid-fire shots left
+	Shots  identity.Var[int32]   `sync:"owner,predicted"` // how many it has fired
 
 	// Plain fields are not sent. These are the server's.
-	Input    Input
-	Reloaded time.Duration
+	Predicts bool  // its client sends an input for each tick
+	Input    Input // or else, its latest command
+	Headless bool
+	Squad    int
 	Revived  time.Duration
 }
 
@@ -43,9 +58,9 @@ func (p *Player) Alive() bool { return p.Health.Get() > 0 }
 // A Shot flies the way it faces.
 type Shot struct {
 	identity.Identity
+	Shooter identity.Var[identity.Ref[*Player]]
 
-	Shooter string
-	Expires time.Duration
+	Fired time.Duration
 }
 
 // A Pickup heals or, if it does not, gives rapid fire.
@@ -63,23 +78,32 @@ type Crown struct {
 }
 
 // A Base is where a team starts and brings the crown. It is a look-out without an owner.
+// Its score stays at CrownsToWin during the pause between rounds.
 type Base struct {
 	identity.Identity
-	Score identity.Var[int]
+	Score identity.Var[int32]
 }
 
-// Input is the command that steers a player, until the next one.
+// Input is the state of a player's controls. A client that predicts gives one to [Step] in each
+// tick. Any other sends it as a command, which holds until the next one.
 type Input struct {
 	X, Y float64 // where to walk, each from -1 to 1
 	Aim  float64 // radians, from -2π to 2π
 	Fire bool
 }
 
+// Headless is the command with which a client that draws nothing asks to be sent less: no shots,
+// no team-mates, and one squad of enemies. Its own shots get no lag compensation.
+type Headless struct{}
+
 // Burst is the RPC with which a shot ends.
 type Burst struct{ Fatal bool }
 
-// Say is a client's chat line.
+// Say is a client's chat line. As a request it gets Said, or an error that is worded for the player.
 type Say struct{ Text string }
+
+// Said is the reply to a Say that was passed on.
+type Said struct{}
 
 // A Line is chat from a player or, with no name, news from the server.
 type Line struct {
@@ -101,6 +125,8 @@ var Schema = func() *message.Schema {
 		message.Register[Burst](s, "burst"),
 		message.Register[Say](s, "say"),
 		message.Register[Line](s, "line"),
+		message.Register[Said](s, "said"),
+		message.Register[Headless](s, "headless"),
 	); err != nil {
 		panic(err)
 	}

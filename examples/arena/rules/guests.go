@@ -2,17 +2,14 @@ package rules
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/time/rate"
 
 	"github.com/kagami/kagami/examples/arena/game"
+	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -24,61 +21,85 @@ const (
 
 // A guest is a connection's session.
 type guest struct {
-	name string
+	name string // the one that it asked for
+	key  string // or empty
 	chat *rate.Limiter
 }
 
-// checkName admits anybody whose credentials will do as a name.
+// checkName admits anybody whose credentials start with a line that will do as a name.
 func checkName(_ context.Context, login netserver.Login) (any, error) {
-	name, err := clean(string(login.Credentials), game.MaxName)
+	name, key, _ := strings.Cut(string(login.Credentials), "\n")
+	name, err := clean(name, game.MaxName)
 	if err != nil {
 		return nil, netserver.Refuse(badName, "Your name "+err.Error()+".")
 	}
-	return &guest{name: name, chat: rate.NewLimiter(rate.Every(time.Second), 5)}, nil
+	return &guest{name: name, key: key, chat: rate.NewLimiter(rate.Every(time.Second), 5)}, nil
 }
 
-// steer needs no check of whose player p is: a command runs only for the owner.
-func steer(c *netserver.Conn, p *game.Player, in game.Input) error {
-	// Put this way round, the comparisons keep out NaN too.
-	if math.Abs(in.X) <= 1 && math.Abs(in.Y) <= 1 && math.Abs(in.Aim) <= 2*math.Pi {
-		p.Input = in
+func (m *Match) welcomeGuests() {
+	m.srv.OnJoin(m.join)
+	m.srv.OnInterrupt(func(c *netserver.Conn, _ error) {
+		if p, ok := c.Player().(*game.Player); ok {
+			p.Input = game.Input{Aim: p.Input.Aim} // or it would walk and fire until the client is back
+		}
+	})
+	m.srv.OnDisconnect(func(c *netserver.Conn, _ error) {
+		if p, ok := c.Player().(*game.Player); ok { // it has none if it was taken over
+			delete(m.names, nameKey(p.Name.Get()))
+			delete(m.byKey, c.Session().(*guest).key)
+		}
+	})
+}
+
+// join gives a guest the player that has its key, or else a new one. The key lets a page that was
+// reloaded during an outage, or that has switched prediction, keep its place and its name.
+func (m *Match) join(c *netserver.Conn) error {
+	g := c.Session().(*guest)
+	p, returning := m.byKey[g.key]
+	if returning {
+		g.chat = m.srv.Owner(p).Session().(*guest).chat
 	} else {
-		c.Kick(badInput, "Your input is out of range.")
+		team, size := m.smallerTeam()
+		p = &game.Player{Squad: size / squadSize}
+		p.SetTeam(team)
+		revive(p)
 	}
-	return nil
-}
+	if err := m.srv.TakeOverPlayer(c, p); err != nil {
+		return err
+	}
+	p.Predicts, p.Headless, p.Input = false, false, game.Input{Aim: p.Input.Aim}
+	p.Invalidate()
+	if g.key != "" {
+		m.byKey[g.key] = p
+	}
 
-func (m *Match) chat(c *netserver.Conn, say game.Say) error {
-	p, ok := c.Player().(*game.Player)
-	if !ok {
+	old := p.Name.Get()
+	delete(m.names, nameKey(old))
+	name := m.freeName(g.name)
+	m.names[nameKey(name)] = true
+	if p.Name.Set(name); name == g.name || name == old {
 		return nil
 	}
-	text, err := clean(say.Text, game.MaxChat)
-	switch {
-	case err != nil:
-		return m.srv.Send(c, game.Line{Text: "Not sent: your line " + err.Error() + "."})
-	case !c.Session().(*guest).chat.Allow():
-		return m.srv.Send(c, game.Line{Text: "Not sent: wait a second between lines."})
-	}
-	return m.srv.Broadcast(game.Line{Name: p.Name.Get(), Team: p.Team(), Text: text})
+	return m.srv.Send(c, game.Line{Text: fmt.Sprintf("The name %s is taken, so you are %s.", g.name, name)})
 }
 
-// clean trims what a player typed, or says why it is not fit to show to others.
-func clean(text string, limit int) (string, error) {
-	text = strings.TrimSpace(text)
-	switch {
-	case text == "":
-		return "", errors.New("is empty")
-	case !utf8.ValidString(text):
-		return "", errors.New("is not UTF-8")
-	case utf8.RuneCountInString(text) > limit:
-		return "", fmt.Errorf("is longer than %d characters", limit)
-	case strings.ContainsFunc(text, isControl):
-		return "", errors.New("has a control character")
+func (m *Match) smallerTeam() (identity.Team, int) {
+	var size [game.Red + 1]int
+	for p := range netserver.Objects[*game.Player](m.srv) {
+		size[p.Team()]++
 	}
-	return text, nil
+	if size[game.Red] < size[game.Blue] {
+		return game.Red, size[game.Red]
+	}
+	return game.Blue, size[game.Blue]
 }
 
-func isControl(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+// freeName returns wanted, with a number after it if a player has a name that reads the same.
+func (m *Match) freeName(wanted string) string {
+	name, letters := wanted, []rune(wanted)
+	for n := 2; m.names[nameKey(name)]; n++ {
+		number := fmt.Sprint(" ", n)
+		name = strings.TrimSpace(string(letters[:min(len(letters), game.MaxName-len(number))])) + number
+	}
+	return name
 }

@@ -3,7 +3,6 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -14,50 +13,61 @@ import (
 	"github.com/kagami/kagami/netserver"
 )
 
+// MaxPlayers is how many people and bots may be connected at once.
+const MaxPlayers = 1128
+
 const (
-	maxPlayers  = 128
 	walkSpeed   = 9.0
 	carrySpeed  = 5.0
-	shotSpeed   = 28.0
-	shotDamage  = 25
-	shotLife    = 450 * time.Millisecond
-	reload      = 360 * time.Millisecond
 	rapidShots  = 24
 	respawnTime = 3 * time.Second
 	pickupTime  = 6 * time.Second
 	reach       = 1.5 // from how far a player picks things up
 )
 
-var teamNames = map[identity.Team]string{game.Blue: "Blue", game.Red: "Red"}
-
-// Config returns the server's settings. Its Interest is all there is to the fog of war:
-// a team sees whatever is near one of its look-outs and not behind a rock.
+// Config returns the server's settings.
 func Config() netserver.Config {
 	return netserver.Config{
-		Interest: interest.SharedVision(interest.All(
-			interest.Distance(game.Sight),
-			interest.FuncWith(interest.Traits{Pure: true}, func(viewer, object *identity.Identity) bool {
-				return game.Clear(viewer.Position(), object.Position())
-			}),
-		)),
+		Interest:     interest.All(fog(), needed()),
 		Plane:        identity.XY,
-		TickRate:     60,
+		TickRate:     30,
+		FixedRates:   true, // the audit expects every transform in every tick, also of a bot that is behind
 		Authenticate: checkName,
-		Limits:       netserver.Limits{Connections: maxPlayers, MessageBytes: 1024},
+		ResumeWindow: 30 * time.Second,
+		Limits: netserver.Limits{
+			Connections:  MaxPlayers,
+			MessageBytes: 1024,
+			Rewind:       700 * time.Millisecond, // enough for the most lag that the page offers
+		},
 	}
 }
 
 // A Match is the game on one server.
 type Match struct {
-	srv     *netserver.Server
-	crown   *game.Crown
-	bases   map[identity.Team]*game.Base
-	pickups []*game.Pickup
+	srv       *netserver.Server
+	crown     *game.Crown
+	bases     map[identity.Team]*game.Base
+	pickups   []*game.Pickup
+	nextRound time.Duration
+
+	names  map[string]bool // the players', as nameKey gives them
+	byKey  map[string]*game.Player
+	living []body // as of this tick's steps
+}
+
+// A body is a living player. Every shot looks through all of them, which is quick in one slice.
+type body struct {
+	at     identity.Vec3
+	team   identity.Team
+	player *game.Player
 }
 
 // Start sets up the field on a server that was made with [Config].
 func Start(srv *netserver.Server) *Match {
-	m := &Match{srv: srv, crown: &game.Crown{}, bases: map[identity.Team]*game.Base{}}
+	m := &Match{
+		srv: srv, crown: &game.Crown{}, bases: map[identity.Team]*game.Base{},
+		names: map[string]bool{}, byKey: map[string]*game.Player{},
+	}
 	m.crown.SetVisibility(identity.ForceShown)
 	must(srv.Spawn(m.crown))
 	for _, team := range []identity.Team{game.Blue, game.Red} {
@@ -74,108 +84,70 @@ func Start(srv *netserver.Server) *Match {
 		must(pickup.SetPosition(at))
 		m.pickups = append(m.pickups, pickup)
 	}
-	srv.OnJoin(m.join)
+
+	must(netserver.KeepHistory[*game.Player](srv))
+	netserver.Predict(srv, func(p *game.Player, in game.Input, dt time.Duration) {
+		p.Predicts = true
+		m.step(p, in, dt)
+	})
 	netserver.HandleCommand(srv, steer)
-	netserver.Handle(srv, m.chat)
+	netserver.HandleCommand(srv, goHeadless)
+	m.welcomeGuests()
+	m.relayChat()
 	return m
 }
 
-// join puts a new player on the smaller team.
-func (m *Match) join(c *netserver.Conn) error {
-	size := map[identity.Team]int{}
-	for other := range netserver.Objects[*game.Player](m.srv) {
-		size[other.Team()]++
+// steer needs no check of whose player p is: a command runs only for the owner.
+func steer(c *netserver.Conn, p *game.Player, in game.Input) error {
+	// Put this way round, the comparisons keep out NaN too.
+	if math.Abs(in.X) <= 1 && math.Abs(in.Y) <= 1 && math.Abs(in.Aim) <= 2*math.Pi {
+		p.Input = in
+	} else {
+		c.Kick(badInput, "Your input is out of range.")
 	}
-	p := &game.Player{}
-	p.Name.Set(c.Session().(*guest).name)
-	p.SetTeam(game.Blue)
-	if size[game.Red] < size[game.Blue] {
-		p.SetTeam(game.Red)
-	}
-	revive(p)
-	return m.srv.AddPlayerForConnection(c, p)
+	return nil
 }
 
 // Update plays one tick. It only changes objects: the server works out who hears of what.
 func (m *Match) Update(dt time.Duration) {
-	for shot := range netserver.Objects[*game.Shot](m.srv) {
-		m.fly(shot, dt)
-	}
+	m.living = m.living[:0]
 	for p := range netserver.Objects[*game.Player](m.srv) {
+		if !p.Predicts { // or else the server has run its step already
+			m.step(p, p.Input, dt)
+		}
 		if p.Alive() {
-			m.walk(p, dt)
-			m.fire(p)
+			m.living = append(m.living, body{p.Position(), p.Team(), p})
 		} else if wait := p.Revived - m.srv.Time(); wait > 0 {
-			p.Respawn.Set(int(math.Ceil(wait.Seconds())))
+			p.Respawn.Set(int32(math.Ceil(wait.Seconds())))
 		} else {
 			revive(p)
 		}
 	}
+	for shot := range netserver.Objects[*game.Shot](m.srv) {
+		m.fly(shot, dt)
+	}
 	for _, pickup := range m.pickups {
 		m.offer(pickup)
 	}
-	m.moveCrown()
+	m.playRound()
+}
+
+// step adds to the shared step what only the server may do.
+func (m *Match) step(p *game.Player, in game.Input, dt time.Duration) {
+	before := p.Shots.Get()
+	if game.Step(p, in, dt); p.Shots.Get() != before {
+		m.fire(p)
+	}
 }
 
 func revive(p *game.Player) {
 	p.Health.Set(game.MaxHealth)
+	p.Speed.Set(walkSpeed)
 	p.Rapid.Set(0)
 	p.Respawn.Set(0)
 	p.SetLookout(true)
 	p.SetVisibility(identity.DefaultVisibility)
 	must(p.Teleport(game.Home(p.Team()).Add(identity.Vec3{X: rand.Float64()*4 - 2, Y: rand.Float64()*4 - 2})))
-}
-
-func (m *Match) walk(p *game.Player, dt time.Duration) {
-	speed := walkSpeed
-	if m.crown.Carrier.Get() == identity.RefTo(p) {
-		speed = carrySpeed
-	}
-	way := identity.Vec3{X: p.Input.X, Y: p.Input.Y}
-	step := way.Scale(speed * dt.Seconds() / max(way.Len(), 1))
-	must(p.SetPosition(game.Confine(p.Position().Add(step))), p.SetYaw(p.Input.Aim))
-}
-
-func (m *Match) fire(p *game.Player) {
-	now := m.srv.Time()
-	if !p.Input.Fire || now < p.Reloaded {
-		return
-	}
-	p.Reloaded = now + reload
-	if left := p.Rapid.Get(); left > 0 {
-		p.Rapid.Set(left - 1)
-		p.Reloaded = now + reload/3
-	}
-	shot := &game.Shot{Shooter: p.Name.Get(), Expires: now + shotLife}
-	shot.SetTeam(p.Team())
-	muzzle := p.Position().Add(p.Facing().Scale(game.PlayerRadius))
-	must(shot.SetPosition(muzzle), shot.SetYaw(p.Yaw()), m.srv.Spawn(shot))
-}
-
-func (m *Match) fly(shot *game.Shot, dt time.Duration) {
-	from := shot.Position()
-	to := from.Add(shot.Facing().Scale(shotSpeed * dt.Seconds()))
-	must(shot.SetPosition(to))
-	switch victim := m.playerNear(to, game.PlayerRadius+0.2, shot.Team()); {
-	case victim != nil:
-		m.hurt(victim, shot)
-		must(m.srv.RPC(shot, game.Burst{Fatal: !victim.Alive()}), m.srv.Destroy(shot))
-	case !game.Clear(from, to) || math.Abs(to.X) > game.HalfWidth || math.Abs(to.Y) > game.HalfHeight:
-		must(m.srv.RPC(shot, game.Burst{}), m.srv.Destroy(shot))
-	case m.srv.Time() >= shot.Expires:
-		must(m.srv.Destroy(shot))
-	}
-}
-
-// hurt hides a player that has no health left from all but its owner, until it is revived.
-func (m *Match) hurt(p *game.Player, shot *game.Shot) {
-	if p.Health.Set(max(p.Health.Get()-shotDamage, 0)); p.Alive() {
-		return
-	}
-	p.SetVisibility(identity.ForceHidden)
-	p.SetLookout(false)
-	p.Revived = m.srv.Time() + respawnTime
-	must(m.srv.Broadcast(game.Line{Team: shot.Team(), Text: shot.Shooter + " took out " + p.Name.Get()}))
 }
 
 // offer gives a pick-up to a player who stands on it, and spawns the same struct again later.
@@ -184,7 +156,7 @@ func (m *Match) offer(pickup *game.Pickup) {
 		if m.srv.Time() >= pickup.Returns {
 			must(m.srv.Spawn(pickup))
 		}
-	} else if p := m.playerNear(pickup.Position(), reach, identity.NoTeam); p != nil {
+	} else if p := m.playerAt(pickup.Position()); p != nil {
 		if pickup.Heals.Get() {
 			p.Health.Set(game.MaxHealth)
 		} else {
@@ -195,47 +167,11 @@ func (m *Match) offer(pickup *game.Pickup) {
 	}
 }
 
-func (m *Match) moveCrown() {
-	carrier, ok := m.crown.Carrier.Get().Get(m.srv)
-	switch {
-	case !ok || !carrier.Alive():
-		m.handCrown(m.playerNear(m.crown.Position(), reach, identity.NoTeam))
-	case carrier.Position().Within(game.Home(carrier.Team()), game.BaseRadius):
-		m.score(carrier)
-		m.handCrown(nil)
-		must(m.crown.Teleport(identity.Vec3{}))
-	default:
-		must(m.crown.SetPosition(carrier.Position()))
-	}
-}
-
-// handCrown gives the crown to p, or leaves it lying if p is nil.
-func (m *Match) handCrown(p *game.Player) {
-	if p == nil {
-		m.crown.Carrier.Set(0)
-		m.crown.SetTeam(identity.NoTeam)
-		return
-	}
-	m.crown.Carrier.Set(identity.RefTo(p))
-	m.crown.SetTeam(p.Team())
-}
-
-func (m *Match) score(p *game.Player) {
-	score, news := &m.bases[p.Team()].Score, p.Name.Get()+" brought the crown home"
-	if score.Set(score.Get() + 1); score.Get() == game.CrownsToWin {
-		news = fmt.Sprintf("%s wins the round!", teamNames[p.Team()])
-		for _, base := range m.bases {
-			base.Score.Set(0)
-		}
-	}
-	must(m.srv.Broadcast(game.Line{Team: p.Team(), Text: news, Headline: true}))
-}
-
-// playerNear returns a living player within radius who is not on the team except, or nil.
-func (m *Match) playerNear(at identity.Vec3, radius float64, except identity.Team) *game.Player {
-	for o := range m.srv.Within("", at, radius) {
-		if p, ok := o.(*game.Player); ok && p.Alive() && p.Team() != except {
-			return p
+// playerAt returns a living player who can reach a place, or nil.
+func (m *Match) playerAt(at identity.Vec3) *game.Player {
+	for _, b := range m.living {
+		if b.at.Within(at, reach) && b.player.Alive() {
+			return b.player
 		}
 	}
 	return nil

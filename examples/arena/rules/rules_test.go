@@ -3,9 +3,7 @@ package rules_test
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
-	"testing/synctest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,10 +43,12 @@ func named(name string) servertest.Options {
 }
 
 func (m *match) join(name string) *player {
-	client, err := m.JoinWith(named(name))
-	require.NoError(m.t, err)
-	p := &player{Client: client, body: client.Conn.Player().(*game.Player)}
-	netclient.Handle(client.Client, func(line game.Line) { p.heard = append(p.heard, line) })
+	p := &player{}
+	p.Client = m.Join(func(cl *netclient.Client) {
+		require.NoError(m.t, cl.SetLogin("", []byte(name)))
+		netclient.Handle(cl, func(line game.Line) { p.heard = append(p.heard, line) })
+	})
+	p.body = p.Conn.Player().(*game.Player)
 	return p
 }
 
@@ -90,31 +90,36 @@ func TestShotPlayerIsHiddenUntilItReturnsAtHome(t *testing.T) {
 	m.steer(m.red, game.Input{}, 1)
 	require.False(t, m.blue.body.Alive())
 	assert.False(t, m.red.Sees(m.blue.body) || mate.Sees(m.blue.body))
-	assert.Equal(t, 3, servertest.Copy(m.blue.Client, m.blue.body).Respawn.Get())
+	assert.EqualValues(t, 3, servertest.Copy(m.blue.Client, m.blue.body).Respawn.Get())
 	assert.Equal(t, []game.Line{{Team: game.Red, Text: "red took out blue"}}, mate.heard)
 
 	m.Step(3 * second)
-	assert.Equal(t, game.MaxHealth, servertest.Copy(mate.Client, m.blue.body).Health.Get())
+	assert.EqualValues(t, game.MaxHealth, servertest.Copy(mate.Client, m.blue.body).Health.Get())
 	assert.True(t, m.blue.body.Position().Within(game.Home(game.Blue), game.BaseRadius))
 }
 
 func TestCrownShowsThroughTheFogAndScoresAtHome(t *testing.T) {
 	m := newMatch(t)
 	crown := all[*game.Crown](m)[0]
-	for _, want := range []int{1, 2, 3, 4, 0} {
+	blueScore := func() int32 { return servertest.Copy(m.red.Client, all[*game.Base](m)[0]).Score.Get() }
+	for _, want := range []int32{1, 2, 3, 4, 5} {
 		m.place(m.blue, 0, 0)
 		m.place(m.blue, -10, 0)
 		assert.False(t, m.red.Sees(m.blue.body))
 		assert.InDelta(t, -10, servertest.Copy(m.red.Client, crown).Position().X, 0.01)
 		m.place(m.blue, game.Home(game.Blue).X, 0)
 		assert.Zero(t, crown.Position())
-		for _, base := range all[*game.Base](m) {
-			if base.Team() == game.Blue {
-				assert.Equal(t, want, servertest.Copy(m.red.Client, base).Score.Get())
-			}
-		}
+		assert.Equal(t, want, blueScore())
 	}
 	assert.Equal(t, "Blue wins the round!", m.red.heard[4].Text)
+
+	m.place(m.blue, 0, 0)
+	m.Step(4 * second)
+	assert.EqualValues(t, game.CrownsToWin, blueScore(), "the winning point stays up")
+	assert.Empty(t, all[*game.Crown](m))
+	m.Step(second + 1)
+	assert.Zero(t, blueScore())
+	assert.Equal(t, identity.RefTo(m.blue.body), crown.Carrier.Get())
 }
 
 func TestCarrierWhoLeavesDropsTheCrown(t *testing.T) {
@@ -135,7 +140,7 @@ func TestPickupsWorkOnceAndComeBack(t *testing.T) {
 	for _, pickup := range pickups {
 		m.place(m.blue, pickup.Position().X, pickup.Position().Y)
 	}
-	assert.Equal(t, game.MaxHealth, m.blue.body.Health.Get())
+	assert.EqualValues(t, game.MaxHealth, m.blue.body.Health.Get())
 	assert.Positive(t, m.blue.body.Rapid.Get())
 	assert.Empty(t, all[*game.Pickup](m))
 	m.place(m.blue, -20, 0)
@@ -167,32 +172,33 @@ func TestInputOutOfRangeIsKicked(t *testing.T) {
 	}
 }
 
-func TestBadNamesAreRefusedWithTheReason(t *testing.T) {
+func TestCarryingSlowsUntilTheCrownIsHome(t *testing.T) {
 	m := newMatch(t)
-	for name, want := range map[string]string{
-		" ": "is empty", "a\xff": "not UTF-8", strings.Repeat("a", 17): "longer than 16",
-		"a\x1b[2J": "control character", "a\u202eb": "control character",
-	} {
-		_, err := m.JoinWith(named(name))
-		assert.ErrorContains(t, err, want)
-	}
-	longest := strings.Repeat("鏡", game.MaxName)
-	assert.Equal(t, longest, m.join(" "+longest).body.Name.Get())
+	m.place(m.blue, 0, 0)
+	m.steer(m.blue, game.Input{X: -1}, second)
+	assert.InDelta(t, -5, m.blue.body.Position().X, 0.01)
+	m.place(m.blue, game.Home(game.Blue).X, 0)
+	m.steer(m.blue, game.Input{Y: 1}, second)
+	assert.InDelta(t, 9, m.blue.body.Position().Y, 0.01)
 }
 
-func TestChatIsCheckedAndRationed(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) { // stops the rate limiter's clock
-		m := newMatch(t)
-		m.say(m.blue, strings.Repeat("a", game.MaxChat+1))
-		m.say(m.blue, "two\nlines")
-		longest := strings.Repeat("👑", game.MaxChat)
-		for range 6 {
-			m.say(m.blue, longest)
-		}
-		assert.Equal(t, slices.Repeat([]game.Line{{Name: "blue", Team: game.Blue, Text: longest}}, 5), m.red.heard)
-		require.Len(t, m.blue.heard, 8)
-		assert.Contains(t, m.blue.heard[0].Text, "longer than 120")
-		assert.Contains(t, m.blue.heard[1].Text, "control character")
-		assert.Contains(t, m.blue.heard[7].Text, "wait a second")
-	})
+func TestHeadlessClientIsSentOneEnemySquadAndNoShots(t *testing.T) {
+	m := newMatch(t)
+	var last *player
+	for range 64 {
+		last = m.join("extra")
+	}
+	mate := m.join("mate")
+	m.place(m.red, -23, 0)
+	m.place(last, -25, 2)
+	m.steer(m.red, game.Input{Fire: true}, 1)
+	shot := all[*game.Shot](m)[0]
+	seen := func() []bool {
+		return []bool{m.blue.Sees(m.red.body), m.blue.Sees(last.body), m.blue.Sees(mate.body), m.blue.Sees(shot)}
+	}
+	assert.Equal(t, []bool{true, true, true, true}, seen())
+	require.NoError(t, m.blue.Command(m.blue.LocalPlayer(), game.Headless{}))
+	m.Step(1)
+	require.True(t, shot.IsSpawned())
+	assert.Equal(t, []bool{true, false, false, false}, seen())
 }

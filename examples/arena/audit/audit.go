@@ -1,9 +1,12 @@
-package bot
+// Package audit compares the bots' copies of the world with the server's. A game needs none of
+// this: it is here to show that replication and prediction work.
+package audit
 
 import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/kagami/kagami/examples/arena/game"
@@ -19,9 +22,12 @@ const (
 	yawError      = math.Pi / 360
 )
 
-// An Audit compares clients' copies with what the server had in the same tick. A game needs
-// none; it is here to show that replication works. Its zero value is ready, for any goroutine.
+// An Audit compares clients' copies with what the server had in the same tick. Its zero value is
+// ready, for any goroutine.
 type Audit struct {
+	// Skip is how many ticks to leave out after each one that is compared. Set it before any other use.
+	Skip uint64
+
 	mu     sync.Mutex
 	ticks  [ticksKept]record
 	report Report
@@ -42,7 +48,15 @@ type record struct {
 // A truth is one of the server's objects, and which teams ought to see it.
 type truth struct {
 	state
-	seenBy [game.Red + 1]bool
+	seenBy   [game.Red + 1]bool
+	headless bool
+	squad    int
+}
+
+// shownTo reports whether the owner of another object, the player viewer, ought to have t.
+func (t *truth) shownTo(viewer *truth) bool {
+	spared := viewer.headless && (t.Kind == "shot" || t.Kind == "player" && (t.Team == viewer.Team || t.squad != viewer.squad))
+	return t.seenBy[viewer.Team] && !spared
 }
 
 type state struct {
@@ -53,20 +67,27 @@ type state struct {
 
 // fields holds the synced fields of every type, which a copy must match exactly.
 type fields struct {
-	Kind, Name                    string
-	Team                          identity.Team
-	Health, Rapid, Respawn, Score int
-	Heals                         bool
-	Carrier                       identity.Ref[*game.Player]
+	Kind, Name             string
+	Team                   identity.Team
+	Health, Respawn, Score int32
+	Heals                  bool
+	Carrier, Shooter       identity.Ref[*game.Player]
+	predicted
+}
+
+type predicted struct {
+	Speed                float64
+	Reload, Rapid, Shots int32
 }
 
 func stateOf(o identity.Object) state {
 	var f fields
 	switch o := o.(type) {
 	case *game.Player:
-		f = fields{Kind: "player", Name: o.Name.Get(), Health: o.Health.Get(), Rapid: o.Rapid.Get(), Respawn: o.Respawn.Get()}
+		f = fields{Kind: "player", Name: o.Name.Get(), Health: o.Health.Get(), Respawn: o.Respawn.Get()}
+		f.predicted = predicted{o.Speed.Get(), o.Reload.Get(), o.Rapid.Get(), o.Shots.Get()}
 	case *game.Shot:
-		f = fields{Kind: "shot"}
+		f = fields{Kind: "shot", Shooter: o.Shooter.Get()}
 	case *game.Pickup:
 		f = fields{Kind: "pickup", Heals: o.Heals.Get()}
 	case *game.Crown:
@@ -82,23 +103,30 @@ func stateOf(o identity.Object) state {
 // Record notes the server's world. Call it last in each tick's update. It works out the fog
 // by brute force, without asking the server who sees what.
 func (a *Audit) Record(srv *netserver.Server) {
-	var lookouts []*identity.Identity
+	if srv.TickNumber()%(a.Skip+1) != 0 {
+		return
+	}
+	var lookouts [game.Red + 1][]identity.Vec3
 	for o := range netserver.Objects[identity.Object](srv) {
 		if id := identity.Of(o); id.IsLookout() {
-			lookouts = append(lookouts, id)
+			lookouts[id.Team()] = append(lookouts[id.Team()], id.Position())
 		}
 	}
 	objects := map[identity.NetID]truth{}
 	for o := range netserver.Objects[identity.Object](srv) {
 		id, t := identity.Of(o), truth{state: stateOf(o)}
+		if p, ok := o.(*game.Player); ok {
+			t.headless, t.squad = p.Headless, p.Squad
+		}
 		switch id.Visibility() {
 		case identity.ForceShown:
 			t.seenBy[game.Blue], t.seenBy[game.Red] = true, true
 		case identity.DefaultVisibility:
 			t.seenBy[t.Team] = true
-			for _, eye := range lookouts {
-				seen := &t.seenBy[eye.Team()]
-				*seen = *seen || t.position.Within(eye.Position(), game.Sight) && game.Clear(eye.Position(), t.position)
+			for team, places := range lookouts {
+				t.seenBy[team] = t.seenBy[team] || slices.ContainsFunc(places, func(from identity.Vec3) bool {
+					return t.position.Within(from, game.Sight) && game.Clear(from, t.position)
+				})
 			}
 		}
 		objects[id.NetID()] = t
@@ -108,25 +136,41 @@ func (a *Audit) Record(srv *netserver.Server) {
 	a.ticks[srv.TickNumber()%ticksKept] = record{srv.TickNumber(), objects}
 }
 
-// Check compares the copy of a client that has a player with the record of its latest tick,
-// unless the client has fallen so far behind that the record is gone.
+// Watch makes each of a client's mispredictions count as a wrong copy. Both sides run the same
+// step on the same machine, so there should be none.
+func (a *Audit) Watch(cl *netclient.Client) {
+	netclient.OnCorrection(cl, func(p *game.Player, c netclient.Correction) {
+		if c.Cause == netclient.Mispredicted {
+			a.note(1, fmt.Errorf("%q, at tick %d, mispredicted itself by %g", p.Name.Get(), cl.TickNumber(), c.Distance))
+		}
+	})
+}
+
+// Check compares the copy of a client that predicts its player with the record of its latest tick,
+// unless that tick was left out, or the client has fallen so far behind that the record is gone.
 func (a *Audit) Check(cl *netclient.Client) {
 	a.mu.Lock()
 	then := a.ticks[cl.TickNumber()%ticksKept]
 	a.mu.Unlock()
-	if then.tick != cl.TickNumber() {
+	me, playing := cl.LocalPlayer().(*game.Player)
+	if !playing || then.tick != cl.TickNumber() {
 		return
 	}
-	me := cl.LocalPlayer().(*game.Player)
 	compared, err := compare(cl, me, then.objects)
+	if err != nil {
+		err = fmt.Errorf("%q, at tick %d, %w", me.Name.Get(), then.tick, err)
+	}
+	a.note(compared, err)
+}
 
+func (a *Audit) note(objects int, wrong error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.report.Copies++
-	a.report.Objects += compared
-	if err != nil {
+	a.report.Objects += objects
+	if wrong != nil {
 		a.report.Wrong++
-		a.report.First = cmp.Or(a.report.First, fmt.Errorf("%q, at tick %d, %w", me.Name.Get(), then.tick, err))
+		a.report.First = cmp.Or(a.report.First, wrong)
 	}
 }
 
@@ -138,14 +182,17 @@ func (a *Audit) Report() Report {
 }
 
 func compare(cl *netclient.Client, me *game.Player, objects map[identity.NetID]truth) (compared int, err error) {
+	viewer := objects[me.NetID()]
 	for o := range netclient.Objects[identity.Object](cl) {
 		id, got := identity.Of(o).NetID(), stateOf(o)
 		want := objects[id]
-		if id != me.NetID() {
-			if !want.seenBy[me.Team()] {
-				return compared, fmt.Errorf("has %s %d, which it should not see", got.Kind, id)
-			}
-			want.Rapid, want.Respawn = 0, 0 // the owner's alone
+		switch {
+		case id == me.NetID(): // what it predicts is ahead of the server, and is for Watch to check
+			want.position, want.yaw, want.predicted = got.position, got.yaw, got.predicted
+		case !want.shownTo(&viewer):
+			return compared, fmt.Errorf("has %s %d, which it should not see", got.Kind, id)
+		default:
+			want.Respawn, want.predicted = 0, predicted{} // the owner's alone
 		}
 		off := got.position.Sub(want.position)
 		switch compared++; {
@@ -158,7 +205,7 @@ func compare(cl *netclient.Client, me *game.Player, objects map[identity.NetID]t
 		}
 	}
 	for id, want := range objects {
-		if _, has := cl.Spawned(id); !has && want.seenBy[me.Team()] {
+		if _, has := cl.Spawned(id); !has && want.shownTo(&viewer) {
 			return compared, fmt.Errorf("lacks %s %d", want.Kind, id)
 		}
 	}
