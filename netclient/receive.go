@@ -44,6 +44,8 @@ func (s *session) handle(payload []byte, arrived time.Time) error {
 		return s.handleResumed(payload)
 	case !s.admitted && len(payload) > 0 && payload[0] == wire.OutChallenge:
 		return s.handleChallenge(payload[1:])
+	case !s.admitted && len(payload) > 0 && payload[0] == wire.OutRedirect:
+		return s.handleRedirect(payload[1:])
 	case !s.admitted:
 		return s.handleWelcome(payload)
 	case s.transfer.holds() && len(payload) > 0 && payload[0] == wire.OutCatchUp:

@@ -26,6 +26,7 @@ type session struct {
 	heard        time.Time  // when the latest packet arrived
 	login        wire.Hello // once admitted, the one that resumes
 	challenges   int        // on this link
+	redirects    int
 	resumeWindow time.Duration
 	interruption *interruption // nil while it has a link
 	outbox       outbox

@@ -19,6 +19,7 @@ import (
 // server's word, so check it. A client on an encrypted link takes only dialers that encrypt.
 //
 // A transfer that names only a route needs no handler: it uses the dialers that the client has.
+// The handler also serves a login to a cluster, which fails if the client may not follow.
 func (c *Client) HandleTransfer(handler func(address string) ([]transport.Dialer, error)) {
 	c.dialersFor = handler
 }

@@ -38,7 +38,16 @@ type verdict struct {
 type counter struct {
 	mu    sync.Mutex
 	count int
+	aside int           // those of count that wait for a redirect's address, and hold nobody up
 	idle  chan struct{} // closed when count falls to 0
+}
+
+// setAside returns how many logins count against the limit.
+func (c *counter) setAside(n int) (busy int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.aside += n
+	return c.count - c.aside
 }
 
 func (c *counter) add(n int) (count int, idle <-chan struct{}) {
@@ -81,10 +90,10 @@ func (q *Queue) stepLogin(c *Client, now time.Time) (passed bool, err error) {
 			l.sendChallenge(c.Link)
 		}
 	}
-	switch running, _ := q.running.add(0); {
+	switch {
 	case !now.Before(c.deadline):
 		return false, errLoginTimeout
-	case running >= q.config.Logins:
+	case q.running.setAside(0) >= q.config.Logins:
 	case l == nil:
 		q.startLogin(c, c.deadline.Sub(now))
 	case l.answer != nil:
