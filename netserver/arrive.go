@@ -37,7 +37,7 @@ func (s *Server) checkPlayer(r *reservation, body []byte) (_ *checkedPlayer, err
 	if err != nil {
 		return nil, err
 	}
-	if p.batch, err = s.saves.Prepare(snapshot, save.Options{}); err != nil {
+	if p.batch, err = s.saves.Prepare(snapshot, s.saves.Arrivals); err != nil {
 		return nil, err
 	}
 	s.saves.TakeIDs(p.batch) // the game may spawn before the commit, which must not fail

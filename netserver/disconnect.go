@@ -72,6 +72,9 @@ func (c *Conn) tearDown() {
 		c.run(func() { callback(c, c.reason) })
 	}
 	c.run(func() { s.sightings.leaveAll(c) })
+	if leaving := s.probe.Hooks.Leaving; leaving != nil {
+		leaving(c.id)
+	}
 	for len(c.viewpoints) > 0 {
 		c.dropViewpoint(c.viewpoints[len(c.viewpoints)-1])
 	}

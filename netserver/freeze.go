@@ -122,7 +122,7 @@ func (f *frozenPlayer) capture(c *Conn, handles []int32) (body []byte, err error
 		}
 	}
 	f.Objects = snapshot.Bytes()
-	if body, f.Objects, f.Session = f.Append(nil), nil, nil; len(body) > transfer.MaxBytes/2 {
+	if body, f.Session = f.Append(nil), nil; len(body) > transfer.MaxBytes/2 {
 		return nil, fmt.Errorf("it takes %d bytes, past %d", len(body), transfer.MaxBytes/2)
 	}
 	return body, nil

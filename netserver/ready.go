@@ -91,6 +91,9 @@ func (c *Conn) dispatchJoin() {
 		return
 	}
 	c.joined = true
+	if joining := c.server.probe.Hooks.Joining; joining != nil && joining(c.id) {
+		return
+	}
 	logger := c.server.config.Logger
 	panics.Each(logger, c.server.callbacks.onJoin, func(callback func(*Conn) error) {
 		if c.reason != nil {

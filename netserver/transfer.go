@@ -120,7 +120,7 @@ func (s *Server) prepareTransferFrames() {
 	s.transfers.arrived = nil
 	s.eachTransfer(func(t *outgoing) {
 		// A catch-up frame acknowledges no inputs, so it cannot be the last.
-		if t.check(); t.stage == following && t.failure == nil && !t.conn.peer.Absent() {
+		if t.check(); t.stage == following && t.failure == nil && !t.conn.peer.Absent() && !s.probe.Hooks.HoldFreezes {
 			t.stage = suspended
 			t.conn.peer.Suspend()
 		}

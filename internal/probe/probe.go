@@ -29,6 +29,8 @@ type Parts struct {
 	StartGhosts func(ghost.Config) *ghost.Border
 	// NoArrivals, if set, is why the server refuses every transfer to it.
 	NoArrivals error
+	Host       ZoneHost
+	Hooks      ZoneHooks
 }
 
 // Of returns the Parts of a *netserver.Server, which this package cannot name.

@@ -63,6 +63,8 @@ type Config struct {
 // A World captures and loads the objects of one server, on that server's goroutine.
 type World struct {
 	Config
+	// Arrivals is how the players that transfers bring are loaded.
+	Arrivals Options
 	// run tells this server from every other, an earlier one with the same range included.
 	run uint64
 }

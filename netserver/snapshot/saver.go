@@ -27,6 +27,8 @@ type Config struct {
 	// Types gives the present name of each type that has been renamed, by its saved name.
 	// The name "" leaves out the objects of that type.
 	Types map[string]string
+	// Transfers also applies Migrate and Types to the players that transfers bring to the server.
+	Transfers bool
 }
 
 // A Saver captures the objects of one server, and loads objects into it. It belongs to the
@@ -45,6 +47,9 @@ func New(server *netserver.Server, config Config) *Saver {
 	}
 	if config.Migrate != nil {
 		s.options.Migrate = func(o identity.Object, old *save.Old) error { return config.Migrate(o, Old{old}) }
+	}
+	if config.Transfers {
+		s.world.Arrivals = s.options
 	}
 	if config.TrackChanges {
 		s.tracker = s.world.NewTracker(s.selection)
