@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kagami/kagami/internal/registry"
+	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/netserver/cluster/internal/bus"
+	"github.com/kagami/kagami/netserver/cluster/internal/store"
+	"github.com/kagami/kagami/transport"
+)
+
+// openTime is how long a node that starts waits for JetStream.
+const openTime = 30 * time.Second
+
+var errNotJoined = errors.New("kagami: cluster: the node is not in the cluster now: it is not running, or NATS is away")
+
+// A Node is one process's part in a cluster. It takes logins, and runs the zones that fall to it.
+// Any goroutine may call its methods.
+type Node struct {
+	config  Config
+	schema  *message.Schema
+	catalog *registry.Catalog
+	layout  layout
+	logger  *slog.Logger
+	gateway *netserver.Server
+
+	term     atomic.Pointer[term] // nil while it has no lease
+	draining atomic.Bool
+	stats    statistics
+	letters  playerLetters
+
+	mu             sync.Mutex
+	started, ended bool
+	listeners      []transport.Listener
+	routers        sync.WaitGroup
+}
+
+// New checks the settings, and freezes the schema. It does not use NATS yet.
+func New(schema *message.Schema, config Config) (*Node, error) {
+	if err := config.settle(); err != nil {
+		return nil, err
+	}
+	n := &Node{config: config, schema: schema, logger: config.Server.Logger}
+	var err error
+	if n.layout, err = newLayout(config.Zones); err != nil {
+		return nil, err
+	}
+	if n.catalog, err = (*registry.Registry)(schema).Freeze(); err != nil {
+		return nil, err
+	}
+	if n.gateway, err = n.newGateway(); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// Accept takes the connections of a listener from now on, and closes it when [Node.Run] ends.
+// It returns at once.
+func (n *Node) Accept(listener transport.Listener) {
+	n.mu.Lock()
+	ended := n.ended
+	if !ended {
+		n.listeners = append(n.listeners, listener)
+		n.routers.Go(func() {
+			if err := netserver.Route(listener, n.config.Server.Limits, n.route); err != nil {
+				n.logger.Error("kagami: a listener failed", "addr", listener.Addr(), "err", err)
+			}
+		})
+	}
+	n.mu.Unlock()
+	if ended {
+		_ = listener.Close() // it has no connections of ours
+	}
+}
+
+func (n *Node) route(route string) *netserver.Server {
+	name, ok := strings.CutPrefix(route, routePrefix)
+	if !ok {
+		return n.gateway
+	}
+	if z := n.term.Load().zone(name); z != nil {
+		return z.Server
+	}
+	return nil
+}
+
+// Run takes part in the cluster until ctx ends. It then logs its players out, saves its zones, frees
+// them for other nodes, and returns nil. Call [Node.Drain] first to keep the players connected.
+//
+// A node that loses its lease drops its zones and their clients, and joins again as a spare.
+// Run returns an error if NATS has no JetStream or its connection is closed, if a zone cannot be
+// set up or restored, or if the last save fails. A panic in a zone's update ends the process.
+func (n *Node) Run(ctx context.Context) error {
+	n.mu.Lock()
+	again := n.started
+	n.started = true
+	n.mu.Unlock()
+	if again {
+		return errors.New("kagami: cluster: Run was called before: make another Node")
+	}
+	// The last saves come after the end of ctx.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	var gateway sync.WaitGroup
+	gateway.Go(func() { _ = n.gateway.Run(life, nil) }) // nothing else closes it
+	defer func() {
+		end()
+		gateway.Wait()
+		n.closeListeners()
+	}()
+
+	s, err := n.openStore(ctx)
+	var b *bus.Bus
+	if err == nil {
+		b, err = bus.New(life, n.config.NATS, n.config.Name, n.logger)
+	} else if ctx.Err() != nil {
+		return nil
+	}
+	for err == nil && ctx.Err() == nil {
+		err = n.newTerm(life, s, b).run(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("kagami: cluster: %w", err)
+	}
+	return nil
+}
+
+func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, openTime, fmt.Errorf("NATS has offered no JetStream for %v", openTime))
+	defer cancel()
+	c := &n.config
+	s, err := store.Open(ctx, c.NATS, store.Config{Name: c.Name, Replicas: c.Replicas, Lease: c.Lease, Logger: n.logger})
+	if err != nil {
+		return nil, err
+	}
+	stored, err := s.Zones(ctx)
+	for _, name := range stored {
+		if n.layout.index(name) < 0 {
+			return nil, fmt.Errorf("storage has the zone %q, which Config.Zones lacks: list it, or use another Config.Name for a new world", name)
+		}
+	}
+	return s, err
+}
+
+func (n *Node) closeListeners() {
+	n.mu.Lock()
+	n.ended = true
+	n.mu.Unlock()
+	for _, listener := range n.listeners {
+		n.routers.Go(func() { _ = listener.Close() }) // the caller may have closed it
+	}
+	n.routers.Wait()
+}
