@@ -135,8 +135,7 @@ func (s *session) fadeFrom(seen picture) {
 	generations := func(a, b *replica) int { return depth(a, (*replica).drawnParent) - depth(b, (*replica).drawnParent) }
 	s.enterDueSpaces()
 	for _, r := range slices.SortedFunc(maps.Keys(seen.transforms), generations) {
-		// What the client drives is not delayed, so only a parent can make it jump.
-		if !r.gone && s.reason == nil && (!r.drawnAtOnce() || r.family != nil) {
+		if !r.gone && s.reason == nil {
 			before, after := seen.transforms[r], s.drawn(r)
 			r.fade = &fade{
 				offset: before.Position.Sub(after.Position), turn: before.Rotation.Mul(after.Rotation.Inverse()),

@@ -102,7 +102,9 @@ func TestRidersStayOnAParentAtAnyRates(t *testing.T) {
 				worst, onBoard := 0.0, new(path)
 				p.drawn = func() {
 					at, turned := p.Interpolated(p.copyOf(a.ferry))
-					local := func(o identity.Object) vec { return vec(state.Quat(turned).Inverse().Rotate(state.Vec3(p.at(o).Sub(at)))) }
+					local := func(o identity.Object) vec {
+						return vec(state.Quat(turned).Inverse().Rotate(state.Vec3(p.at(o).Sub(at))))
+					}
 					worst = max(worst, local(p.copyOf(crate)).Sub(seat).Len())
 					onBoard.add(local(p.hero))
 				}

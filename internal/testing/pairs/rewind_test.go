@@ -6,8 +6,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/transport"
 )
 
 // A tally counts the shots by what their server made of them.
@@ -42,7 +45,7 @@ func (w *world) shoot() *tally {
 		for b := range netclient.Objects[*bird](p.Client) {
 			birds = append(birds, b)
 		}
-		if turn++; len(birds) > 0 {
+		if turn++; len(birds) > 0 && w.now.After(w.fadesUntil) {
 			b := birds[turn%len(birds)]
 			require.NoError(w.t, p.Send(shot{b.NetID(), p.at(b)}))
 		}
@@ -87,4 +90,23 @@ func TestShotsHitAfterAResume(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestPredictionOnAServerWhoseHistoryHasNoType(t *testing.T) {
+	type flier interface {
+		identity.Object
+		Fly()
+	}
+	w := fixture.NewWorld(t, newSchema(t), netserver.Config{})
+	require.NoError(t, netserver.KeepHistory[flier](w.Server))
+	netserver.Predict(w.Server, stepHero)
+	player := new(hero)
+	w.Server.OnJoin(func(c *netserver.Conn) error { return w.Server.AddPlayerForConnection(c, player) })
+	cl := fixture.Connect(t, newSchema(t), netclient.Config{}, fixture.DialFunc(func() transport.Conn { return fixture.Pipe(w.Server) }))
+	netclient.Predict(cl, stepHero, func(*hero) stick { return stick{1} })
+	for range rate {
+		w.Step(1)
+		require.NoError(t, cl.Tick())
+	}
+	assert.Positive(t, player.Steps.Get(), "the welcome asks for no stamps, so the server expects none")
 }

@@ -43,8 +43,9 @@ type world struct {
 	player *client
 	each   []func() // run in every step, before the servers
 
-	outage           int  // the ticks for which the player's links stay cut
-	quiet            bool // the numbered calls have stopped
+	fadesUntil       time.Time // the player draws others off their paths, after a thaw
+	outage           int       // the ticks for which the player's links stay cut
+	quiet            bool      // the numbered calls have stopped
 	sent, told       int
 	earned           []int
 	transfers, moved int // started, and confirmed
@@ -57,6 +58,7 @@ type zone struct {
 	name     string
 	conn     *netserver.Conn // the player's, while it is here
 	released *client
+	updated  func() // at the end of each update
 	onShot   func(c *netserver.Conn, m shot)
 }
 
@@ -142,6 +144,9 @@ func (z *zone) sendTo(target *zone) {
 func (z *zone) update(dt time.Duration) {
 	if z.move(dt); z.conn != nil && !z.quiet && z.Send(z.conn, news{z.told + 1}) == nil {
 		z.told++
+	}
+	if z.updated != nil {
+		z.updated()
 	}
 }
 
