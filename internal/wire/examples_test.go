@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/handshake"
+	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netclient"
@@ -26,6 +28,7 @@ var examples = map[string]func(*stage){
 	"Prediction and stamps":      playPrediction,
 	"Rates and spawns that wait": playRates,
 	"Parents and leads":          playParents,
+	"A redirect":                 playRedirect,
 	"A transfer":                 playTransfer,
 }
 
@@ -59,7 +62,7 @@ func TestEveryKindAndSectionHasAnExample(t *testing.T) {
 		shown[fmt.Sprint("server's kind ", part[0])] = true
 	}
 	all := map[string]bool{}
-	for what, last := range map[string]int{"client's kind ": wire.InSwitched, "server's kind ": wire.OutRelayed, "section ": wire.SectionCount - 1} {
+	for what, last := range map[string]int{"client's kind ": wire.InSwitched, "server's kind ": wire.OutRedirect, "section ": wire.SectionCount - 1} {
 		for n := range last {
 			all[fmt.Sprint(what, n+1)] = true
 		}
@@ -96,6 +99,17 @@ func playResume(s *stage) {
 	player := identity.Of(s.conn.Player())
 	fixture.Must(s.t, server.Tick(nil), player.SetPosition(identity.Vec3{X: 1}), server.Send(s.conn, hit{2}), server.Tick(nil))
 	s.step(3, s.client.Tick(), s.client.Send(hit{3}))
+}
+
+func playRedirect(s *stage) {
+	gateway, zone := s.addServer(netserver.Config{}), s.addServer(netserver.Config{})
+	probe.Of(gateway).Handshakes.RedirectAll(func(context.Context, *handshake.Client, any) (wire.Redirect, error) {
+		return wire.Redirect{Address: "a", Route: "b", Credentials: []byte("c")}, nil
+	})
+	s.client.HandleTransfer(func(string) ([]transport.Dialer, error) {
+		return []transport.Dialer{s.dialer(zone, "target", "to target")}, nil
+	})
+	s.step(2, s.client.Connect(s.dialer(gateway, "source", "to source")))
 }
 
 func playPrediction(s *stage) {

@@ -34,6 +34,7 @@ const (
 	OutResumed      = 8  // the answer to a hello with a ticket
 	OutCatchUp      = 9  // a frame that names its tick, and may spawn objects that the client holds
 	OutRelayed      = 10 // one of the last frames of a transfer's source, as the target passes it on
+	OutRedirect     = 11 // in place of the welcome: the client is to log in elsewhere
 )
 
 // The sections that may follow a frame's shared records, in this order.

@@ -1,8 +1,5 @@
 package wire
 
-// OutRedirect takes the place of the welcome, and sends the client to log in elsewhere.
-const OutRedirect = 11
-
 // MaxRedirects bounds the redirects of one attempt to connect.
 const MaxRedirects = 8
 

@@ -102,3 +102,23 @@ func TestAPlayerLeavesAPlatformThatStaysBehind(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOwnerThatIsBeingCorrectedDoesNotJumpAtATransfer(t *testing.T) {
+	eachClient(t, setup{link: steady}, func(t *testing.T, s setup) {
+		w := newWorld(t, s)
+		a, b, p, k := w.zones[0], w.zones[1], w.player, new(kite)
+		a.give(k)
+		a.ferry.SetVisibility(identity.ForceHidden) // so that each of its moves corrects the owner
+		require.NoError(t, k.SetParent(a.ferry))
+		w.step(rate)
+		w.fly(p.copyOf(k))
+		w.step(rate)
+		paths := p.watch(p.copyOf(k))
+		a.sendTo(b)
+		w.arrive()
+		w.step(rate)
+		assert.Less(t, paths[0].fastest, 3.0)
+		a.ferry.SetVisibility(identity.DefaultVisibility)
+		w.settle(b)
+	})
+}
