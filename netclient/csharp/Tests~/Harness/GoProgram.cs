@@ -2,6 +2,7 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
+using System.Linq;
 
 namespace Kagami.Tests
 {
@@ -22,9 +23,11 @@ namespace Kagami.Tests
             process.StandardInput.Flush();
         }
 
+        public void EndInput() => process.StandardInput.Close();
+
         public void Dispose()
         {
-            process.StandardInput.Close();
+            EndInput();
             if (!process.WaitForExit(1000))
             {
                 process.Kill();
@@ -49,20 +52,14 @@ namespace Kagami.Tests
             return program;
         }
 
-        private static Process Start(string program, params string[] arguments)
-        {
-            var start = new ProcessStartInfo(program)
+        // Mono ignores ArgumentList.
+        private static Process Start(string program, params string[] arguments) =>
+            Process.Start(new ProcessStartInfo(program, string.Join(" ", arguments.Select(argument => $"\"{argument}\"")))
             {
                 WorkingDirectory = Repository.Root,
                 UseShellExecute = false,
                 RedirectStandardInput = true,
                 RedirectStandardOutput = true,
-            };
-            foreach (string argument in arguments)
-            {
-                start.ArgumentList.Add(argument);
-            }
-            return Process.Start(start);
-        }
+            });
     }
 }

@@ -20,7 +20,7 @@ namespace Kagami.Tests
     /// <summary>Runs the tests whose "Class.Method" contains one of the arguments, or all of them.</summary>
     internal static class Runner
     {
-        public static bool OnMono => Type.GetType("Mono.Runtime") != null;
+        public static bool OnMono { get; } = Type.GetType("Mono.Runtime") != null;
 
         private static int Main(string[] filters)
         {

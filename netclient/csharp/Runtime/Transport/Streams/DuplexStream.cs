@@ -1,0 +1,27 @@
+#nullable enable
+using System;
+using System.IO;
+
+namespace Kagami.Transport
+{
+    /// <summary>A stream with no position, which one thread may read while another writes.</summary>
+    internal abstract class DuplexStream : Stream
+    {
+        public override bool CanRead => true;
+        public override bool CanWrite => true;
+        public override bool CanSeek => false;
+        public override long Length => throw new NotSupportedException();
+
+        public override long Position
+        {
+            get => throw new NotSupportedException();
+            set => throw new NotSupportedException();
+        }
+
+        public override void Flush() { }
+
+        public override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
+
+        public override void SetLength(long value) => throw new NotSupportedException();
+    }
+}
