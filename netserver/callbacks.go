@@ -69,7 +69,7 @@ func OnEdit[K, V any](s *Server, field identity.Collection[K, V], hook func(iden
 }
 
 func (s *Server) hook(slot *state.Slot, hook any) {
-	if e := slot.Entity(); e == nil || e.World != &s.objects.World {
+	if e := slot.Entity(); e == nil || e.World != &s.objects.World || e.IsGhost() {
 		panic("kagami: a hook needs a synced field of an object that is spawned on this server: add it in OnSpawn")
 	}
 	slot.AddHook(hook)

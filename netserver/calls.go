@@ -9,6 +9,9 @@ import (
 // Send sends a message to one connection, ready or not.
 // Here and below, m is a value of a registered type, or a pointer to one.
 func (s *Server) Send(c *Conn, m any) error {
+	if s.isStandIn(c) {
+		return s.sendToOwnerOf(c.standIn.Player, nil, m)
+	}
 	if err := s.checkOpen(c); err != nil {
 		return err
 	}
@@ -66,6 +69,9 @@ func (s *Server) SendToOwnersInSight(o identity.Object, m any) error {
 			s.replicator.Queue(call)
 		}
 	}
+	if s.border != nil {
+		return s.sendToOwnersOfGhosts(seen, m)
+	}
 	return nil
 }
 
@@ -82,10 +88,14 @@ func (s *Server) RPCExceptOwner(o identity.Object, m any) error {
 
 // TargetRPC is [Server.RPC] for c alone, if it sees o.
 func (s *Server) TargetRPC(c *Conn, o identity.Object, m any) error {
-	if err := s.checkOpen(c); err != nil {
+	if s.isStandIn(c) && o != nil {
+		return s.sendToOwnerOf(c.standIn.Player, o, m)
+	}
+	h, err := s.checkPair(o, c)
+	if err != nil {
 		return err
 	}
-	return s.postAbout(o, replication.Call{Audience: replication.ToObserver, Peer: &c.peer}, wire.FormObject, m)
+	return s.post(replication.Call{Audience: replication.ToObserver, Object: h, Peer: &c.peer}, wire.FormObject, m)
 }
 
 func (s *Server) postAbout(o identity.Object, c replication.Call, form wire.Form, m any) (err error) {

@@ -43,6 +43,7 @@ type Conn struct {
 	loading      bool   // it was sent to a scene, and has not been ready since
 	readyFrom    uint64 // the oldest epoch whose ready counts
 
+	standIn       *standIn   // nil unless it stands for a client of another zone
 	leaving       *outgoing  // its transfer to another server, until that commits or fails
 	arrival       *arrival   // nil unless a transfer is bringing its client
 	predictor     *predictor // nil unless it predicts
@@ -72,6 +73,10 @@ func (c *Conn) Scene() string { return c.scene }
 
 // Player returns the connection's player, or nil.
 func (c *Conn) Player() identity.Object {
+	if c.standIn != nil {
+		player, _ := c.server.Spawned(identity.NetID(c.standIn.Player))
+		return player
+	}
 	if c.player == objects.None {
 		return nil
 	}
@@ -90,6 +95,10 @@ func (c *Conn) Err() error {
 // Nothing more from the client is handled. At the end of the tick it gets its last frame,
 // with all that was sent before, and then the disconnect callbacks run.
 func (c *Conn) Kick(code int32, text string) {
+	if c.standIn != nil {
+		c.kickStandIn(code, text)
+		return
+	}
 	c.end(&transport.CloseError{Reason: transport.ErrKicked, Code: code, Text: text}, false)
 }
 
@@ -102,6 +111,8 @@ func (s *Server) checkOurs(c *Conn) error {
 		return errors.New("kagami: the connection is nil")
 	case c.server != s:
 		return errors.New("kagami: the connection belongs to another server")
+	case c.standIn != nil:
+		return fmt.Errorf("%w: the connection stands in for a client there, and can only be sent to or kicked", ErrGhost)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // end marks the connection for removeClosed; unless abrupt, after one more frame. The first
 // reason stands.
 func (c *Conn) end(reason *transport.CloseError, abrupt bool) {
-	if s := c.server; c.reason == nil {
+	if s := c.server; c.reason == nil && c.standIn == nil {
 		if !s.frozen {
 			s.queueReplies() // those given before a kick still arrive
 		}

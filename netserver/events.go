@@ -83,7 +83,7 @@ func (ev *objectEvents) finish(e *state.Entity) {
 // spawned makes sure that the callbacks have heard of the spawn of h, and of all since.
 func (ev *objectEvents) spawned(h int32) {
 	switch entry, e := &ev.objects.Entries[h], ev.objects.Entities[h]; {
-	case e == nil:
+	case e == nil || entry.Ghost:
 	case ev.dispatched[h].spawn:
 		ev.finish(e)
 	default:
@@ -103,10 +103,12 @@ func (ev *objectEvents) ownerEvent(h int32, e *state.Entity, owner *Conn) pendin
 }
 
 // despawned follows the table's Remove.
-func (ev *objectEvents) despawned(h int32, e *state.Entity) {
+func (ev *objectEvents) despawned(h int32, e *state.Entity) { ev.dispatch(ev.despawnEvent(h, e)) }
+
+func (ev *objectEvents) despawnEvent(h int32, e *state.Entity) pendingEvent {
 	event := ev.ownerEvent(h, e, nil)
 	event.plain = ev.onDespawn.For(ev.objects.Entries[h].Type)
-	ev.dispatch(event)
+	return event
 }
 
 // dispatchOwner brings the callbacks up to date with the spawn and the owner of h.

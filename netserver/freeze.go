@@ -128,7 +128,7 @@ func (f *frozenPlayer) capture(c *Conn, handles []int32) (body []byte, err error
 	return body, nil
 }
 
-// withdraw despawns all of the objects before any callback hears of one.
+// withdraw despawns all of the objects before any callback hears of one. In a zone they leave ghosts.
 func (s *Server) withdraw(handles []int32) {
 	if s.transfers.frozen == nil {
 		s.transfers.frozen = map[*state.Entity]bool{}
@@ -136,6 +136,10 @@ func (s *Server) withdraw(handles []int32) {
 	entities := make(map[int32]*state.Entity, len(handles))
 	for _, h := range handles {
 		entities[h], s.transfers.frozen[s.objects.Entities[h]] = s.objects.Entities[h], true
+	}
+	if s.border != nil {
+		s.retire(handles)
+		return
 	}
 	for _, h := range slices.Backward(handles) {
 		s.detach(h, wire.Unspawned)

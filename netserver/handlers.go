@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -67,7 +68,9 @@ func addCommand[T identity.Object, M any](s *Server, anyObserver bool, handler f
 	m := registry.Handled[M](s.catalog)
 	run := func(c *Conn, o identity.Object, call wire.Call) error {
 		value, err := decode[M](c, m, call.Body)
-		if err == nil {
+		if e := cast.Entity(identity.Of(o)); err == nil && e.IsGhost() {
+			c.forwardCommand(e.Handle, m.Name, call.Body)
+		} else if err == nil {
 			c.report(m, handler(c, o.(T), value))
 		}
 		return err

@@ -21,15 +21,18 @@ func (s *Server) ownerOf(h int32) *Conn {
 	return nil
 }
 
-// checkPair checks an object and a connection that are about to be acted on together.
+// checkPair checks an object and a connection that are about to be acted on together. The object may be a ghost.
 func (s *Server) checkPair(o identity.Object, c *Conn) (int32, error) {
 	if err := s.checkOpen(c); err != nil {
 		return 0, err
 	}
-	return s.handleOf(o)
+	return s.handleOfAny(o)
 }
 
 func (s *Server) checkOwnable(h int32, c *Conn) error {
+	if err := s.checkRuns(h); err != nil {
+		return err
+	}
 	if owner := s.ownerOf(h); owner != nil && owner != c {
 		if owner.player == h {
 			return fmt.Errorf("%w: %s %d is the player of connection %d: use TakeOverPlayer", ErrOwned, s.objects.Entries[h].Type.Name, s.objects.Entries[h].ID, owner.id)

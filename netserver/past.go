@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/state"
+	"github.com/kagami/kagami/internal/track"
 )
 
 // A Past is the world as one client drew it; see [Conn.Rewind]. It has the objects that have a
@@ -38,6 +40,9 @@ func (p Past) Age() time.Duration { return p.age }
 
 // Transform returns where the client drew o, and whether p has it.
 func (p Past) Transform(o identity.Object) (identity.Vec3, identity.Quat, bool) {
+	if p.isPresent() && p.conn.Sees(o) && p.conn.server.hasHistory(cast.EntityOf(o).Handle) {
+		return identity.Of(o).Position(), identity.Of(o).Rotation(), true
+	}
 	if viewer := p.viewer(); viewer != nil {
 		if h, ok := p.conn.server.objects.Find(o); ok {
 			if t, ok := viewer.Drawn(h, p.moment, p.conn.drives); ok {
@@ -73,20 +78,19 @@ func (p Past) Along(origin, direction identity.Vec3, length, radius float64) ite
 		aside := to.Sub(unit.Scale(along))
 		halfChord := math.Sqrt(radius*radius - aside.Dot(aside)) // NaN for a miss
 		distance := max(along-halfChord, 0)
-		return distance, along+halfChord >= 0 && distance <= length && h != p.conn.player
+		return distance, along+halfChord >= 0 && distance <= length && p.conn.server.objects.Entries[h].Object != p.conn.Player()
 	})
 }
 
 // query finds its results when its loop starts, and skips one that is despawned before its turn.
 func (p Past) query(valid bool, test func(h int32, at identity.Vec3) (distance float64, ok bool)) iter.Seq[Rewound] {
 	return func(yield func(Rewound) bool) {
-		viewer := p.viewer()
-		if !valid || viewer == nil {
+		if !valid || p.viewer() == nil && !p.isPresent() {
 			return
 		}
 		table, spares := p.conn.server.objects, &p.conn.server.queries.rewound
 		results := spares.get()
-		for h, t := range viewer.AllDrawn(p.moment, p.conn.drives) {
+		for h, t := range p.allDrawn() {
 			if distance, ok := test(h, t.Position); ok {
 				entry := &table.Entries[h]
 				results = append(results, rewoundSpawn{Rewound{entry.Object, t.Position, identity.Quat(t.Rotation), distance}, entry.ID})
@@ -108,6 +112,27 @@ func (p Past) query(valid bool, test func(h int32, at identity.Vec3) (distance f
 type rewoundSpawn struct {
 	Rewound
 	id uint64
+}
+
+// isPresent reports whether p is that of a stand-in, which has the objects where they are now.
+func (p Past) isPresent() bool { return p.conn != nil && p.conn.standIn != nil }
+
+func (s *Server) hasHistory(h int32) bool {
+	return s.welcome.Types[s.objects.Entries[h].Type.Index].History
+}
+
+func (p Past) allDrawn() iter.Seq2[int32, track.Transform] {
+	if !p.isPresent() {
+		return p.viewer().AllDrawn(p.moment, p.conn.drives)
+	}
+	return func(yield func(int32, track.Transform) bool) {
+		s := p.conn.server
+		for _, h := range p.conn.appendHeld(nil) {
+			if e := s.objects.Entities[h]; s.hasHistory(h) && !yield(h, track.Of(e.Pose(), e.Plane)) {
+				return
+			}
+		}
+	}
 }
 
 func (p Past) viewer() *history.Viewer {

@@ -26,7 +26,7 @@ type predicted struct {
 
 func (o *predicted) belongsTo(c *Conn) bool {
 	entry := &c.server.objects.Entries[o.handle]
-	return entry.ID == o.id && !entry.Gone && entry.Owner == c.id
+	return entry.ID == o.id && c.server.objects.Entities[o.handle] == o.entity && entry.Owner == c.id
 }
 
 func (o *predicted) step(object identity.Object) {

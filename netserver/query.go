@@ -6,6 +6,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/replication"
@@ -16,7 +17,7 @@ import (
 // change anything. A result that is despawned or closed before its turn is skipped.
 
 // Objects yields the spawned objects of type T, a registered pointer type or an interface;
-// identity.Object gives them all.
+// identity.Object gives them all. It leaves out ghosts.
 func Objects[T identity.Object](s *Server) iter.Seq[T] {
 	matcher := registry.Match[T](s.catalog)
 	return func(yield func(T) bool) {
@@ -25,6 +26,11 @@ func Objects[T identity.Object](s *Server) iter.Seq[T] {
 			if matcher.Matches(t) {
 				handles = append(handles, s.objects.OfType(t)...)
 			}
+		}
+		if s.border != nil {
+			handles = slices.DeleteFunc(handles, func(h int32) bool { return s.objects.Entries[h].Ghost })
+			s.queries.yieldObjects(handles, func(o identity.Object) bool { return cast.Entity(identity.Of(o)).IsGhost() || yield(o.(T)) })
+			return
 		}
 		s.queries.yieldObjects(handles, func(o identity.Object) bool { return yield(o.(T)) })
 	}
@@ -52,7 +58,7 @@ func (s *Server) Observers(o identity.Object) iter.Seq[*Conn] {
 func (c *Conn) Observing() iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		if c.reason == nil {
-			c.server.queries.yieldObjects(c.peer.Observer.AppendHeld(c.server.queries.handles.get()), yield)
+			c.server.queries.yieldObjects(c.appendHeld(c.server.queries.handles.get()), yield)
 		}
 	}
 }
@@ -60,6 +66,9 @@ func (c *Conn) Observing() iter.Seq[identity.Object] {
 // Sees reports whether c sees o, as of the last tick.
 func (c *Conn) Sees(o identity.Object) bool {
 	h, ok := c.server.objects.Find(o)
+	if ok && c.standIn != nil {
+		return c.standInSees(h, false)
+	}
 	return ok && c.reason == nil && c.server.interest.Holds(&c.peer.Observer, h)
 }
 
@@ -74,7 +83,9 @@ func (c *Conn) Owned() iter.Seq[identity.Object] {
 func (c *Conn) Viewpoints() iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		handles := c.server.queries.handles.get()
-		if c.player != objects.None && !slices.Contains(c.viewpoints, c.player) {
+		if c.standIn != nil {
+			handles = c.standIn.appendViewpoints(handles, c.server.objects)
+		} else if c.player != objects.None && !slices.Contains(c.viewpoints, c.player) {
 			handles = append(handles, c.player)
 		}
 		c.server.queries.yieldObjects(append(handles, c.viewpoints...), yield)

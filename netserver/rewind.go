@@ -51,6 +51,9 @@ func (c *Conn) Rewind() Past {
 	if s.history == nil {
 		panic("kagami: Rewind needs a history: call KeepHistory for the types that it is to find")
 	}
+	if c.standIn != nil { // only its own zone knows what it drew
+		return Past{conn: c}
+	}
 	m, now := c.rewinding.acting, s.TickNumber()
 	if m == (history.Moment{}) {
 		held, drawn := c.usualClaim()

@@ -53,6 +53,10 @@ func (host saveHost) CheckSeat(conn uint64) error {
 }
 
 func (host saveHost) Insert(o identity.Object, id uint64) int32 {
+	if h, isGhost := host.s.objects.ByID(id); isGhost {
+		host.s.promote(h, o)
+		return h
+	}
 	h, err := host.s.objects.AddAs(o, id)
 	if err != nil { // a type's own marshalling method has worked once, and failed now
 		panic(err)

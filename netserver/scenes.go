@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/wire"
 
@@ -63,11 +64,11 @@ func (s *Server) ChangeSceneForAll(scene string) error {
 	return nil
 }
 
-// InScene yields the spawned objects of a scene, hidden or not. It visits no others.
+// InScene yields the spawned objects of a scene, hidden or not. It visits no others, and no ghosts.
 func (s *Server) InScene(scene string) iter.Seq[identity.Object] {
 	return func(yield func(identity.Object) bool) {
 		s.queries.yieldObjects(append(s.queries.handles.get(), s.objects.InScene(scene)...), func(o identity.Object) bool {
-			return identity.Of(o).Scene() != scene || yield(o)
+			return identity.Of(o).Scene() != scene || cast.EntityOf(o).IsGhost() || yield(o)
 		})
 	}
 }
@@ -79,7 +80,7 @@ func (s *Server) DestroyScene(scene string) error {
 		return err
 	}
 	panics.Each(s.config.Logger, slices.Clone(s.objects.InScene(scene)), func(h int32) {
-		if e := s.objects.Entities[h]; e != nil && e.Scene == scene && !s.travelsWithOwner(h) {
+		if e := s.objects.Entities[h]; e != nil && e.Scene == scene && !e.IsGhost() && !s.travelsWithOwner(h) {
 			s.despawn(h, wire.Destroyed)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kagami/kagami/internal/aoi"
+	"github.com/kagami/kagami/internal/ghost"
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/history"
 	"github.com/kagami/kagami/internal/objects"
@@ -57,6 +58,7 @@ type Server struct {
 	output      output
 	saves       *save.World
 	history     *history.History // nil until KeepHistory
+	border      *ghost.Border    // nil unless the server is a zone
 
 	callbacks connCallbacks
 	events    objectEvents

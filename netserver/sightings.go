@@ -65,7 +65,7 @@ func OnLeave[T identity.Object](s *Server, callback func(c *Conn, o T)) {
 // After stop, or the despawn of viewer, all that was in sight leaves it at the end of the tick.
 func Watch[T identity.Object](s *Server, viewer identity.Object, enter, leave func(o T)) (stop func(), err error) {
 	matcher := registry.Match[T](s.catalog)
-	h, err := s.handleOf(viewer)
+	h, err := s.handleOfAny(viewer)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +103,20 @@ func (st *sightings) stopWatchersAt(h int32) {
 	for _, w := range slices.Clone(st.byViewpoint[h]) {
 		st.stopWatcher(w)
 	}
+}
+
+// replace makes old leave the sight of all who hold h, and the struct that has taken its place enter.
+func (st *sightings) replace(h int32, old identity.Object) {
+	if len(st.watchers) == 0 && st.onEnter == nil && st.onLeave == nil {
+		return
+	}
+	st.interest.Observers(h, func(o *aoi.Observer) {
+		at := len(st.queue)
+		if st.add(o, []int32{h}, false); len(st.queue) > at {
+			st.queue[at].object = old
+		}
+		st.add(o, []int32{h}, true)
+	})
 }
 
 // collect queues the tick's sightings, between the index's Settle and the frames.
@@ -185,8 +199,9 @@ func (st *sightings) dispatch() {
 		}
 		panics.Each(st.logger, st.callbacks(event.typ, event.entered), func(callback func(*Conn, identity.Object)) { callback(event.conn, event.object) })
 	})
-	clear(queue)
-	st.queue = queue[:0]
+	if clear(queue); st.queue == nil { // or else a callback has promoted a ghost
+		st.queue = queue[:0]
+	}
 }
 
 // leaveAll runs the leave callbacks for all that a closing connection held.

@@ -15,6 +15,15 @@ var errNilObject = errors.New("kagami: the object is nil")
 
 // handleOf returns the handle of an object that is about to be acted on.
 func (s *Server) handleOf(o identity.Object) (int32, error) {
+	h, err := s.handleOfAny(o)
+	if err != nil {
+		return 0, err
+	}
+	return h, s.checkRuns(h)
+}
+
+// handleOfAny is handleOf for an act that changes nothing of the object, which may be a ghost.
+func (s *Server) handleOfAny(o identity.Object) (int32, error) {
 	if err := s.changeable(); err != nil {
 		return 0, err
 	}
@@ -74,7 +83,7 @@ func (s *Server) Unspawn(o identity.Object) error { return s.remove(o, wire.Unsp
 func (s *Server) Destroy(o identity.Object) error { return s.remove(o, wire.Destroyed) }
 
 func (s *Server) remove(o identity.Object, departure byte) error {
-	if h, ok := s.objects.Find(o); ok && !s.frozen { // disconnect callbacks may do this at shutdown too
+	if h, ok := s.objects.Find(o); ok && !s.frozen && s.checkRuns(h) == nil { // disconnect callbacks may do this at shutdown too
 		s.despawn(h, departure)
 		return nil
 	}
@@ -93,8 +102,9 @@ func (s *Server) takeOut(h int32, departure byte) {
 	if e == nil {
 		return
 	}
-	s.detach(h, departure)
-	s.events.despawned(h, e)
+	if s.detach(h, departure); !s.objects.Entries[h].Ghost {
+		s.events.despawned(h, e)
+	}
 }
 
 // detach is takeOut without the callbacks.
@@ -111,7 +121,7 @@ func (s *Server) detach(h int32, departure byte) {
 	s.objects.Remove(h, departure)
 }
 
-// Spawned returns the object with that netId.
+// Spawned returns the object with that netId, which in a cluster may be a ghost.
 func (s *Server) Spawned(id identity.NetID) (identity.Object, bool) {
 	if h, ok := s.objects.ByID(uint64(id)); ok {
 		return s.objects.Entries[h].Object, true

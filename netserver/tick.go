@@ -80,7 +80,9 @@ func (s *Server) play(update func(dt time.Duration)) {
 	defer s.endPlay()
 	clock, now := stopwatch{lap: time.Now()}, s.probe.Now()
 	s.runJobs()
-	s.advanceTransfers(now)
+	if s.advanceTransfers(now); s.border != nil {
+		s.border.BeginTick()
+	}
 	s.predictions.startTick()
 	s.receive(now)
 	s.predictions.stepOverdue()
@@ -116,6 +118,9 @@ func (s *Server) thaw() {
 
 // flush turns what has changed into frames, and ends the tick.
 func (s *Server) flush(clock *stopwatch) {
+	if s.border != nil {
+		s.border.EndUpdate()
+	}
 	s.queueReplies()
 	s.checkScenes()
 	s.prepareTransferFrames()
@@ -124,6 +129,9 @@ func (s *Server) flush(clock *stopwatch) {
 	s.queries.refresh() // before encoding clears what tells an object that it is on their list
 	s.objects.NoteTouched()
 	unsettled, changed := s.replicator.Encode()
+	if s.border != nil {
+		s.border.SendFrames()
+	}
 	clock.add(&clock.Encode)
 	s.interest.Settle(unsettled, changed)
 	clock.add(&clock.Interest)

@@ -125,6 +125,11 @@ func (w *World) Remove(h int32) {
 	for _, g := range w.grids {
 		g.remove(h)
 	}
+	w.forget(h, id)
+}
+
+// forget tells the stateful managers that id, which had the handle h, is gone.
+func (w *World) forget(h int32, id *identity.Identity) {
 	for _, s := range w.stateful[:w.updated[h]] {
 		w.guard.notify(s, func() { s.Remove(id) })
 	}

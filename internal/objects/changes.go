@@ -36,6 +36,12 @@ func (t *Table) Track() *Changes {
 
 // Note tells of a change to what the server keeps of some objects outside their entities.
 func (t *Table) Note(handles ...int32) {
+	if t.note(handles); t.World.Linked {
+		t.World.Reconfigured = append(t.World.Reconfigured, handles...)
+	}
+}
+
+func (t *Table) note(handles []int32) {
 	for _, c := range t.tracked {
 		c.add(handles)
 	}
@@ -43,6 +49,6 @@ func (t *Table) Note(handles ...int32) {
 
 // NoteTouched notes what has changed in this tick so far. It precedes the tick's encoding.
 func (t *Table) NoteTouched() {
-	t.Note(t.World.Touched...)
-	t.Note(t.gone...)
+	t.note(t.World.Touched)
+	t.note(t.gone)
 }

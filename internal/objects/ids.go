@@ -76,10 +76,13 @@ func (ids *IDs) Used(id uint64) bool {
 func (t *Table) SetRange(r Span) bool {
 	ids := &t.IDs
 	if r.Overlaps(Span{ids.from, ids.Next - 1}) || slices.ContainsFunc(ids.used, r.Overlaps) ||
-		slices.ContainsFunc(t.Entries, func(e Entry) bool { return r.Has(e.ID) }) {
+		slices.ContainsFunc(t.Entries, func(e Entry) bool { return r.Has(e.ID) && !e.Ghost }) {
 		return false
 	}
 	ids.SkipTo(r.First)
 	ids.Range, ids.given = r, append(ids.given, r)
+	for _, e := range t.Entries {
+		ids.avoid(e.ID)
+	}
 	return true
 }

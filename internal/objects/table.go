@@ -34,6 +34,7 @@ type Table struct {
 	byOwner lists[uint64]
 	byScene lists[string]
 	spawns  uint64
+	ghosts  int
 	tracked []*Changes
 
 	free, born, gone []int32
@@ -50,9 +51,14 @@ type Entry struct {
 	Owner      uint64
 	Born, Gone bool // in this tick
 	Departure  byte // why it is gone
+	Ghost      bool // another zone runs it
+	Older      bool // another zone had it before it was Born here
 
 	typeAt, ownerAt, sceneAt int32 // its places in byType, byOwner and byScene
 }
+
+// IsNew reports whether the object came into being in this tick.
+func (e *Entry) IsNew() bool { return e.Born && !e.Older }
 
 // NewTable returns an empty table.
 func NewTable(catalog *registry.Catalog, world state.World) *Table {
@@ -66,8 +72,8 @@ func NewTable(catalog *registry.Catalog, world state.World) *Table {
 	return t
 }
 
-// Len returns the number of spawned objects.
-func (t *Table) Len() int { return len(t.byID) }
+// Len returns the number of spawned objects that are not ghosts.
+func (t *Table) Len() int { return len(t.byID) - t.ghosts }
 
 // LastSerial returns the Serial of the latest spawn.
 func (t *Table) LastSerial() uint64 { return t.spawns }
@@ -144,10 +150,12 @@ func (t *Table) Remove(h int32, departure byte) {
 	list := t.byType[entry.Type.Index]
 	last := list[len(list)-1]
 	list[entry.typeAt], t.Entries[last].typeAt, t.byType[entry.Type.Index] = last, entry.typeAt, list[:len(list)-1]
-	delete(t.byID, entry.ID)
+	if delete(t.byID, entry.ID); entry.Ghost {
+		t.ghosts--
+	}
 	entry.Gone, entry.Departure, t.Entities[h], t.gone = true, departure, nil, append(t.gone, h)
 	e.Detach()
-	e.Destroyed = departure == wire.Destroyed
+	e.Destroyed = departure == wire.Destroyed || entry.Ghost
 }
 
 // Gone returns the handles despawned in this tick.

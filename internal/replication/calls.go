@@ -28,7 +28,8 @@ type Call struct {
 	message    *registry.Message
 	unreliable bool
 	rpc        bool
-	start, end int // in callQueue.bytes
+	relayed    bool // from another zone
+	start, end int  // in callQueue.bytes
 }
 
 // A callQueue holds the tick's calls, each encoded once, in the order sent.

@@ -26,15 +26,16 @@ type privateState struct {
 
 // A restriction is who, beside its owner, might still see an object as it was despawned.
 type restriction struct {
-	team   identity.Team
-	pinned map[*aoi.Observer]bool
+	visibility state.Visibility
+	team       identity.Team
+	pinned     map[*aoi.Observer]bool
 }
 
 func (r *Replicator) restrictionOf(e *state.Entity) *restriction {
 	if e.Visibility == state.Default || e.Visibility == state.ForceShown {
 		return nil
 	}
-	only := &restriction{}
+	only := &restriction{visibility: e.Visibility}
 	if e.Visibility == state.TeamOnly {
 		only.team = identity.Team(e.Team)
 	}

@@ -54,6 +54,7 @@ type Replicator struct {
 	assemblers []Assembler
 	meter      meter
 	history    *history.History // nil unless the game rewinds
+	links      *links
 }
 
 // New returns a Replicator whose first tick is 1.
@@ -112,6 +113,7 @@ func (r *Replicator) EndTick() {
 		r.history.EndTick(r.baselinesOf)
 	}
 	r.endPrivateUpdates()
+	r.endLinks()
 	r.resetEncoder(&r.changes.final)
 	for i := range r.assemblers {
 		r.resetEncoder(&r.changes.encoders[i].Encoder)

@@ -153,7 +153,7 @@ func (a *Assembler) appendSpawn(b []byte, p *Peer, h int32) []byte {
 	if record := cache.get(h); len(record) > 0 {
 		return append(b, record...)
 	}
-	if e, born := r.objects.Entities[h], r.objects.Entries[h].Born; p.current {
+	if e, born := r.objects.Entities[h], r.objects.Entries[h].IsNew(); p.current {
 		b = a.encoder.AppendSpawn(b, e, r.tick, born)
 	} else {
 		b = a.encoder.AppendReleasedSpawn(b, e, &r.released.baselines[h], r.tick, born)

@@ -63,7 +63,7 @@ func (w *World) newCapture(sel Selection) *capture {
 func (c *capture) selected(h int32) *state.Entity {
 	table := c.world.Objects
 	e := table.Entities[h]
-	if e == nil || e.Type.Transient && !c.Transient || c.Skip != nil && c.Skip(table.Entries[h].Object) {
+	if e == nil || e.IsGhost() || e.Type.Transient && !c.Transient || c.Skip != nil && c.Skip(table.Entries[h].Object) {
 		return nil
 	}
 	return table.Entities[h] // Skip is the game's code

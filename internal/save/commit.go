@@ -28,8 +28,10 @@ func (w *World) checkIDs(b *Batch) error {
 			return fmt.Errorf("%w: %d was despawned in this tick, and is not free before the next", ErrCollision, table.Entries[h].ID)
 		}
 	}
-	for _, id := range b.ids {
-		if h, spawned := table.ByID(id); spawned {
+	for i, id := range b.ids {
+		if h, spawned := table.ByID(id); spawned && w.canPromote(b, i, h) {
+			continue
+		} else if spawned {
 			return fmt.Errorf("%w: %d is a spawned %s", ErrCollision, id, table.Entries[h].Type.Name)
 		}
 		if !b.sharesIDs && table.IDs.Used(id) {
@@ -79,15 +81,16 @@ func (w *World) Insert(b *Batch, conn uint64) ([]int32, Seat, error) {
 	}
 	b.committed = true
 	if w.TakeIDs(b); !b.newIDs && !b.sharesIDs {
-		w.Objects.IDs.Use(b.ids)
+		w.Objects.IDs.Use(slices.DeleteFunc(slices.Clone(b.ids), w.Objects.IDs.Used)) // a ghost's may be
 	}
 	w.Objects.Grow(len(b.ids))
-	handles := make([]int32, len(b.ids))
+	handles, unmoved, promoted := make([]int32, len(b.ids)), b.unmovedChildren(), w.promotions(b)
 	for i, o := range b.Objects {
 		handles[i] = w.Host.Insert(o, b.ids[i])
 		b.settings[i].applySpawned(w, handles[i])
 	}
-	w.attachChildren(b)
+	w.placePromoted(b, promoted, unmoved)
+	w.attachChildren(b, unmoved)
 	return handles, w.seat(b, conn), nil
 }
 

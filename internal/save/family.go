@@ -41,12 +41,17 @@ func (b *Batch) checkFamilies() error {
 	return nil
 }
 
-// attachChildren follows the spawn of a batch.
-func (w *World) attachChildren(b *Batch) {
-	unmoved := make([]bool, len(b.children)) // by the game, since it was decoded
+// unmovedChildren says which children the game has not moved since they were decoded.
+func (b *Batch) unmovedChildren() []bool {
+	unmoved := make([]bool, len(b.children))
 	for i, c := range b.children {
 		unmoved[i] = b.entities[c.index].Pose() == c.saved
 	}
+	return unmoved
+}
+
+// attachChildren follows the spawn of a batch.
+func (w *World) attachChildren(b *Batch, unmoved []bool) {
 	for i, c := range b.children {
 		// A parent that was here already may be in another scene by now, or too deep.
 		if e, parent := b.entities[c.index], w.parentOf(b, c); parent != nil && e.SetParent(parent) == nil && unmoved[i] {

@@ -3,12 +3,12 @@ package save
 import "slices"
 
 // ConnHandles returns all that a connection owns, with or without a player, and then the
-// descendants of those that have no owner.
+// descendants of those that have no owner, and are not ghosts.
 func (w *World) ConnHandles(conn uint64) []int32 {
 	handles := slices.Clone(w.Objects.Owned(conn))
 	for i := 0; i < len(handles); i++ {
 		for _, child := range w.Objects.Entities[handles[i]].Children() {
-			if w.Objects.Entries[child.Handle].Owner == 0 {
+			if w.Objects.Entries[child.Handle].Owner == 0 && !child.IsGhost() {
 				handles = append(handles, child.Handle)
 			}
 		}

@@ -61,6 +61,9 @@ func (t *Tracker) Changes() (*Snapshot, error) {
 	table.NoteTouched()
 	for _, typ := range t.polled {
 		for _, h := range table.OfType(typ) {
+			if table.Entries[h].Ghost {
+				continue
+			}
 			// A value that cannot be encoded is noted, so that the capture reports it.
 			if hash, ok := t.hashPlain(table.Entities[h]); !ok || int(h) >= len(t.captured) || t.captured[h].plain != hash {
 				table.Note(h)

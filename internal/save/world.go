@@ -37,7 +37,8 @@ type Host interface {
 	IsViewpoint(h int32) bool
 	// CheckSeat says why a connection cannot be given a player.
 	CheckSeat(conn uint64) error
-	// Insert spawns an object that has passed CheckAttach, and runs no callback.
+	// Insert spawns an object that has passed CheckAttach, and runs no callback. It takes the place of
+	// a ghost with that netId.
 	Insert(o identity.Object, id uint64) int32
 	// Announce fills a checked seat, and then runs the callbacks.
 	Announce(spawned []int32, seat Seat)

@@ -181,6 +181,15 @@ func (enc *Encoder) AppendSpawn(b []byte, e *Entity, tick uint64, born bool) []b
 	return enc.appendRecord(wire.AppendSpawnHead(b, e.ID, e.Handle, e.Type.Index, born), e, true, e.labels(), e.Lead(), uint32(tick))
 }
 
+// AppendLinkSpawn is AppendSpawn for another zone, which gets the private fields too, and no lead.
+func (enc *Encoder) AppendLinkSpawn(b []byte, e *Entity, tick uint64, born bool) []byte {
+	enc.clearFields()
+	for i, f := range e.Type.Fields {
+		enc.addField(i, e.Field(f).appendSent(enc.values, f))
+	}
+	return enc.appendRecord(wire.AppendSpawnHead(b, e.ID, e.Handle, e.Type.Index, born), e, true, e.labels(), nil, uint32(tick))
+}
+
 // SentPrivate returns a record, without its address, that brings a newcomer to audience up from
 // zero. It may be empty, and is in a buffer that the next call reuses.
 func (enc *Encoder) SentPrivate(e *Entity, audience wire.Access) []byte {

@@ -23,6 +23,9 @@ type World struct {
 	// Stale lists those changed since their Rearm, while Querying.
 	Stale    []int32
 	Querying bool
+	// Reconfigured lists, while Linked, those whose settings may have changed in this tick, some more than once.
+	Reconfigured []int32
+	Linked       bool
 
 	// Written is told of a write, by the local game, to a slot that an owner may write.
 	Written func(e *Entity, slot int)
@@ -78,6 +81,7 @@ const (
 	private                        // its type has private fields
 	visibleRange                   // one is set
 	related                        // it has a family
+	ghost                          // another zone runs it
 )
 
 // An Entity is the state behind an identity.Identity. All that a tick needs of an object that
@@ -159,6 +163,15 @@ func (e *Entity) Field(f *FieldInfo) Field { return f.Access(unsafe.Add(e.Base()
 
 // Attach makes the entity part of w. On an error nothing has changed.
 func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) error {
+	err := e.join(w, t, self, id, handle)
+	if err == nil {
+		e.touch(newborn)
+	}
+	return err
+}
+
+// join is Attach that tells nobody.
+func (e *Entity) join(w *World, t *Type, self any, id uint64, handle int32) error {
 	was := *e
 	e.Type, e.extras = t, nil
 	if !w.Remote {
@@ -180,7 +193,6 @@ func (e *Entity) Attach(w *World, t *Type, self any, id uint64, handle int32) er
 	for _, f := range t.held(w) {
 		e.Field(f).attach(Slot{entity: e, index: uint16(f.Index), guarded: w.Remote || f.OwnerWrites})
 	}
-	e.touch(newborn)
 	return nil
 }
 
@@ -228,6 +240,12 @@ func (e *Entity) Invalidate() {
 func (e *Entity) Configure(setting string) {
 	if e.World != nil && e.World.Remote {
 		panic(fmt.Sprintf("kagami: the %s of a %s was set on a client: only the server sets it, so send a command", setting, e.Type.Name))
+	}
+	if e.IsGhost() {
+		panic(e.ghostError("the " + setting).Error())
+	}
+	if w := e.World; w != nil && w.Linked {
+		w.Reconfigured = append(w.Reconfigured, e.Handle)
 	}
 	e.Invalidate()
 }
@@ -323,6 +341,9 @@ func (e *Entity) turning(differs bool) bool {
 func (e *Entity) guardMove(differs bool) {
 	if e.World.stepping == e {
 		return
+	}
+	if e.IsGhost() {
+		panic(e.ghostError("the transform").Error())
 	}
 	if e.LocallyOwned && !e.Type.OwnerMoves {
 		panic(fmt.Sprintf("kagami: a predicted %s was moved on a client outside its step", e.Type.Name))

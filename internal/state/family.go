@@ -72,7 +72,7 @@ func (e *Entity) InWorld(local Pose) Pose {
 
 // SetParent attaches a server's entity where it is, or with nil detaches it there.
 func (e *Entity) SetParent(parent *Entity) error {
-	if e.World != nil && e.World.Remote {
+	if e.World != nil && e.World.Remote || e.IsGhost() {
 		e.Configure("parent")
 	}
 	if parent == e.Parent() {
@@ -279,6 +279,7 @@ func (e *Entity) moveFamilyTo(scene string) {
 	if parent := e.Parent(); parent != nil && parent.Scene != scene {
 		e.reparent(nil)
 	}
+	e.dropGhostChildren()
 	for _, child := range e.Children() {
 		child.SetScene(scene)
 	}

@@ -81,6 +81,11 @@ type Field interface {
 	detach()
 	// adopt makes a client's copy what a change from zero says, or zero if that is empty.
 	adopt(f *FieldInfo, encoded []byte) error
+	// mirror writes to a ghost what a change says. assign writes the contents of another field of
+	// its kind, and inherit takes over what was sent of one that has the same contents.
+	mirror(f *FieldInfo, encoded []byte, whole bool) error
+	assign(f *FieldInfo, from Field)
+	inherit(f *FieldInfo, from Field)
 	// rebase takes the current value as sent.
 	rebase(e *Entity, f *FieldInfo) error
 	// commit appends the change since the last one, if there is any, and takes it as sent.
@@ -120,6 +125,9 @@ func (s *Slot) mark() {
 
 // CheckWrite returns the error that a write would panic with for lack of authority, or nil.
 func (s *Slot) CheckWrite() error {
+	if s.entity != nil && s.entity.IsGhost() {
+		return s.entity.ghostError("field " + s.info().Name)
+	}
 	if s.entity == nil || !s.entity.World.Remote || s.locallyOwned || s.predicted && s.entity.World.stepping == s.entity {
 		return nil
 	}

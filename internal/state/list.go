@@ -220,11 +220,23 @@ func (l *List[T]) appendSent(b []byte, f *FieldInfo) []byte { return appendWhole
 
 // Apply implements Field.
 func (l *List[T]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
-	r := wire.NewReader(outer.Bytes())
+	outer.Fail(l.readEdits(f, outer.Bytes(), listEditor[T]{func() { l.Forget(f) }, l.insert, l.set, l.remove}))
+	return outer
+}
+
+// A listEditor makes the edits that readEdits has checked.
+type listEditor[T any] struct {
+	clear       func()
+	insert, set func(i int, item T)
+	remove      func(i int)
+}
+
+func (l *List[T]) readEdits(f *FieldInfo, edits []byte, to listEditor[T]) error {
+	r := wire.NewReader(edits)
 	for r.More() {
 		op := r.Byte()
 		if op == wire.EditClear {
-			l.Forget(f)
+			to.clear()
 			continue
 		}
 		places := l.Len()
@@ -241,15 +253,14 @@ func (l *List[T]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
 		case places > wire.MaxItems:
 			r.Fail(errTooManyItems)
 		case op == wire.EditInsert:
-			l.insert(i, item)
+			to.insert(i, item)
 		case op == wire.EditSet:
-			l.set(i, item)
+			to.set(i, item)
 		case op == wire.EditRemove:
-			l.remove(i)
+			to.remove(i)
 		default:
 			r.Failf("a list has no edit %d", op)
 		}
 	}
-	outer.Fail(r.Err())
-	return outer
+	return r.Err()
 }

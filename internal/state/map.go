@@ -274,14 +274,26 @@ func (m *Map[K, V]) appendSent(b []byte, f *FieldInfo) []byte {
 
 // Apply implements Field.
 func (m *Map[K, V]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
-	r := wire.NewReader(outer.Bytes())
+	outer.Fail(m.readEdits(f, outer.Bytes(), mapEditor[K, V]{func() { m.Forget(f) }, m.set, m.remove}))
+	return outer
+}
+
+// A mapEditor makes the edits that readEdits has checked.
+type mapEditor[K comparable, V any] struct {
+	clear  func()
+	set    func(K, V)
+	remove func(K)
+}
+
+func (m *Map[K, V]) readEdits(f *FieldInfo, edits []byte, to mapEditor[K, V]) error {
+	r := wire.NewReader(edits)
 	for r.More() {
 		switch op := r.Byte(); op {
 		case wire.EditClear:
-			m.Forget(f)
+			to.clear()
 		case wire.EditRemove:
 			if key := readValue[K](&r, f.Key, 0, pack.FromServer); r.Err() == nil {
-				m.remove(key)
+				to.remove(key)
 			}
 		case wire.EditSet:
 			key, value := readValue[K](&r, f.Key, 0, pack.FromServer), readValue[V](&r, f.Value, 0, pack.FromServer)
@@ -289,12 +301,11 @@ func (m *Map[K, V]) Apply(f *FieldInfo, outer wire.Reader) wire.Reader {
 				r.Fail(errTooManyItems)
 			}
 			if r.Err() == nil {
-				m.set(key, value)
+				to.set(key, value)
 			}
 		default:
 			r.Failf("a map has no edit %d", op)
 		}
 	}
-	outer.Fail(r.Err())
-	return outer
+	return r.Err()
 }

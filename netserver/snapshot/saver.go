@@ -117,6 +117,8 @@ func (s *Saver) Objects(objects ...identity.Object) (*Snapshot, error) {
 // checkSaved refuses an object that was asked for by name, and would be left out.
 func (s *Saver) checkSaved(h int32) error {
 	switch entry := s.world.Objects.Entries[h]; {
+	case entry.Ghost:
+		return fmt.Errorf("%w: %s %d is a ghost", netserver.ErrGhost, entry.Type.Name, entry.ID)
 	case entry.Type.Transient:
 		return fmt.Errorf("kagami: a %s is never saved: its Identity is tagged `sync:\"nosave\"`", entry.Type.Name)
 	case s.selection.Skip != nil && s.selection.Skip(entry.Object):
