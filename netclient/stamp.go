@@ -14,11 +14,10 @@ func (s *session) stamp() wire.Stamp {
 
 // beginStamped starts a call, an acknowledgement or an input.
 func (s *session) beginStamped(kind byte) []byte {
-	b := append(s.out[:0], kind)
-	if s.stamps {
-		return s.stamp().Append(b)
+	if s.out = append(s.out[:0], kind); s.stamps {
+		return s.stamp().Append(s.out)
 	}
-	return b
+	return s.out
 }
 
 // beginCall starts the payload of a call. A released server knows only one kind.

@@ -101,7 +101,7 @@ func TestPredictionOnAServerWhoseHistoryHasNoType(t *testing.T) {
 	require.NoError(t, netserver.KeepHistory[flier](w.Server))
 	netserver.Predict(w.Server, stepHero)
 	player := new(hero)
-	w.Server.OnJoin(func(c *netserver.Conn) error { return w.Server.AddPlayerForConnection(c, player) })
+	w.OnJoin(func(c *netserver.Conn) error { return w.AddPlayerForConnection(c, player) })
 	cl := fixture.Connect(t, newSchema(t), netclient.Config{}, fixture.DialFunc(func() transport.Conn { return fixture.Pipe(w.Server) }))
 	netclient.Predict(cl, stepHero, func(*hero) stick { return stick{1} })
 	for range rate {
