@@ -2,6 +2,7 @@ package netserver
 
 import (
 	"fmt"
+	"net"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -34,8 +35,9 @@ type Server struct {
 	started time.Time
 	scene   string // of new connections
 	// inputsPerTick is how many of one client's inputs a tick handles.
-	inputsPerTick int
-	readied       int // connections, since the tick began
+	inputsPerTick  int
+	readied        int    // connections, since the tick began
+	connsElsewhere uint64 // that were ever made
 
 	ticking bool
 	frozen  bool // the world cannot change, while frames are made
@@ -110,6 +112,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.saves = save.NewWorld(save.Config{Host: saveHost{s}, Catalog: catalog, Objects: s.objects, Replicator: s.replicator, Version: config.Version, Tick: s.dt})
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Saves: s.saves, Now: time.Now}
 	s.probe.Host = zoneHost{s}
+	s.probe.ConnElsewhere = func(session any, addr net.Addr) any { return s.connElsewhere(session, addr) }
 	s.probe.Break = func() { s.broken = true }
 	s.probe.StartGhosts = s.startGhosts
 

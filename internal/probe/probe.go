@@ -2,6 +2,7 @@
 package probe
 
 import (
+	"net"
 	"reflect"
 	"time"
 	"unsafe"
@@ -11,6 +12,7 @@ import (
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/replication"
+	"github.com/kagami/kagami/internal/roomlink"
 	"github.com/kagami/kagami/internal/save"
 )
 
@@ -31,6 +33,10 @@ type Parts struct {
 	NoArrivals error
 	Host       ZoneHost
 	Hooks      ZoneHooks
+	// ConnElsewhere returns a *netserver.Conn that has ended, for a client of another server.
+	ConnElsewhere func(session any, addr net.Addr) any
+	// LinkRooms is set on a lobby. It makes that one of a cluster's, and is called before the first tick.
+	LinkRooms func(roomlink.Config) roomlink.Lobby
 }
 
 // Of returns the Parts of a *netserver.Server, which this package cannot name.

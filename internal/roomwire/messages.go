@@ -1,5 +1,5 @@
 // Package roomwire has the messages between a client and a lobby or its rooms. They are ordinary
-// messages and requests, which docs/wire-rooms.md describes.
+// messages and requests, which docs/rooms.md describes.
 package roomwire
 
 import (
@@ -57,6 +57,8 @@ type (
 	Seat struct {
 		Room   string `msgpack:"room"`
 		Ticket string `msgpack:"ticket"`
+		// Address is that of the room's node in a cluster. Without one, the client dials as it did for the lobby.
+		Address string `msgpack:"address,omitempty"`
 	}
 )
 

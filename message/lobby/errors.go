@@ -19,6 +19,7 @@ const (
 	ErrNoSeat       Reason = -1008 // the seat has expired or was given up, or its room has gone
 	ErrReplaced     Reason = -1009 // the user has come back to the seat on another connection
 	ErrNotReady     Reason = -1010 // the player did not ready up in time
+	ErrUnavailable  Reason = -1011 // in a cluster: the room's node does not answer, or no node takes new rooms
 )
 
 var reasonTexts = map[Reason]string{
@@ -33,6 +34,7 @@ var reasonTexts = map[Reason]string{
 	ErrNoSeat:       "no seat",
 	ErrReplaced:     "replaced",
 	ErrNotReady:     "not ready in time",
+	ErrUnavailable:  "unavailable",
 }
 
 func (r Reason) Error() string {

@@ -30,12 +30,13 @@ type Client struct {
 	// Room plays in one room after another, and keeps its callbacks.
 	Room *netclient.Client
 
-	dialers  dialers
-	busy     bool
-	lobbyErr error    // why there is no connection to the lobby; nil while there is one, or one is being made
-	unsent   []func() // requests that wait for the login
-	outcomes []func() // callbacks for the next Tick
-	party    lobby.Party
+	dialers    dialers
+	dialersFor func(address string) ([]transport.Dialer, error)
+	busy       bool
+	lobbyErr   error    // why there is no connection to the lobby; nil while there is one, or one is being made
+	unsent     []func() // requests that wait for the login
+	outcomes   []func() // callbacks for the next Tick
+	party      lobby.Party
 
 	leaves   uint64         // counts the calls of Leave, each of which voids the earlier requests for seats
 	next     *roomwire.Seat // to go to, once no callback is running
@@ -80,6 +81,15 @@ func (c *Client) Connect(dialer transport.Dialer, fallbacks ...transport.Dialer)
 	watched := c.dialers.watched()
 	c.lobbyErr = c.Lobby.ConnectWithFallback(watched[0], watched[1:]...)
 	return c.lobbyErr
+}
+
+// HandleTransfer sets the handler that says how to reach an address, as netclient's does, for the
+// lobby and for rooms. A client of a cluster needs it: a room may be on another node than the lobby,
+// and a node that drains sends its lobby's clients to another.
+func (c *Client) HandleTransfer(handler func(address string) ([]transport.Dialer, error)) {
+	c.dialersFor = handler
+	c.Lobby.HandleTransfer(handler)
+	c.Room.HandleTransfer(handler)
 }
 
 // Tick ticks both connections, and runs the callbacks. It returns nil while the client has either

@@ -1,6 +1,7 @@
 package roomclient_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/roomwire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/message/lobby"
 	"github.com/kagami/kagami/netclient"
@@ -152,4 +154,25 @@ func TestRoomsAreDialledTheWayThatTheLobbyWas(t *testing.T) {
 	assert.ErrorIs(t, err, transport.ErrNetwork, "a ticket from an encrypted link stays off a plain one")
 	w.Step(2)
 	assert.Empty(t, w.Rooms(), "the seat was given back")
+}
+
+func TestASeatOnAnotherNodeIsDialledThroughTheHandler(t *testing.T) {
+	w := newWorld(t, rooms.Config{})
+	c := w.Connect(netclient.Config{})
+	c.Close()
+	plain, encrypted := &way{Dialer: c.Dialer()}, &way{Dialer: c.Dialer(), encrypted: true}
+	require.NoError(t, c.Connect(&way{Dialer: c.Dialer(), encrypted: true}))
+	w.Step(3)
+	for want, handler := range map[string]func(string) ([]transport.Dialer, error){
+		"would drop TLS": func(string) ([]transport.Dialer, error) { return []transport.Dialer{encrypted, plain}, nil },
+		"gave no dialer": func(string) ([]transport.Dialer, error) { return nil, nil },
+		"not far:1":      func(address string) ([]transport.Dialer, error) { return nil, errors.New("not " + address) },
+		"no such route":  func(string) ([]transport.Dialer, error) { return []transport.Dialer{encrypted}, nil },
+	} {
+		c.HandleTransfer(handler)
+		require.NoError(t, w.Lobby.Send(c.LobbyConn(), roomwire.Seat{Room: "GONE", Ticket: "ticket", Address: "far:1"}))
+		_, err := c.Await()
+		assert.ErrorContains(t, err, want)
+	}
+	assert.Equal(t, []int{0, 1}, []int{plain.dials, encrypted.dials})
 }

@@ -1,6 +1,8 @@
 package roomclient
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kagami/kagami/transport"
@@ -45,4 +47,27 @@ func (d *dialers) bestFirst() []transport.Dialer {
 		list = slices.DeleteFunc(list, isPlain)
 	}
 	return list
+}
+
+// dialersTo returns the ways to the node of a room. Like a transfer, it never drops TLS.
+func (c *Client) dialersTo(address string) ([]transport.Dialer, error) {
+	own := c.dialers.bestFirst()
+	if address == "" {
+		return own, nil
+	}
+	var list []transport.Dialer
+	err := errors.New("the client has no HandleTransfer")
+	if c.dialersFor != nil {
+		list, err = c.dialersFor(address)
+	}
+	switch {
+	case err != nil:
+	case len(list) == 0 || slices.Contains(list, nil):
+		err = errors.New("HandleTransfer gave no dialer")
+	case !isPlain(own[0]) && slices.ContainsFunc(list, isPlain):
+		err = errors.New("HandleTransfer gave a dialer that would drop TLS")
+	default:
+		return list, nil
+	}
+	return nil, fmt.Errorf("kagami: the room is at %q: %w", address, err)
 }

@@ -115,14 +115,26 @@ func (c *Client) goToSeat() {
 		if c.next = nil; seat == nil { // a disconnect callback has called Leave
 			return
 		}
-		err := c.Room.SetLogin(roomwire.RoutePrefix+seat.Room, []byte(seat.Ticket))
-		if dialers := c.dialers.bestFirst(); err == nil {
-			err = c.Room.ConnectWithFallback(dialers[0], dialers[1:]...)
-		}
-		if c.entering = seat; err != nil {
-			c.failEntry(err)
-		}
+		c.entering = seat
+		err := errors.New("kagami: the handler of HandleTransfer panicked")
+		defer func() {
+			if err != nil && c.entering == seat {
+				c.failEntry(err)
+			}
+		}()
+		err = c.dialRoom(seat)
 	})
+}
+
+func (c *Client) dialRoom(seat *roomwire.Seat) error {
+	dialers, err := c.dialersTo(seat.Address)
+	if err != nil || c.entering != seat { // the handler may have called Leave
+		return err
+	}
+	if err := c.Room.SetLogin(roomwire.RoutePrefix+seat.Room, []byte(seat.Ticket)); err != nil {
+		return err
+	}
+	return c.Room.ConnectWithFallback(dialers[0], dialers[1:]...)
 }
 
 func (c *Client) tickRoom() {

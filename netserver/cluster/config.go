@@ -12,11 +12,12 @@ import (
 
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/netserver/rooms"
 	"github.com/kagami/kagami/netserver/snapshot"
 )
 
-// Config holds a node's settings. NATS, Address and Zones are required. Give every node the same,
-// but for NATS, Address and MaxZones.
+// Config holds a node's settings. NATS, Address, and Zones or Rooms are required. Give every node the
+// same, but for NATS, Address and MaxZones.
 type Config struct {
 	// NATS is a connection to a server with JetStream, which stays the caller's to close. Make it with
 	// nats.MaxReconnects(-1), so that it outlasts any outage. Whoever can use its subjects and buckets
@@ -29,6 +30,12 @@ type Config struct {
 	// Setup, if set, adds the game to a zone each time that this node starts one: its callbacks and
 	// handlers. It must not spawn: see [Zone.OnCreate]. An error ends [Node.Run].
 	Setup func(z *Zone) error
+	// Rooms, if set, gives each node a lobby. Every lobby lists the rooms of all nodes, and a new room
+	// goes to the node with the fewest players. Where its Lobby has no Authenticate, ExportSession,
+	// ImportSession, Version or Logger, it takes those of Server; and likewise UserID.
+	Rooms *rooms.Config
+	// UpdateLobby, if set, is the game's part of each of the lobby's ticks: see [Node.Rooms].
+	UpdateLobby func(dt time.Duration)
 
 	// Server is for each zone's server, but for its IDs. Its Authenticate runs once, on the node that a
 	// client dials. A session that is no string needs ExportSession and ImportSession.
@@ -84,8 +91,8 @@ func (c *Config) settle() error {
 		return errors.New("kagami: cluster: Config.NATS is nil: connect with nats.Connect, to your own server or to one from embedded.Start")
 	case c.Address == "" || len(c.Address) > wire.MaxPlaceBytes:
 		return fmt.Errorf("kagami: cluster: Config.Address must say how clients reach this node, in up to %d bytes", wire.MaxPlaceBytes)
-	case len(c.Zones) == 0:
-		return errors.New("kagami: cluster: Config.Zones is empty")
+	case len(c.Zones) == 0 && c.Rooms == nil:
+		return errors.New("kagami: cluster: Config.Zones is empty, and there are no Config.Rooms")
 	case !validName.MatchString(c.Name):
 		return fmt.Errorf("kagami: cluster: Config.Name is %q, and may have only up to 64 letters, digits, - and _", c.Name)
 	case server.IDs != netserver.IDRange{}:
@@ -101,7 +108,8 @@ func (c *Config) settle() error {
 			return name
 		}
 	}
-	if first := c.Zones[0].Name; c.StartZone == nil {
+	if c.StartZone == nil && len(c.Zones) > 0 {
+		first := c.Zones[0].Name
 		c.StartZone = func(any) string { return first }
 	}
 	return errors.Join(

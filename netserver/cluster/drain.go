@@ -23,13 +23,25 @@ const (
 //
 // Drain waits while no other node has room. If it gives up, because ctx ends or another node cannot
 // take a zone, the zones that are left run on here, and the node takes zones again.
-func (n *Node) Drain(ctx context.Context) (err error) {
+//
+// A node that has rooms takes no new ones. Drain sends its lobby's clients to other nodes, and
+// waits for its rooms to end.
+func (n *Node) Drain(ctx context.Context) error {
+	if n.lobby != nil {
+		return n.drainWithLobby(ctx)
+	}
+	return n.drainZones(ctx)
+}
+
+var errDraining = errors.New("kagami: cluster: the node is draining already")
+
+func (n *Node) drainZones(ctx context.Context) (err error) {
 	t := n.term.Load()
 	if t == nil {
 		return errNotJoined
 	}
 	if !n.draining.CompareAndSwap(false, true) && len(t.allZones()) > 0 {
-		return errors.New("kagami: cluster: the node is draining already")
+		return errDraining
 	}
 	defer func() {
 		n.draining.Store(err == nil)

@@ -32,6 +32,7 @@ type Node struct {
 	layout  layout
 	logger  *slog.Logger
 	gateway *netserver.Server
+	lobby   *lobby // nil without Config.Rooms
 
 	term     atomic.Pointer[term] // nil while it has no lease
 	draining atomic.Bool
@@ -60,6 +61,12 @@ func New(schema *message.Schema, config Config) (*Node, error) {
 	if n.gateway, err = n.newGateway(); err != nil {
 		return nil, err
 	}
+	if config.Rooms != nil {
+		if n.lobby, err = n.newLobby(); err != nil {
+			n.gateway.Close()
+			return nil, err
+		}
+	}
 	return n, nil
 }
 
@@ -83,6 +90,9 @@ func (n *Node) Accept(listener transport.Listener) {
 }
 
 func (n *Node) route(route string) *netserver.Server {
+	if n.lobbyTakes(route) {
+		return n.lobby.route(route)
+	}
 	name, ok := strings.CutPrefix(route, routePrefix)
 	if !ok {
 		return n.gateway
@@ -107,6 +117,14 @@ func (n *Node) Run(ctx context.Context) error {
 	if again {
 		return errors.New("kagami: cluster: Run was called before: make another Node")
 	}
+	defer n.closeListeners()
+	if n.lobby != nil {
+		return n.runWithLobby(ctx)
+	}
+	return n.runZones(ctx)
+}
+
+func (n *Node) runZones(ctx context.Context) error {
 	// The last saves come after the end of ctx.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	var gateway sync.WaitGroup
@@ -114,7 +132,6 @@ func (n *Node) Run(ctx context.Context) error {
 	defer func() {
 		end()
 		gateway.Wait()
-		n.closeListeners()
 	}()
 
 	s, err := n.openStore(ctx)

@@ -5,15 +5,19 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/ghost"
+	"github.com/kagami/kagami/netserver"
 )
 
-// Stats are a node's figures. Each zone also has those of a server.
+// Stats are a node's figures.
 type Stats struct {
 	Leased  bool     // it holds a lease now
 	Nodes   int      // that it hears from, with itself
 	Zones   []string // that it runs, by name
 	Players int      // connections to those
 	Ghosts  int      // in those
+	// Servers has the figures of each of those zones, by its name.
+	Servers map[string]netserver.Stats
+	Rooms   int // on this node
 
 	// The rest count from the node's start.
 	LeaseRenewals uint64
@@ -52,11 +56,16 @@ func (s *statistics) add(change func(*Stats)) {
 // Stats returns the node's figures.
 func (n *Node) Stats() (stats Stats) {
 	n.stats.add(func(s *Stats) { stats = *s })
+	if stats.Servers = map[string]netserver.Stats{}; n.lobby != nil {
+		stats.Rooms = len(n.lobby.server.Rooms())
+	}
 	if t := n.term.Load(); t != nil {
 		stats.Leased, stats.Nodes = t.timeLeft() > 0, len(t.view.live())
 		for _, z := range t.allZones() {
 			if z.started.Load() {
-				stats.Zones, stats.Players = append(stats.Zones, z.area.Name), stats.Players+z.Stats().Connections
+				name := z.area.Name
+				stats.Servers[name] = z.Stats()
+				stats.Zones, stats.Players = append(stats.Zones, name), stats.Players+stats.Servers[name].Connections
 			}
 		}
 	}

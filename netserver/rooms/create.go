@@ -15,29 +15,54 @@ import (
 
 // Create makes a room for connections to the lobby, and sends all of them to it, or none. It is
 // for a game's own matchmaker, on the lobby's goroutine. The first player counts as the creator.
+// In a cluster the room is on this node, unlike that of [Server.Place].
 func (s *Server) Create(options lobby.Options, players ...*netserver.Conn) (lobby.Info, error) {
-	switch {
-	case s.isClosed():
-		return lobby.Info{}, netserver.ErrClosed
-	case len(players) == 0:
-		return lobby.Info{}, errors.New("kagami: rooms: a room needs a player, or it would be disposed of at once")
-	}
-	group, users := make([]*visitor, len(players)), map[user]bool{}
-	for i, c := range players {
-		switch group[i] = s.visitors[c]; {
-		case group[i] == nil || c.Err() != nil:
-			return lobby.Info{}, fmt.Errorf("%w: player %d is not in the lobby", netserver.ErrDisconnected, i)
-		case users[group[i].user]:
-			return lobby.Info{}, fmt.Errorf("kagami: rooms: player %d is the same user as an earlier one", i)
-		}
-		users[group[i].user] = true
+	group, err := s.groupOf(players)
+	if err != nil {
+		return lobby.Info{}, err
 	}
 	p, err := s.create(options, group)
 	if err != nil {
 		return lobby.Info{}, err
 	}
-	s.sendSeats(p.room, group, p.tickets)
-	return p.room.Info(), nil
+	s.sendSeats(p, group, 0)
+	return p.Room, nil
+}
+
+// Place is [Server.Create] on the least loaded node of a cluster. done gets the outcome on the
+// lobby's goroutine, at once or in a later tick.
+func (s *Server) Place(options lobby.Options, players []*netserver.Conn, done func(lobby.Info, error)) {
+	group, err := s.groupOf(players)
+	if err != nil {
+		done(lobby.Info{}, err)
+		return
+	}
+	s.place(order{Kind: createRoom, Options: options}, group, func(p placement, err error) {
+		if err == nil {
+			s.sendSeats(p, group, 0)
+		}
+		done(p.Room, err)
+	})
+}
+
+func (s *Server) groupOf(players []*netserver.Conn) ([]*visitor, error) {
+	switch {
+	case s.isClosed():
+		return nil, netserver.ErrClosed
+	case len(players) == 0:
+		return nil, errors.New("kagami: rooms: a room needs a player, or it would be disposed of at once")
+	}
+	group, users := make([]*visitor, len(players)), map[user]bool{}
+	for i, c := range players {
+		switch group[i] = s.visitors[c]; {
+		case group[i] == nil || group[i].isGone():
+			return nil, fmt.Errorf("%w: player %d is not in the lobby", netserver.ErrDisconnected, i)
+		case users[group[i].user]:
+			return nil, fmt.Errorf("kagami: rooms: player %d is the same user as an earlier one", i)
+		}
+		users[group[i].user] = true
+	}
+	return group, nil
 }
 
 func (s *Server) create(o lobby.Options, group []*visitor) (placement, error) {
@@ -63,7 +88,7 @@ func (s *Server) create(o lobby.Options, group []*visitor) (placement, error) {
 	if err == nil {
 		if tickets, ok := s.directory.add(r, group); ok {
 			s.ticked = append(s.ticked, r)
-			return placement{r, tickets}, nil
+			return s.placementIn(r, tickets), nil
 		}
 		err = errors.New("Config.Setup closed the room") //nolint:staticcheck // a field's name
 	}
@@ -110,6 +135,7 @@ func (s *Server) newRoom(settings Settings, id, code string, creator any) (*Room
 		minPlayers: settings.MinPlayers, readyUpTimeout: settings.ReadyUpTimeout,
 		entry: entry{info: lobby.Info{ID: id, Code: code, Seats: settings.Seats, Data: maps.Clone(settings.Data)}, seats: map[user]*seat{}},
 	}
+	r.entry.room = r
 	r.handlePlayers(s.guesses.tickets)
 	return r, nil
 }

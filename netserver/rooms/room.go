@@ -67,7 +67,7 @@ func (r *Room) edit(change func(info *lobby.Info)) {
 	r.directory.mu.Lock()
 	defer r.directory.mu.Unlock()
 	change(&r.entry.info)
-	r.entry.changed = true
+	r.directory.touch(&r.entry)
 }
 
 // OnUpdate adds the game's part of each tick, before and after the start.

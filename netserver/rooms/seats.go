@@ -112,6 +112,15 @@ func (d *directory) giveBack(v *visitor, ticket string) {
 	}
 }
 
+// revoke voids a ticket, whoever holds it.
+func (d *directory) revoke(ticket string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if st := d.byTicket[ticket]; st != nil {
+		d.cancel(st)
+	}
+}
+
 func (d *directory) expire() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -153,7 +162,9 @@ func (d *directory) free(st *seat) {
 // count follows the addition or removal of a seat.
 func (d *directory) count(st *seat, change int) {
 	e := &st.room.entry
-	e.info.Players, e.changed = len(e.seats), true
+	e.info.Players = len(e.seats)
+	d.ownSeats += change
+	d.touch(e)
 	addTo(d.byUser, st.user, change)
 	addTo(d.byAddress, st.address, change)
 }

@@ -28,6 +28,7 @@ type Server struct {
 	schema    *message.Schema
 	directory *directory
 	guesses   guesses
+	node      *node // nil outside a cluster
 
 	// These belong to the lobby's goroutine.
 	visitors map[*netserver.Conn]*visitor
@@ -65,6 +66,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	if s.Lobby, err = netserver.New(schema, config.Lobby); err != nil {
 		return nil, fmt.Errorf("kagami: rooms: Config.Lobby: %w", err)
 	}
+	probe.Of(s.Lobby).LinkRooms = s.link
 	s.handleRequests()
 	return s, nil
 }
@@ -120,17 +122,34 @@ func (s *Server) route(route string) *netserver.Server {
 }
 
 // Room returns the room with that id, or nil. Any goroutine may call it, and then the room's Do.
+// In a cluster, it and [Server.Rooms] know this node's rooms only.
 func (s *Server) Room(id string) *Room {
 	s.directory.mu.Lock()
 	defer s.directory.mu.Unlock()
-	return s.directory.byID[id]
+	if e := s.directory.byID[id]; e != nil {
+		return e.room
+	}
+	return nil
 }
 
 // Rooms returns all rooms, oldest first. Any goroutine may call it.
-func (s *Server) Rooms() []*Room {
+func (s *Server) Rooms() (all []*Room) {
 	s.directory.mu.Lock()
 	defer s.directory.mu.Unlock()
-	return slices.Clone(s.directory.rooms)
+	for _, e := range s.directory.rooms {
+		if e.room != nil {
+			all = append(all, e.room)
+		}
+	}
+	return all
+}
+
+// IsDraining reports whether this is a node of a cluster that is being drained. That waits for the
+// rooms to end, so close one rather than reopen it. Any goroutine may call it.
+func (s *Server) IsDraining() bool {
+	s.directory.mu.Lock()
+	defer s.directory.mu.Unlock()
+	return s.directory.draining
 }
 
 // Run runs the lobby on the caller's goroutine, and each room on one of its own, until ctx ends
@@ -174,7 +193,12 @@ func (s *Server) update(update func(dt time.Duration), dt time.Duration) {
 	s.directory.expire()
 	if s.isClosed() {
 		s.Lobby.Close()
-	} else if update != nil {
+		return
+	}
+	if s.node != nil {
+		defer s.node.update()
+	}
+	if update != nil {
 		update(dt)
 	}
 }
@@ -228,6 +252,9 @@ func (s *Server) shutDown() {
 	s.closed = true
 	s.mu.Unlock()
 	panics.Steps(s.config.Lobby.Logger, s.Lobby.Close, s.closeRooms, s.closeListeners)
+	if s.node != nil {
+		s.node.leave()
+	}
 }
 
 func (s *Server) closeRooms() {

@@ -91,5 +91,6 @@ func (d *directory) lockIfAllArrived(r *Room) bool {
 		return false
 	}
 	r.entry.info.Locked = true
+	d.touch(&r.entry)
 	return true
 }

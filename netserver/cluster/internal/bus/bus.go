@@ -92,19 +92,21 @@ func New(ctx context.Context, conn *nats.Conn, prefix string, logger *slog.Logge
 // It may wait for NATS.
 func (b *Bus) Listen(ctx context.Context, address string, handle func(Message)) error {
 	parts := assembler{}
-	subscription, err := b.conn.Subscribe(b.prefix+address, func(m *nats.Msg) {
-		switch head, body, err := parts.add(m.Data, time.Now()); {
-		case err != nil:
-			b.logger.Warn("kagami: cluster: dropping a message", "subject", m.Subject, "err", err)
-		case body != nil:
-			handle(Message{Kind: head.kind, Body: body, bus: b, head: head})
-		}
-	})
+	subscription, err := b.conn.Subscribe(b.prefix+address, func(m *nats.Msg) { b.take(parts, m, handle) })
 	if err != nil {
 		return fmt.Errorf("subscribing to %s%s: %w", b.prefix, address, err)
 	}
 	context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() }) // it fails only on a closed connection
 	return nil
+}
+
+func (b *Bus) take(parts assembler, m *nats.Msg, handle func(Message)) {
+	switch head, body, err := parts.add(m.Data, time.Now()); {
+	case err != nil:
+		b.logger.Warn("kagami: cluster: dropping a message", "subject", m.Subject, "err", err)
+	case body != nil:
+		handle(Message{Kind: head.kind, Body: body, bus: b, head: head})
+	}
 }
 
 // Send queues a message, and keeps body.

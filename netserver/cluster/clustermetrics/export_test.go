@@ -1,0 +1,4 @@
+package clustermetrics
+
+// Of collects the figures that stats returns.
+type Of = collector
