@@ -234,7 +234,7 @@ func TestACrowdOfObjectsCrossesAtOnce(t *testing.T) {
 			return err
 		})
 		w.play(10 * tick)
-		assert.Len(t, running[*crate](w, east), count)
+		assert.Equal(t, count, len(running[*crate](w, east))) //nolint:testifylint // Len would print them all
 		w.in(west, func(z *cluster.Zone) error {
 			for range netserver.Objects[*crate](z.Server) {
 				return errors.New("a crate is left")

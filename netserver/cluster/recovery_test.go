@@ -187,7 +187,7 @@ func TestRunNamesWhatKeepsAZoneFromStarting(t *testing.T) {
 	for want, prepare := range map[string]func(*world){
 		`storage has the zone "1,0"`: func(w *world) { w.configure = func(c *cluster.Config) { c.Zones = c.Zones[:1] } },
 		"spawn them in OnCreate":     func(w *world) { w.setup = func(z *cluster.Zone) { _ = z.Spawn(&crate{}) } },
-		"crate":                      func(w *world) { w.schema = schemaWith[dragon]("dragon") },
+		"crate":                      func(w *world) { w.schema, w.setup = schemaWith[dragon]("dragon"), func(*cluster.Zone) {} },
 		"out of coffee": func(w *world) {
 			w.configure = func(c *cluster.Config) { c.Setup = func(*cluster.Zone) error { return errors.New("out of coffee") } }
 		},
