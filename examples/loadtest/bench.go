@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kagami/kagami/examples/internal/cputime"
 	"github.com/kagami/kagami/examples/internal/workload"
 )
 
@@ -76,9 +77,9 @@ func (b *bench) play(stage string, limit time.Duration, done func() bool) (ticks
 }
 
 func (b *bench) measure(stage string) period {
-	start, cpu, commands, counts := time.Now(), processCPU(), b.commands(), b.traffic()
+	start, cpu, commands, counts := time.Now(), cputime.Used(), b.commands(), b.traffic()
 	p := period{start: start, ticks: b.playFor(stage, b.duration)}
-	p.elapsed, p.cpu = time.Since(start), processCPU()-cpu
+	p.elapsed, p.cpu = time.Since(start), cputime.Used()-cpu
 	p.commands, p.traffic = b.commands()-commands, b.traffic().since(counts)
 	slices.Sort(p.ticks)
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kagami/kagami/examples/internal/cputime"
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/message"
@@ -97,7 +98,7 @@ func startPlayers(o order, out io.Writer) (tick func() error, err error) {
 	next, reported, used := 0, false, []usage(nil)
 	return func() error {
 		start := time.Now()
-		used = append(used, usage{start, processCPU()})
+		used = append(used, usage{start, cputime.Used()})
 		for i := range players {
 			players[i].command()
 		}

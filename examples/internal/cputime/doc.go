@@ -1,0 +1,2 @@
+// Package cputime tells how much CPU a process has used.
+package cputime
