@@ -40,7 +40,7 @@ func TestOnlyTheClusterLinksNATS(t *testing.T) {
 		pkg, deps, _ := strings.Cut(strings.TrimPrefix(line, module), " ")
 		linksServer[pkg] = strings.Contains(deps, "github.com/nats-io/nats-server/")
 		switch {
-		case pkg == embedded || within(pkg, "examples/world") || within(pkg, "internal/testing"):
+		case pkg == embedded || within(pkg, "examples/world") || within(pkg, "examples/zonecost") || within(pkg, "internal/testing"):
 		case within(pkg, cluster):
 			assert.False(t, linksServer[pkg], "%s links the NATS server", pkg)
 		default:
