@@ -79,15 +79,23 @@ func (b *Border) end(g *ghost, departure byte) {
 	}
 }
 
+// removeEnded spares, for a while, the ghost of a carrier whose riders have yet to follow it.
 func (b *Border) removeEnded() {
-	for _, g := range b.ending {
-		if g.ending && g.entity != nil {
+	b.ending = slices.DeleteFunc(b.ending, func(g *ghost) bool {
+		switch {
+		case !g.ending || g.entity == nil:
+		case g.source == nil && g.departure != wire.Destroyed && !b.passed(claimTime, g.releasedAt) && carriesRider(g.entity):
+			return false
+		default:
 			b.server.Host.Remove(g.entity.Handle, g.departure)
 			b.forget(g)
 		}
-	}
-	clear(b.ending)
-	b.ending = b.ending[:0]
+		return true
+	})
+}
+
+func carriesRider(e *state.Entity) bool {
+	return slices.ContainsFunc(e.Children(), func(child *state.Entity) bool { return !child.IsGhost() || carriesRider(child) })
 }
 
 func (b *Border) forget(g *ghost) {

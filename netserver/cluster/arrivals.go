@@ -11,9 +11,6 @@ import (
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 )
 
-// expectTime is how long a prepared player is waited for. It outlasts a lease, and so a change of its source's node.
-const expectTime = 30 * time.Second
-
 // arrivals is what a zone keeps as the target of handovers.
 type arrivals struct {
 	// received counts each zone's handovers, so that none is taken twice. durable is that of the last commit.
@@ -56,10 +53,11 @@ func (z *Zone) receiveTransfer(m bus.Message) {
 	m.Answer(answer.Bytes())
 }
 
-// expireArrivals frees the places of players whose source has died before its commit.
+// expireArrivals turns away the clients of a source that has died before its commit. It waits long
+// enough for another node to take that zone, and to deliver what was committed.
 func (z *Zone) expireArrivals(now time.Time) {
 	maps.DeleteFunc(z.arrivals.expected, func(_ transfer.ID, e *expectation) bool {
-		expired := now.Sub(e.since) > expectTime
+		expired := now.Sub(e.since) > z.config.Lease*3/2
 		if expired {
 			z.parts.Host.Answer(e.cancel)
 		}

@@ -140,6 +140,11 @@ func TestRidersFollowTheirShip(t *testing.T) {
 				assert.Equal(t, ann.hero().NetID(), parentOf(w, east, bob.hero().NetID()))
 				assert.Equal(t, []int{1, 1}, []int{ann.transfers, bob.transfers})
 				assert.InDelta(t, 108, bob.hero().Position().X, 0.02)
+
+				put(w, east, ship, -1000)
+				w.play(time.Second)
+				assert.Equal(t, ship, parentOf(w, west, ann.hero().NetID()), "also out of sight of the border")
+				assert.Equal(t, ann.hero().NetID(), parentOf(w, west, bob.hero().NetID()))
 			})
 		})
 	}

@@ -49,8 +49,13 @@ func audit(w *world, ids []identity.NetID) {
 	}
 	w.play(lease + time.Second)
 	w.awaitZones()
-	w.until("everybody plays", func() bool { return !slices.ContainsFunc(w.clients, func(c *client) bool { return c.hero() == nil }) })
-	w.play(2 * time.Second)
+	for _, c := range w.clients {
+		w.until("a client's zone answers it", func() bool {
+			_ = c.Send(note{}) // it may have no connection yet
+			return len(c.notes) > 0 && c.hero() != nil
+		})
+	}
+	w.play(time.Second)
 	found := slices.Concat(running[identity.Object](w, west), running[identity.Object](w, east))
 	require.ElementsMatch(w.t, ids, found)
 	var gold int32
@@ -194,7 +199,6 @@ func playRandomGame(w *world, rng *rand.Rand) {
 		}
 	}
 	resting.Store(true)
-	w.play(12 * time.Second) // a client whose transfer has died waits out its time-out
 	audit(w, ids)
 }
 
