@@ -37,6 +37,7 @@ func (w *world) listen() (sung, heard *int) {
 }
 
 func TestSpawnsThatWaitForABudgetKeepToTheTimeline(t *testing.T) {
+	fixture.SkipIfShort(t)
 	eachClient(t, crowded, func(t *testing.T, s setup) {
 		w := newWorld(t, s)
 		a, p := w.zones[0], w.player
@@ -88,6 +89,7 @@ func TestATransferOrAResumeWhileSpawnsWait(t *testing.T) {
 }
 
 func TestRidersStayOnAParentAtAnyRates(t *testing.T) {
+	fixture.SkipIfShort(t)
 	eachClient(t, setup{link: bad, config: netserver.Config{Rates: bands}}, func(t *testing.T, s setup) {
 		for _, every := range [][2]int{{1, 16}, {16, 1}, {8, 32}} {
 			t.Run(fmt.Sprint("ferry and crate every ", every), func(t *testing.T) {

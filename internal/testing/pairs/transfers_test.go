@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 )
@@ -27,10 +26,14 @@ var outages = []outage{
 	{"the network is away for 4 s", func(p *client, _, _ *zone) { p.world.cut(4 * rate) }},
 }
 
-// eachOutage runs a test for each outage at each tick of a transfer. The settings take turns.
+// eachOutage runs a test for each outage at each tick of a transfer, or with -short at one. The settings take turns.
 func eachOutage(t *testing.T, ticks int, test func(t *testing.T, s setup, o outage, at int)) {
+	stride := 1
+	if testing.Short() {
+		stride = ticks
+	}
 	for n, o := range outages {
-		for at := n % (ticks / fixture.FewerIfShort(ticks)); at < ticks; at += ticks / fixture.FewerIfShort(ticks) {
+		for at := (2*n + 1) * stride / (2 * len(outages)); at < ticks; at += stride {
 			s := setup{timeline: (at+n)%2 == 1, link: steady, config: netserver.Config{Rates: bands}}
 			if at%3 == 2 {
 				s.link = bad
