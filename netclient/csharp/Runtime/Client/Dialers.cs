@@ -1,0 +1,65 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Kagami
+{
+    /// <summary>The ways to one server, and the one whose turn it is.</summary>
+    internal sealed class Dialers
+    {
+        // An attempt to resume or to reach a transfer's target may take this long. The pause after a failed one doubles.
+        public const long AttemptTimeout = 4 * Nanoseconds.Second;
+        private const long FirstPause = 100 * Nanoseconds.Millisecond, LongestPause = 2 * Nanoseconds.Second;
+
+        /// <summary>How long a link may be silent before a session that can resume gives it up.</summary>
+        public static readonly TimeSpan MaxSilence = TimeSpan.FromSeconds(3);
+        public static readonly CloseError Silent = new(CloseReason.Timeout, "the link fell silent");
+
+        private readonly List<IDialer> list;
+        private int current;
+
+        public Dialers(IEnumerable<IDialer> dialers) => list = dialers.ToList();
+
+        public IDialer Current => list[current];
+
+        public static Dialers Checked(IDialer dialer, IDialer[] fallbacks)
+        {
+            if (dialer == null || fallbacks.Contains(null))
+            {
+                throw new ArgumentNullException(nameof(dialer));
+            }
+
+            int plain = Array.FindIndex(fallbacks, fallback => !fallback.Encrypted);
+            if (dialer.Encrypted && plain >= 0)
+            {
+                throw new ArgumentException($"Fallback {plain + 1} is not encrypted, although the first dialer is.", nameof(fallbacks));
+            }
+
+            return new Dialers(fallbacks.Prepend(dialer));
+        }
+
+        public static long NextPause(long pause) => Math.Clamp(2 * pause, FirstPause, LongestPause);
+
+        /// <summary>Returns whether a link ended by accident, and not by either side's decision.</summary>
+        public static bool LinkFailed(CloseError cause) => cause.Reason is CloseReason.Network or CloseReason.Timeout;
+
+        /// <summary>Passes to the next dialer, and returns false if that is the first again.</summary>
+        public bool Next() => (current = (current + 1) % list.Count) != 0;
+
+        /// <summary>Follows a link's success. If that is encrypted, the others must be from now on.</summary>
+        public void Settle()
+        {
+            if (!Current.Encrypted)
+            {
+                return;
+            }
+
+            current = list.Take(current).Count(dialer => dialer.Encrypted);
+            list.RemoveAll(dialer => !dialer.Encrypted);
+        }
+
+        /// <summary>Returns the same dialers, starting with the one that works.</summary>
+        public Dialers FromCurrent() => new(list.Skip(current).Concat(list.Take(current)));
+    }
+}
