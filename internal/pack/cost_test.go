@@ -55,6 +55,7 @@ func loads(n int) []load {
 		loadOf[[]string]("strings", arrayOf(n, "\xa2ab")),
 		loadOf[[]time.Time]("times", arrayOf(n, "\xd6\xff\x00\x00\x00\x01")),
 		loadOf[[]pair]("fields out of order", arrayOf(n, "\x82\xa1B\x01\xa1A\x01")),
+		loadOf[[]pair]("fields in lower case", arrayOf(n, "\x82\xa1a\x01\xa1b\x01")),
 		loadOf[[]pair]("unknown fields", arrayOf(n, "\x81\xa0\x91\xcc\x01")),
 		loadOf[[][]int]("empty slices", arrayOf(n, "\x90")),
 		loadOf[[][]int]("short slices", arrayOf(n, "\x91\x01")),

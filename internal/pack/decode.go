@@ -18,7 +18,8 @@ import (
 // kind, a number that its target cannot hold, a repeated key, a NaN key, and a
 // result that would take more than about 256 KiB plus 64 bytes for each byte of
 // b. Unknown struct keys are skipped, nil leaves any target zero, times are in
-// UTC, and NaN and the infinities pass as they are.
+// UTC, and NaN and the infinities pass as they are. An integer may come as a
+// float that is a whole number, and a struct's key in another case.
 //
 // A type that decodes itself gets scanned bytes and its panics are recovered,
 // but it answers for its own ranges and memory.
@@ -144,8 +145,13 @@ func mismatch(t token, p *plan) error {
 }
 
 func setNumber(p *plan, v reflect.Value, t token) error {
-	integer := t.kind == tokenUint || t.kind == tokenNegative
 	f, numeric := t.float()
+	if (p.form == formInt || p.form == formUint) && (t.kind == tokenFloat32 || t.kind == tokenFloat64) {
+		if t, numeric = wholeNumber(f); !numeric {
+			return malformed("the float %g where %s is wanted", f, p.typ)
+		}
+	}
+	integer := t.kind == tokenUint || t.kind == tokenNegative
 	var overflow bool
 	switch {
 	case p.form == formInt && integer:
@@ -164,6 +170,18 @@ func setNumber(p *plan, v reflect.Value, t token) error {
 		return malformed("%g overflows %s", f, p.typ)
 	}
 	return nil
+}
+
+// wholeNumber returns f as an integer, if that loses nothing. JavaScript's encoders write large
+// integers as floats, and Lua's may write all of them so.
+func wholeNumber(f float64) (t token, ok bool) {
+	switch {
+	case f != math.Trunc(f) || f < math.MinInt64 || f >= 1<<64:
+		return token{}, false
+	case f < 0:
+		return token{tokenNegative, uint64(int64(f))}, true
+	}
+	return token{tokenUint, uint64(f)}, true
 }
 
 // text stores a string or binary. Either serves for the other, because some
@@ -215,50 +233,6 @@ func (d *decoder) list(p *plan, v reflect.Value, n uint64) error {
 		if err := d.value(p.elem, v.Index(i)); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (d *decoder) structure(p *plan, v reflect.Value, n uint64) error {
-	var few [4]uint64
-	seen := few[:] // a bit for each field
-	if len(p.fields) > 64*len(few) {
-		seen = make([]uint64, len(p.fields)/64+1)
-	}
-	for next := 0; n > 0; n-- {
-		key, err := d.next()
-		if err != nil {
-			return err
-		}
-		if key.kind != tokenString {
-			return malformed("%s where a field name of %s is wanted", key.kind, p.typ)
-		}
-		// Fields nearly always come in order, which saves the look-up.
-		name := d.payload(key)
-		d.cost += costName + Cost(len(name))*costByte
-		i, known := next, true
-		if i == len(p.fields) || p.fields[i].name != string(name) {
-			i, known = p.byName[string(name)]
-		}
-		if !known {
-			if d.exact {
-				return fmt.Errorf("%w %q in a %s", ErrUnknownField, name, p.typ)
-			}
-			if _, err := d.skipValue(); err != nil {
-				return err
-			}
-			continue
-		}
-		f, bit := &p.fields[i], uint64(1)<<(i%64)
-		if seen[i/64]&bit != 0 {
-			return fmt.Errorf("%s: %w", f.name, errRepeated)
-		}
-		seen[i/64] |= bit
-		if err := d.value(f.plan, v.FieldByIndex(f.index)); err != nil {
-			d.cost += costWrap
-			return fmt.Errorf("%s: %w", f.name, err)
-		}
-		next = i + 1
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func TestDecodeRefuses(t *testing.T) {
 		{"2^63 into int64", "cf 8000000000000000", new(int64), "overflows"},
 		{"-1 into uint64", "ff", new(uint64), "negative"},
 		{"1e300 into float32", "cb 7e37e43c8800759c", new(float32), "overflows"},
-		{"float into int", "ca 3fc00000", new(int), "float where"},
+		{"float into int", "ca 3fc00000", new(int), "float 1.5 where"},
 		{"string into int", "a1 31", new(int), "string where"},
 		{"overflow in a field", "81 a24944 ce00010000", new(base), "ID: "},
 		{"long array", "93 010203", new([2]int), "overflow"},

@@ -10,7 +10,7 @@ import (
 var ErrUnknownField = errors.New("unknown field")
 
 // DecodeExact is [Decode] for stored values. It loses nothing: it also refuses an unknown struct
-// key, and a number that a float would round.
+// key, one in another case, and a number that a float would round.
 func DecodeExact(b []byte, into any) error {
 	d := decoder{reader: reader{b: b}, budget: budget{memory: relayedMemory + memoryPerByte*uint64(len(b))}, exact: true}
 	return d.decode(into, MaxDepth)

@@ -95,7 +95,11 @@ func (pl planner) addField(p *plan, sf reflect.StructField, index []int, path st
 		if _, taken := p.byName[name]; taken {
 			return fmt.Errorf("%s: another field is also named %q: rename one with a msgpack tag", path, name)
 		}
-		p.byName[name] = len(p.fields)
+		p.byName[name], p.longest = len(p.fields), max(p.longest, len(name))
+		lower := string(appendLower(nil, []byte(name)))
+		if _, taken := p.byLower[lower]; !taken {
+			p.byLower[lower] = len(p.fields)
+		}
 	}
 	p.fields = append(p.fields, f)
 	return nil

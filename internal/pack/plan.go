@@ -37,6 +37,8 @@ type plan struct {
 	key, elem *plan
 	fields    []field
 	byName    map[string]int // index into fields, aliases included
+	byLower   map[string]int // the same in lower case; the first field to have a name keeps it
+	longest   int            // of those names
 }
 
 var plans sync.Map // reflect.Type to *plan
@@ -93,7 +95,7 @@ func (pl planner) plan(t reflect.Type, path string) (*plan, error) {
 			p.elem, err = pl.plan(t.Elem(), path+"[]")
 		}
 	case formStruct:
-		p.byName = map[string]int{}
+		p.byName, p.byLower = map[string]int{}, map[string]int{}
 		err = pl.addFields(p, t, nil, path)
 	}
 	p.plain = err == nil && p.isPlain()
