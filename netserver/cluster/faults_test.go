@@ -55,19 +55,37 @@ func audit(w *world, ids []identity.NetID) {
 			return len(c.notes) > 0 && c.hero() != nil
 		})
 	}
-	w.play(time.Second)
-	found := slices.Concat(running[identity.Object](w, west), running[identity.Object](w, east))
-	require.ElementsMatch(w.t, ids, found)
-	var gold int32
-	for _, zone := range []string{west, east} {
+	var count census
+	w.until("nothing is on its way", func() bool {
+		before := takeCensus(w)
+		w.play(time.Second)
+		count = takeCensus(w)
+		return !before.strays && slices.Equal(before.ids, count.ids)
+	})
+	require.ElementsMatch(w.t, ids, count.ids)
+	require.EqualValues(w.t, startGold*len(ids), count.gold)
+}
+
+type census struct {
+	ids    []identity.NetID
+	gold   int32
+	strays bool // some object has yet to cross
+}
+
+func takeCensus(w *world) (c census) {
+	for zone, outwards := range map[string]float64{west: 1, east: -1} {
 		w.in(zone, func(z *cluster.Zone) error {
+			for o := range netserver.Objects[identity.Object](z.Server) {
+				c.ids, c.strays = append(c.ids, identity.Of(o).NetID()), c.strays || (identity.Of(o).Position().X-border)*outwards > 2
+			}
 			for _, purse := range purses(z) {
-				gold += purse.Get()
+				c.gold += purse.Get()
 			}
 			return nil
 		})
 	}
-	require.EqualValues(w.t, startGold*len(ids), gold)
+	slices.Sort(c.ids)
+	return c
 }
 
 // isStep reports whether bytes for NATS may be part of a handover.

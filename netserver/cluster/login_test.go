@@ -191,3 +191,14 @@ func TestNobodyEntersAZoneWithoutATicket(t *testing.T) {
 		require.ErrorContains(t, released.Tick(), "cluster")
 	})
 }
+
+func TestALoginWaitsForTheLogoutBeforeIt(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(2)
+		ann := w.login("ann", w.nodes[0])
+		setGold(w, west, ann.hero().NetID(), 7)
+		w.zone(west).node.cable.lose(1, "PUB $KV.kagami_state.player.")
+		w.logout(ann)
+		assert.EqualValues(t, 7, w.login("ann", w.zone(east).node).hero().Gold.Get())
+	})
+}

@@ -69,3 +69,15 @@ func TestAMessageToAUserWhoIsAwaySaysSo(t *testing.T) {
 		}
 	})
 }
+
+func TestABroadcastThatBothZonesHaveReachesAFrozenPlayerOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(2)
+		ann := w.login("ann", w.nodes[0])
+		freeze(w, ann)
+		require.NoError(t, w.zone(west).node.Broadcast(note{1}))
+		w.until("she has crossed", func() bool { return ann.transfers == 1 })
+		w.play(10 * tick)
+		assert.Equal(t, []int{1}, ann.notes)
+	})
+}

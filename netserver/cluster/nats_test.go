@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"bytes"
 	"net"
 	"runtime"
 	"sync"
@@ -66,6 +67,7 @@ type cable struct {
 	cut     bool
 	ends    []net.Conn
 	trigger func(written []byte) bool // stalls it, before those bytes pass
+	loses   func(written []byte) bool
 }
 
 func newCable(b *broker) *cable {
@@ -132,7 +134,7 @@ func (c *cable) wait(chunk []byte, outward bool) (passes bool) {
 	<-open
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !c.cut
+	return !c.cut && (!outward || c.loses == nil || !c.loses(chunk))
 }
 
 func (c *cable) isStalled() bool {
@@ -151,6 +153,19 @@ func (c *cable) stallAt(matches func(written []byte) bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.trigger = matches
+}
+
+// lose drops the node's next writes that contain a text.
+func (c *cable) lose(count int, text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.loses = func(written []byte) bool {
+		if count > 0 && bytes.Contains(written, []byte(text)) {
+			count--
+			return true
+		}
+		return false
+	}
 }
 
 func (c *cable) stall() {

@@ -210,3 +210,43 @@ func TestRunNamesWhatKeepsAZoneFromStarting(t *testing.T) {
 		})
 	}
 }
+
+// preparedAnswer starts a target's word that it has checked a frozen player.
+const preparedAnswer = "KGTR\x01\x82"
+
+// freeze sends a client over the border, and keeps its player frozen for over a second.
+func freeze(w *world, c *client) {
+	w.zone(east).node.cable.lose(3, preparedAnswer)
+	require.NoError(w.t, c.Command(c.hero(), walk{150}))
+	w.until("it is frozen", func() bool { return len(running[*hero](w, west)) == 0 })
+}
+
+func TestACheckpointHasThePlayersThatAreFrozen(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(3)
+		ann, house := w.login("ann", w.nodes[0]), w.addCrate(west, 1, 5)
+		setGold(w, west, ann.hero().NetID(), 7)
+		change(w, west, house, func(z *cluster.Zone, c *crate) error {
+			h, _ := z.Spawned(ann.hero().NetID())
+			c.SetOutlivesOwner(true)
+			return z.AssignClientAuthority(c, z.Owner(h))
+		})
+		freeze(w, ann)
+		w.save(west)
+		w.kill(w.zone(west).node)
+		w.awaitZones()
+		assert.Equal(t, []identity.NetID{house}, running[identity.Object](w, west))
+		assert.EqualValues(t, 7, w.login("ann", w.anyNode()).hero().Gold.Get())
+	})
+}
+
+func TestAPlayerWhoseTargetDiesBeforeTheCommitPlaysOn(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(3)
+		ann := w.login("ann", w.nodes[0])
+		freeze(w, ann)
+		w.kill(w.zone(east).node)
+		w.until("she has crossed to the spare", func() bool { return ann.transfers == 1 || !ann.active })
+		assert.Zero(t, ann.disconnects)
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -75,13 +74,6 @@ func (w *world) close() {
 	w.broker.stop()
 }
 
-func testLogger() *slog.Logger {
-	if testing.Verbose() {
-		return slog.New(slog.NewTextHandler(os.Stderr, nil))
-	}
-	return slog.New(slog.DiscardHandler)
-}
-
 // addNode starts a node that runs one zone at most.
 func (w *world) addNode() *node {
 	n, setup := &node{cable: newCable(w.broker), listener: memory.Listen(), result: make(chan error, 1)}, w.setup
@@ -89,7 +81,7 @@ func (w *world) addNode() *node {
 	config := cluster.Config{
 		NATS: n.conn, Address: strconv.Itoa(len(w.nodes)), Zones: cluster.Grid("", border, 2, 1), MaxZones: 1,
 		Lease: lease, Checkpoint: time.Second, GhostRange: 30,
-		Server: netserver.Config{Authenticate: authenticate, Logger: testLogger()},
+		Server: netserver.Config{Authenticate: authenticate, Logger: slog.New(slog.NewTextHandler(w.t.Output(), nil))},
 		Setup: func(z *cluster.Zone) error {
 			z.OnUpdate(func(time.Duration) { w.noteRunning(z, n) })
 			setup(z)
