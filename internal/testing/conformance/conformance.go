@@ -4,9 +4,12 @@ package conformance
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 	"testing/cryptotest"
 	"time"
@@ -57,8 +60,26 @@ func Record(t *testing.T) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	cryptotest.SetGlobalRandom(t, 0)
-	require.NoError(t, record.Folder(dir, record.Games))
+	require.NoError(t, RecordIn(t.Context(), dir, record.Games))
 	return dir
+}
+
+// RecordIn writes the recordings in dir, with so many random games of each kind. The simulation
+// is all test files, so its games come from a go test.
+func RecordIn(ctx context.Context, dir string, games int) error {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = record.Folder(dir, games)
+	}
+	if err != nil || games == 0 {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, "go", "test", "-count=1", "-vet=off", "-run=^TestGamesCanBeRecordedForOtherClients$",
+		"github.com/kagami/kagami/internal/testing/simulation", "-record="+dir, "-record.games="+strconv.Itoa(games))
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("recording the simulation: %w\n%s", err, out)
+	}
+	return nil
 }
 
 // Replay is [Record] and [Driver.ReplayFolder].

@@ -40,12 +40,12 @@ func run(args []string) (err error) {
 	case args[0] == "record" && len(args) <= 3:
 		games := record.Games
 		if len(args) == 3 {
-			if games, err = strconv.Atoi(args[2]); err != nil {
-				return fmt.Errorf("the number of games: %w", err)
+			if games, err = strconv.Atoi(args[2]); err != nil || games < 0 {
+				return fmt.Errorf("%q is not a number of games", args[2])
 			}
 		}
 		rand.Reader = mathrand.NewChaCha8([32]byte{}) // the same tickets as in a test
-		return record.Folder(args[1], games)
+		return conformance.RecordIn(context.Background(), args[1], games)
 	case args[0] == "check":
 		return check(args[1], args[2:])
 	case args[0] == "live" && len(args) > 2:

@@ -24,12 +24,14 @@ func (d *driver) followConnection() {
 		d.loaded = ready
 		d.emit("scene", scene)
 	})
-	c.HandleTransfer(func(address string) ([]transport.Dialer, error) {
-		if address == "nowhere" {
-			return nil, errors.New("the game refuses that address")
-		}
-		return []transport.Dialer{d.dialer(address)}, nil
-	})
+	c.HandleTransfer(d.dialersFor)
+}
+
+func (d *driver) dialersFor(address string) ([]transport.Dialer, error) {
+	if address == "nowhere" {
+		return nil, errors.New("the game refuses that address")
+	}
+	return []transport.Dialer{d.dialer(address)}, nil
 }
 
 func (d *driver) disconnected(err error) {

@@ -17,6 +17,7 @@ func (d *driver) useRooms(config netclient.Config) (err error) {
 		return err
 	}
 	d.client = d.rooms.Room
+	d.rooms.HandleTransfer(d.dialersFor)
 	d.rooms.OnEnter(func(room lobby.Info, err error) {
 		if err != nil {
 			d.emit("notEntered", reasonOf(err))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/testing/conformance/script"
 )
 
 func isRef(t reflect.Type) bool {
@@ -50,6 +51,8 @@ func notation(v reflect.Value) any {
 		return floatNotation(v.Float())
 	case k == reflect.String:
 		return v.String()
+	case k == reflect.Bool:
+		return v.Bool()
 	case k == reflect.Pointer && v.IsNil():
 		return nil
 	case k == reflect.Pointer:
@@ -69,7 +72,8 @@ func notation(v reflect.Value) any {
 		}
 		return fields
 	}
-	return v.Interface() // a bool, or an any
+	// An any, whose integers JavaScript cannot tell from floats.
+	return script.Item{v.Interface()}.Plain()[0]
 }
 
 func keysOf(t reflect.Type) []pack.Key {

@@ -98,14 +98,28 @@ func names(messages []*registry.Message) (list []string) {
 // feed gives each payload to the client's latest link, a tick apart.
 func (s *session) feed(payloads ...[]byte) {
 	for _, payload := range payloads {
+		s.feedLink(len(s.dials)-1, payload)
+	}
+}
+
+func (s *session) feedLink(link int, payloads ...[]byte) {
+	for _, payload := range payloads {
 		s.pass(time.Second/tickRate + time.Duration(s.IntN(999))*time.Microsecond)
-		actions := []script.Item{{"receive", len(s.dials) - 1, transport.Reliable, script.Hex(payload), script.MicrosOf(s.now) - 77}, {"tick"}}
+		actions := []script.Item{{"receive", link, transport.Reliable, script.Hex(payload), script.MicrosOf(s.now) - 77}, {"tick"}}
 		if !s.blind {
 			actions = append(actions, script.Item{"look"})
 		}
 		s.step(actions...)
 	}
 }
+
+// end closes one of the client's links from the far side.
+func (s *session) end(link int, reason transport.Reason) {
+	s.dials[link].closed = true
+	s.step(script.Item{"end", link, reason, 0, ""}, script.Item{"tick"})
+}
+
+func withTicket(w *wire.Welcome) { w.Ticket, w.ResumeWindow = wire.Ticket{1}, 2*time.Second }
 
 // The objects that openByHand spawns.
 const (

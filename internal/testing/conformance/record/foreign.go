@@ -40,7 +40,7 @@ var additions = []scenario{
 	{"later-server", "A later server adds what the protocol lets it add, and the client skips that.", nil, func(s *session) {
 		s.do("connect", []string{byHand})
 		later := welcome(func(w *wire.Welcome) {
-			w.Ticket, w.ResumeWindow = wire.Ticket{1}, time.Second
+			withTicket(w)
 			w.Types[0].Fields = append(w.Types[0].Fields, wire.FieldSpec{Name: "Later", Layout: wire.Layout{Kind: 77}})
 		})
 		later[2] |= 0x40 // a capability
@@ -56,6 +56,17 @@ var additions = []scenario{
 		)
 		s.await("change", 1, "Room", 1, 2)
 		s.never("disconnect")
+	}},
+	{"early-calls", "An unreliable RPC waits a second for its object.", nil, func(s *session) {
+		early := func(target uint64) []byte {
+			return raw("06", wire.Call{Form: wire.FormObject, Message: 1, Target: target, Body: raw("80")}.Append(nil))
+		}
+		s.openByHand()
+		s.feed(early(8), early(9), frameOf(section(wire.SectionSpawns, spawnOf(8, "prop", "00"))))
+		s.await("rpc", 8, "rumour")
+		s.pass(time.Second)
+		s.feed(frameOf(section(wire.SectionSpawns, spawnOf(9, "prop", "00"))))
+		s.never("rpc")
 	}},
 	{"redirect", "A server sends the client elsewhere to log in.", withLogin, func(s *session) {
 		redirect := func(address string) []byte {

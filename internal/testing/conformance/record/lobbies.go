@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/probe"
 	"github.com/kagami/kagami/internal/roomwire"
 	"github.com/kagami/kagami/internal/testing/conformance/game"
@@ -22,6 +23,7 @@ func withRooms(c *script.Config) { c.Rooms = true }
 var lobbies = []scenario{
 	{"rooms", "The client lists, creates, joins and leaves rooms, and a match starts.", withRooms, playRooms},
 	{"rooms-party", "The client follows a party's leader into a room, and then leads a party itself.", withRooms, playParty},
+	{"rooms-seats", "Seats come unasked, at other addresses, and for rooms that have gone.", withRooms, playSeats},
 }
 
 // serveRooms starts a lobby, and returns it with a client of it that is not recorded.
@@ -149,4 +151,40 @@ func playParty(s *session) {
 	s.run(0.4)
 	s.do("close")
 	s.await("disconnect")
+}
+
+// playSeats is a lobby played by hand, since only a cluster's gives addresses.
+func playSeats(s *session) {
+	const seat, status = 0, 1
+	open := welcome(func(w *wire.Welcome) {
+		w.Messages = []string{"kagami.rooms.seat", "kagami.rooms.status", "kagami.rooms.cancel"}
+	})
+	tell := func(link int, message uint64, value any) {
+		body, err := pack.Append(nil, value)
+		s.must(err)
+		s.feedLink(link, frameOf(section(wire.SectionCalls, wire.Call{Message: message, Body: body}.Append(nil))))
+	}
+	offer := func(room, address string) {
+		tell(0, seat, roomwire.Seat{Room: room, Ticket: "for " + room, Address: address})
+	}
+	s.do("connect", []string{byHand})
+	s.feed(open)
+	offer("refused", "nowhere")
+	s.await("notEntered", 0)
+	offer("gone", "")
+	s.end(1, transport.ErrRefused)
+	s.await("notEntered", lobby.ErrNoSeat)
+	offer("first", "")
+	offer("second", "tls-"+byHand)
+	s.await("notEntered", 0)
+	s.feed(open)
+	tell(3, status, roomwire.Status{ID: "second", Seats: 2, Players: 2, Started: true})
+	s.await("enter")
+	s.await("start")
+	offer("second", "") // it has that seat
+	s.await("send", 0)
+	s.end(0, transport.ErrShutdown) // the room outlasts the lobby
+	s.step(script.Item{"list", filter(false, false, map[string]string{})}, script.Item{"tick"})
+	s.await("refused", 0)
+	s.never("disconnect")
 }

@@ -68,6 +68,13 @@ var logins = []scenario{
 		s.do("connect", []string{"a"})
 		s.await("disconnect", transport.ErrRefused)
 	}},
+	{"login-long-answer", "An answer is over 32 KiB.", withLogin, func(s *session) {
+		s.serve("a", netserver.Config{Authenticate: askTwice})
+		s.do("connect", []string{"a"})
+		s.await("challenge")
+		s.step(script.Item{"answer", script.Hex(make([]byte, 32<<10+1))}, script.Item{"tick"})
+		s.await("disconnect", transport.ErrTooLarge)
+	}},
 	{"login-version", "The server has another version of the game.", withLogin, func(s *session) {
 		s.serve("a", netserver.Config{Version: "2.0"})
 		s.do("connect", []string{"a", "a"})

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kagami/kagami/internal/testing/conformance/game"
 	"github.com/kagami/kagami/internal/wire"
@@ -34,7 +33,7 @@ func malformed() (scenarios []scenario) {
 					s.feed(payload)
 				}
 				if s.took([]any{"disconnect", f.reason}) == nil {
-					s.must(fmt.Errorf("the events are %v", s.heard))
+					s.fail("the events are %v", s.heard)
 				}
 				s.look()
 			}})
@@ -44,7 +43,7 @@ func malformed() (scenarios []scenario) {
 	add("frame", func(s *session) { s.openByHand() }, frameFaults())
 	add("value", func(s *session) { s.openByHand() }, valueFaults())
 	add("resume", func(s *session) {
-		s.openByHand(func(w *wire.Welcome) { w.Ticket, w.ResumeWindow = wire.Ticket{1}, time.Minute })
+		s.openByHand(withTicket)
 		s.breakLinks("")
 		s.await("dial")
 	}, []fault{
@@ -52,6 +51,11 @@ func malformed() (scenarios []scenario) {
 		bad("short ticket", raw("08 02 01 01 00")),
 		bad("more received than sent", wire.Resumed{Ticket: wire.Ticket{2}, Received: 5}.Append(nil)),
 	})
+	for _, sc := range scenarios {
+		if strings.HasSuffix(sc.name, "-cycle-of-parents") || strings.HasSuffix(sc.name, "-spawn-twice") {
+			scenarios = append(scenarios, onTimeline(sc)[1])
+		}
+	}
 	return append(scenarios, scenario{"malformed-truncated", "A welcome and a frame are cut short at each byte, on one connection after another.", nil, playTruncated})
 }
 
@@ -127,6 +131,8 @@ func frameFaults() []fault {
 		one("parent without a transform", wire.SectionPrivate, "01 02 20 01 03"),
 		one("cycle of parents", wire.SectionPrivate, attach(aProp, anotherProp), attach(anotherProp, aProp)),
 		bad("33 ancestors", frameOf(section(wire.SectionSpawns, chain), section(wire.SectionPrivate, links))),
+		one("more inputs consumed than sent", wire.SectionPrediction, "02 00"),
+		one("exact state without ownership", wire.SectionPrediction, "00 00 01 00 00"),
 		one("transfer with a short ticket", wire.SectionTransfer, "01 01 01 00 00 01"),
 		bad("unreliable call cut short", raw("06 04 05 80")),
 	}

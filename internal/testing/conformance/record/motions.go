@@ -32,6 +32,17 @@ var motions = append(onTimeline(
 	scenario{"parents-xy", "Parents on the plane XY, at slow rates.", nil, func(s *session) {
 		playParents(s, netserver.Config{Plane: identity.XY, Rates: bands})
 	}},
+	scenario{"delay-recovers", "The delay grows on a bad link, and shrinks when ten good seconds have passed.", nil, func(s *session) {
+		sv := s.serve("a", netserver.Config{})
+		sv.join(new(game.Prop))
+		s.setLink(badLink)
+		s.run(3)
+		s.setLink(goodLink)
+		s.run(13)
+		if delay := script.Arg[map[string]any](s.look()[0], 1)["delay"].(float64); delay > 0.1 {
+			s.fail("the delay is still %v s", delay)
+		}
+	}},
 	scenario{"extrapolation", "Objects go on when frames run out.", func(c *script.Config) {
 		c.Extrapolation, c.Smoothness = script.MicrosOf(250*time.Millisecond), 0.5
 	}, playStalls},
@@ -141,8 +152,10 @@ func playParents(s *session, config netserver.Config) {
 	ship.SetVisibility(identity.ForceHidden)
 	s.run(0.5)
 	ship.SetVisibility(identity.DefaultVisibility)
-	s.must(ship.SetRotation(s.rotation()))
-	s.run(0.5)
+	s.must(ship.SetRotation(s.rotation()), avatar.SetParent(ship))
+	stroll(10)
+	s.must(sv.AssignClientAuthority(ship, sv.conn))
+	s.run(0.3)
 	s.must(crate.SetParent(nil), sv.Destroy(ship))
 	s.run(0.4)
 	s.settle(sv)

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"strings"
 	"time"
 
 	"github.com/kagami/kagami/internal/closure"
@@ -48,12 +49,12 @@ func (s *session) connect(d *dial, first []byte) {
 	d.routed = true
 	if server := s.route(d.name, hello); server != nil {
 		server.AcceptConn(d.far)
-	} else if d.name != byHand {
+	} else if !strings.HasSuffix(d.name, byHand) {
 		d.broken = true
 	}
 }
 
-// byHand is the name of a dialer that no server answers. The scenario may do that itself.
+// byHand ends the name of a dialer that no server answers. The scenario may do that itself.
 const byHand = "by hand"
 
 // arrivals returns the actions that give the client what has reached its links.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/kagami/kagami/identity"
@@ -27,6 +26,17 @@ var objects = append(onTimeline(
 	}},
 ),
 	scenario{"values", "Every field takes values at the edges of its range, and every collection takes every edit.", nil, playValues},
+	scenario{"writes-large", "Writes are split at the server's input limit, and one that is past it ends the connection.", nil, func(s *session) {
+		sv, first := s.serve("a", netserver.Config{Limits: netserver.Limits{MessageBytes: 256}}), new(game.Avatar)
+		second, long := spawn(sv, new(game.Avatar), 0, 0), strings.Repeat("a", 200)
+		sv.join(first)
+		s.must(sv.AssignClientAuthority(second, sv.conn))
+		s.await("authority", id(second), true)
+		s.step(script.Item{"set", id(first), "Draft", long}, script.Item{"set", id(second), "Draft", long})
+		s.settle(sv)
+		s.do("set", id(first), "Draft", long+long)
+		s.await("disconnect", transport.ErrTooLarge)
+	}},
 	scenario{"players", "The player is replaced in each way.", nil, playPlayers},
 	scenario{"large", "A frame comes in parts, and netIds are near 2^53.", nil, playLarge},
 	scenario{"pending", "The server sends a few spawns a tick, and counts the rest.", nil, func(s *session) {
@@ -265,6 +275,6 @@ func playOtherSchema(s *session) {
 	s.do("request", 1)
 	s.await("unanswered", 1, "other")
 	if player.Draft.Get() != "hello" {
-		s.must(errors.New("the write did not arrive"))
+		s.fail("the write did not arrive")
 	}
 }

@@ -37,7 +37,7 @@ func onTimeline(scenarios ...scenario) []scenario {
 	return scenarios
 }
 
-// Games is the usual number of random games.
+// Games is the usual number of random games, and of games from the simulation.
 const Games = 12
 
 // Folder writes the schema, the recordings with their expected events, and an index of them.
@@ -54,7 +54,7 @@ func Folder(dir string, games int) error {
 		return err
 	}
 	return write(dir, nil, slices.Concat(
-		logins, objects, calls, motions, predictions, resumes, transfers, lobbies, additions, foreignValues(), malformed(), randomGames(games),
+		logins, objects, calls, motions, predictions, resumes, transfers, failedTransfers, lobbies, additions, foreignValues(), malformed(), randomGames(games),
 	))
 }
 

@@ -108,6 +108,11 @@ func playCatchUp(s *session) {
 	unit, doomed, ship := spawn(sv, new(game.Unit), 0, 0), spawn(sv, new(game.Prop), 1, 1), spawn(sv, new(game.Prop), 2, 2)
 	unit.Name.Set("before")
 	unit.Own.Bag.Append(game.Item{Count: 1})
+	unit.Path.Append(1, 2, 3, 4)
+	for _, key := range []string{"kept", "changed", "moved", "removed"} {
+		unit.Stock.Set(key, game.Item{})
+		unit.Own.Words.Add(key)
+	}
 	sv.join(pilot)
 	s.must(sv.AssignClientAuthority(unit, sv.conn))
 	sv.update = func() { s.walk(ship, 0.05, 0, 0) }
@@ -118,7 +123,16 @@ func playCatchUp(s *session) {
 	s.run(0.5)
 	unit.Name.Set("")
 	unit.Own.Bag.Append(game.Item{Count: 2})
-	unit.Stock.Set("rope", game.Item{Count: 3})
+	unit.Path.Delete(1)
+	unit.Path.Delete(1)
+	for _, key := range []string{"moved", "removed"} {
+		unit.Stock.Delete(key)
+		unit.Own.Words.Delete(key)
+	}
+	for _, key := range []string{"changed", "added", "moved"} {
+		unit.Stock.Set(key, game.Item{Count: 3})
+		unit.Own.Words.Add(key)
+	}
 	s.must(sv.Destroy(doomed), sv.RPC(unit, game.Note{Serial: 5}), unit.SetParent(ship))
 	spawn(sv, new(game.Walker), 3, 3)
 	s.run(0.5)

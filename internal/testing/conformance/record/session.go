@@ -67,6 +67,8 @@ func (s *session) must(errs ...error) {
 	}
 }
 
+func (s *session) fail(format string, args ...any) { s.must(fmt.Errorf(format, args...)) }
+
 func (s *session) try(play func(*session)) (err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -139,7 +141,7 @@ func (s *session) await(start ...any) script.Item {
 			return event
 		}
 		if s.now > deadline {
-			s.must(fmt.Errorf("no event starts with %v, among %.2000s", script.Item(start), fmt.Sprint(s.heard)))
+			s.fail("no event starts with %v, among %.2000s", script.Item(start), fmt.Sprint(s.heard))
 		}
 	}
 }
@@ -147,7 +149,7 @@ func (s *session) await(start ...any) script.Item {
 // never fails if an event since the last await starts as given.
 func (s *session) never(start ...any) {
 	if event := s.took(start); event != nil {
-		s.must(fmt.Errorf("there is the event %v", event))
+		s.fail("there is the event %v", event)
 	}
 }
 
@@ -170,7 +172,7 @@ func (s *session) settle(sv *server) {
 			return
 		}
 		if s.now > deadline {
-			s.must(fmt.Errorf("the client's world is not the server's: %w", err))
+			s.fail("the client's world is not the server's: %w", err)
 		}
 	}
 }

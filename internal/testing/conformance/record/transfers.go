@@ -24,7 +24,7 @@ var transfers = append(onTimeline(
 			s.must(a.transferTo(b, address, func(err error) { outcome = err }))
 			s.chatter(0, 12)()
 			if !errors.Is(outcome, netserver.ErrCannotFollow) {
-				s.must(errors.Join(errors.New("the transfer to "+address+" has another outcome"), outcome))
+				s.fail("the transfer to %s ends with %v", address, outcome)
 			}
 		}
 		s.settle(a)
