@@ -102,7 +102,6 @@ func (a *arena) url() string {
 // run plays until ctx ends, shuts everything down and prints a summary.
 func (a *arena) run(ctx context.Context, bots int) error {
 	a.out.Printf("Play at     %[1]s\nInspect at  %[1]sinspector/\nCtrl-C stops the arena.", a.url())
-	a.audit.Skip = uint64(bots / botsAudited)
 	var wg sync.WaitGroup
 	wg.Go(func() { a.client.buildOnDemand(ctx, a.out) })
 	wg.Go(func() {

@@ -59,18 +59,18 @@ func (f *fixture) get(t *testing.T, path string) (status int, body string) {
 	return response.StatusCode, string(text)
 }
 
-func hideGoTool(t *testing.T) { t.Setenv("PATH", t.TempDir()) }
-
-func TestBotsAndInspectorRunOnWithoutTheGoTool(t *testing.T) {
-	hideGoTool(t)
+func TestAllButTheWasmClientRunsWithoutTheGoTool(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
 	f := newFixture(t)
 	f.start(t, 6)
 
 	status, body := f.get(t, "client/arena.wasm")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	assert.Contains(t, body, "could not be built")
-	status, _ = f.get(t, "inspector/")
-	assert.Equal(t, http.StatusOK, status)
+	for _, path := range []string{"", "arena.js", "wasm.html", "inspector/"} {
+		status, _ = f.get(t, path)
+		assert.Equal(t, http.StatusOK, status, path)
+	}
 	require.Eventually(t, func() bool { return f.audit.Report().Copies >= 30 }, patience, glance)
 
 	require.NoError(t, f.stop())
@@ -79,8 +79,20 @@ func TestBotsAndInspectorRunOnWithoutTheGoTool(t *testing.T) {
 	}
 }
 
+func TestFiveHundredBotsPlay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector is too slow for a crowd")
+	}
+	f := newFixture(t)
+	f.start(t, 500)
+	require.Eventually(t, func() bool { return f.srv.Stats().Connections == 500 }, patience, glance)
+	before := f.audit.Report().Copies
+	require.Eventually(t, func() bool { return f.audit.Report().Copies >= before+100 }, patience, glance)
+	require.NoError(t, f.stop())
+	assert.Contains(t, f.output.String(), "500 clients")
+}
+
 func TestRunFailsWhenACopyIsWrong(t *testing.T) {
-	hideGoTool(t)
 	f := newFixture(t)
 	honest := f.update
 	f.update = func(dt time.Duration) {
@@ -95,12 +107,10 @@ func TestRunFailsWhenACopyIsWrong(t *testing.T) {
 }
 
 func TestDurationEndsTheRun(t *testing.T) {
-	hideGoTool(t)
 	assert.NoError(t, run("127.0.0.1:0", 0, 50*time.Millisecond, nil))
 }
 
 func TestRunThatComparedNothingFails(t *testing.T) {
-	hideGoTool(t)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.ErrorContains(t, newFixture(t).run(ended, 1), "before any bot had a copy")

@@ -14,13 +14,8 @@ import (
 	"github.com/kagami/kagami/netclient"
 )
 
-const (
-	// botsPerGoroutine keeps the bots from crowding out the server, which is only one goroutine.
-	botsPerGoroutine = 128
-	// botsAudited is about how many copies are compared for each tick. Comparing one costs more
-	// than receiving it, so with more bots the audit leaves out ticks.
-	botsAudited = 16
-)
+// botsPerGoroutine keeps the bots from crowding out the server, which is only one goroutine.
+const botsPerGoroutine = 128
 
 // playBots runs bots until ctx ends, and returns the reasons of those that dropped out before.
 func (a *arena) playBots(ctx context.Context, count int) error {

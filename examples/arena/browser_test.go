@@ -5,58 +5,58 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
+	"math"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 )
 
-func TestPlayingInABrowser(t *testing.T) {
+// TestInABrowser gives each case a tab and an arena of its own.
+func TestInABrowser(t *testing.T) {
+	browser := startBrowser(t)
+	for _, c := range []struct {
+		name string
+		test func(*testing.T, *fixture, tab)
+	}{
+		{"Playing", testPlaying},
+		{"Prediction", testPrediction},
+		{"BadLink", testBadLink},
+		{"Touch", testTouch},
+		{"Names", testNames},
+		{"StoppedServer", testStoppedServer},
+		{"PausedServer", testPausedServer},
+		{"Layout", testLayout},
+		{"WinningPoint", testWinningPoint},
+		{"WasmClient", testWasmClient},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			f := newFixture(t)
+			f.start(t, 0)
+			c.test(t, f, newTab(browser, t))
+		})
+	}
+}
+
+func testPlaying(t *testing.T, f *fixture, tab tab) {
 	const name, markup = "<i>Guest</i>", `<img src=x onerror="alert(1)"><b>hi</b> &amp; bye`
-	tab := openTab(t)
-	f := newFixture(t)
-	f.start(t, 0)
-	f.get(t, "client/arena.wasm")
-
-	t.Log("a bad name is refused, and a good one joins")
-	tab.do(chromedp.Navigate(f.url()))
-	tab.join("   ")
-	tab.await(`$("notice").textContent === "Your name is empty."`)
-	tab.join(name)
-	tab.await(`$("door").hidden && $("me").textContent === %q`, name)
-
-	t.Log("a key moves the player, on the server and on the screen")
-	f.place(t, name, identity.Vec3{X: -28, Y: 15})
-	tab.await(`me.Y > 14`)
-	tab.key(input.DispatchKeyEventTypeKeyDown, "KeyW")
-	tab.await(`me.Y < 10`)
-	tab.key(input.DispatchKeyEventTypeKeyUp, "KeyW")
-	require.Eventually(t, func() (stopped bool) {
-		f.withPlayer(t, name, func(p *game.Player) { stopped = p.Input.Y == 0 && p.Position().Y < 10 })
-		return stopped
-	}, patience, glance)
+	tab.play(f, name)
 
 	t.Log("an enemy comes out of the fog, and goes back into it")
 	f.addIdleBot(t, "Bot")
 	f.place(t, name, identity.Vec3{X: -28})
 	const listed = `$("seen").textContent === "Bot"`
 	const painted = `(() => {
-		const at = toScreen({X: -22, Y: 0.5}), box = canvas.getBoundingClientRect();
-		const [red, green] = screen2d.getImageData(at.x - box.x, at.y - box.y, 1, 1).data;
+		const at = arena.toScreen({x: -22, y: 0.5}), {x, y} = box("field");
+		const [red, green] = $("field").getContext("2d").getImageData(at.x - x, at.y - y, 1, 1).data;
 		return red > 200 && green < 150;
 	})()`
 	tab.await(`!(%s) && !%s`, listed, painted)
@@ -65,125 +65,208 @@ func TestPlayingInABrowser(t *testing.T) {
 	f.place(t, "Bot", identity.Vec3{X: -10})
 	tab.await(`!(%s) && !%s`, listed, painted)
 
+	t.Log("a click shoots at the mouse")
+	f.place(t, "Bot", identity.Vec3{X: -28, Y: 6})
+	at := value[struct{ X, Y float64 }](tab, `const {x, y} = arena.toScreen({x: -28, y: 6}); ({X: x, Y: y})`)
+	tab.do(chromedp.MouseClickXY(at.X, at.Y))
+	f.awaitPlayer(t, "Bot", func(p *game.Player) bool { return p.Health.Get() == 75 })
+
 	t.Log("chat stays text")
-	tab.key(input.DispatchKeyEventTypeKeyDown, "Enter") // KeyEvent would type it too, which a browser does not here
-	tab.do(chromedp.KeyEvent(markup + kb.Enter))
+	tab.say(markup)
 	tab.await(`$("chat").textContent === %q && !$("chat").querySelector("img, b, i")`, name+" "+markup)
+
+	t.Log("a refused line goes back into the field, with the reason")
+	for _, length := range []int{game.MaxChat + 1, 2000} {
+		tab.run(`$("chat").replaceChildren(); $("line").value = "a".repeat(%d); $("talk").requestSubmit()`, length)
+		tab.await(`$("chat").textContent === "Not sent: your line is longer than 120 characters." && $("line").value.length === %d`, length)
+	}
 
 	t.Log("the link opens the inspector, which finds the objects")
 	inspector := tab.follow("#inspector")
-	inspector.await(`["player", "crown", "base", "pickup"].every(type => document.getElementById("legend")?.textContent.includes(type))`)
+	inspector.await(`["player", "crown", "base", "pickup"].every(type => $("legend")?.textContent.includes(type))`)
+}
 
-	t.Log("the player hears of the shutdown")
+func testPrediction(t *testing.T, f *fixture, tab tab) {
+	tab.play(f, "Ada")
+	t.Log("the page's step is the server's, round a rock, along a wall and through a burst of rapid fire")
+	f.place(t, "Ada", identity.Vec3{X: -15.5, Y: -8.5})
+	f.withPlayer(t, "Ada", func(p *game.Player) { p.Rapid.Set(2) })
+	tab.await(`client().localPlayer.rapid === 2n && me().y === -8.5`)
+	tab.run(`window.causes = []; client().onCorrection(arena.Player, (_, {cause}) => causes.push(cause))`)
+	tab.press("w", false)
+	tab.press("d", false)
+	tab.key(input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Code: "Space", Key: " "})
+	f.awaitPlayer(t, "Ada", func(p *game.Player) bool { return p.Position().Y < -16 && p.Shots.Get() > 4 })
+	tab.run(`dispatchEvent(new Event("blur"))`)
+	f.place(t, "Ada", identity.Vec3{X: -28, Y: 10})
+	tab.await(`causes.includes("teleported") && me().y > 0`)
+	assert.NotContains(t, value[[]string](tab, `causes`), "mispredicted")
+
+	t.Log("with prediction, a key moves the player before the server knows")
+	start := value[float64](tab, `me().y`)
+	resume := f.pause(t)
+	tab.press("w", false)
+	tab.await(`me().y < %v - 1`, start)
+	tab.release("w")
+	resume()
+
+	t.Log("without, the same player waits for the server")
+	id := value[int](tab, `window.before = client(); client().localPlayer.netId`)
+	tab.do(chromedp.Click(chromedp.CSS("#predict")))
+	tab.await(`client() !== before && client().localPlayer.netId === %d && $("door").hidden`, id)
+	f.place(t, "Ada", identity.Vec3{X: -28, Y: 15})
+	tab.await(`me().y === 15`)
+	resume = f.pause(t)
+	tab.press("w", false)
+	tab.await(`!$("trouble").hidden`)
+	assert.EqualValues(t, 15, value[float64](tab, `me().y`))
+	resume()
+	tab.await(`me().y < 14`)
+}
+
+func testBadLink(t *testing.T, f *fixture, tab tab) {
+	tab.play(f, "Ada")
+	const slide = `$(%[1]q).value = %[2]d; $(%[1]q).dispatchEvent(new Event("input", {bubbles: true}))`
+	const timeRequest = `window.took = 0; const start = performance.now();
+		client().request(arena.Say, {text: "hi"}, arena.Said).then(() => took = performance.now() - start)`
+	tab.run(slide, "lag", 300)
+	tab.run(timeRequest)
+	tab.await(`took >= 300 && $("lag-shown").value === "300 ms"`)
+
+	t.Log("a lost message is late by a round trip and 100 ms, each way")
+	tab.run(slide, "lag", 50)
+	tab.run(slide, "loss", 1)
+	tab.run(`window.random = Math.random; Math.random = () => 0.005`)
+	tab.run(timeRequest)
+	tab.await(`took >= 350`)
+	tab.run(`Math.random = random`)
+
+	t.Log("after a cut, the session resumes with its player and its chat")
+	tab.run(`window.before = client().localPlayer`)
+	tab.do(chromedp.Click(chromedp.CSS("#cut")))
+	tab.say("still here")
+	tab.await(`$("silence").textContent.includes("Reconnecting")`)
+	tab.await(`$("trouble").hidden && client().localPlayer === before && $("chat").textContent.endsWith("Ada still here")`)
+	assert.Positive(t, f.srv.Stats().Resumes)
+}
+
+func testTouch(t *testing.T, f *fixture, tab tab) {
+	tab.do(chromedp.EmulateViewport(390, 750, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	tab.play(f, "Ada")
+	tab.await(`$("walk").checkVisibility() && $("aim").checkVisibility()`)
+	f.place(t, "Ada", identity.Vec3{X: -28, Y: 15})
+	tab.touch(input.DispatchTouchEventTypeTouchStart, [2]float64{80, 300}, [2]float64{300, 300})
+	tab.touch(input.DispatchTouchEventTypeTouchMove, [2]float64{80, 240}, [2]float64{340, 340})
+	f.awaitPlayer(t, "Ada", func(p *game.Player) bool {
+		return p.Position().Y < 13 && p.Position().X == -28 && p.Shots.Get() > 0 && math.Abs(p.Yaw()-math.Pi/4) < 0.01
+	})
+	tab.touch(input.DispatchTouchEventTypeTouchEnd)
+	tab.await(`client().localPlayer.reload === 0 && me().y === client().localPlayer.position.y`)
+}
+
+func testNames(t *testing.T, f *fixture, tab tab) {
+	f.addIdleBot(t, "Ada")
+	tab.do(chromedp.Navigate(f.url()))
+	tab.join("\u3164")
+	tab.await(`$("notice").textContent === "Your name has no visible character."`)
+	tab.join("ada")
+	tab.await(`$("me").textContent === "ada 2" && $("chat").textContent === "The name ada is taken, so you are ada 2."`)
+
+	t.Log("a reload remembers the name, and leaves no second player behind")
+	tab.do(chromedp.Reload())
+	tab.await(`$("name").value === "ada"`)
+	tab.join("")
+	tab.await(`$("me").textContent === "ada 2"`)
+}
+
+func testStoppedServer(t *testing.T, f *fixture, tab tab) {
+	tab.play(f, "Ada")
+	t.Log("a held key types neither into chat nor into the name")
+	tab.press("d", false)
+	tab.enter()
+	tab.press("d", true)
+	assert.Empty(t, value[string](tab, `$("line").value`))
 	require.NoError(t, f.stop())
-	tab.await(`$("notice").textContent === "The arena has shut down."`)
+	tab.await(`$("notice").textContent.startsWith("The arena has shut down. Start it with")`)
+	tab.press("d", true)
+	tab.press("w", false)
+	tab.run(`$("name").focus()`)
+	tab.press("d", true)
+	assert.Equal(t, "Ada", value[string](tab, `$("name").value`))
+
+	tab.do(chromedp.Click(chromedp.CSS("#join")))
+	tab.await(`/does not answer.*go run .\/examples\/arena.*press Play/.test($("notice").textContent) && !$("join").disabled`)
 }
 
-// addIdleBot joins a KCP client that stays wherever the test puts it.
-func (f *fixture) addIdleBot(t *testing.T, name string) {
-	cl, err := netclient.New(game.Schema, netclient.Config{Credentials: []byte(name)})
-	require.NoError(t, err)
-	require.NoError(t, cl.Connect(f.kcp))
-	t.Cleanup(cl.Close)
-	require.Eventually(t, func() bool { return cl.Tick() == nil && cl.LocalPlayer() != nil }, patience, glance)
+func testPausedServer(t *testing.T, f *fixture, tab tab) {
+	tab.play(f, "Ada")
+	resume := f.pause(t)
+	tab.say("anyone?")
+	tab.await(`$("ping").textContent === "no answer" && $("trouble").checkVisibility() && $("chat").textContent === "anyone? (sending…)"`)
+	resume()
+	tab.await(`/^\d+ ms$/.test($("ping").textContent) && $("trouble").hidden && $("chat").textContent === "Ada anyone?"`)
+
+	t.Log("a line that is never confirmed comes back")
+	f.pause(t)
+	tab.say("hello?")
+	tab.do(chromedp.Click(chromedp.CSS("#leave")))
+	tab.await(`!$("door").hidden && $("line").value === "hello?" && $("chat").textContent.endsWith("did not confirm this line.")`)
 }
 
-// withPlayer runs do on the server's goroutine, and waits for it.
-func (f *fixture) withPlayer(t *testing.T, name string, do func(*game.Player)) {
-	done := make(chan struct{})
-	require.NoError(t, f.srv.Do(func() {
-		defer close(done)
-		for p := range netserver.Objects[*game.Player](f.srv) {
-			if p.Name.Get() == name {
-				do(p)
+func testLayout(t *testing.T, f *fixture, tab tab) {
+	name := strings.Repeat("W", game.MaxName)
+	tab.play(f, name)
+	announce := func(lines ...game.Line) {
+		f.withPlayer(t, name, func(*game.Player) {
+			for _, line := range lines {
+				assert.NoError(t, f.srv.Broadcast(line))
 			}
-		}
-	}))
-	<-done
-}
-
-func (f *fixture) place(t *testing.T, name string, at identity.Vec3) {
-	f.withPlayer(t, name, func(p *game.Player) { assert.NoError(t, p.Teleport(at)) })
-}
-
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func openTab(t *testing.T) tab {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("KAGAMI_BROWSER") == "" {
-		t.Skip("this test needs chromium on PATH")
+		})
 	}
-	require.NoError(t, err, "KAGAMI_BROWSER is set")
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1000, 750), chromedp.StartTimeout(patience), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // it cannot start its sandbox as root
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return newTab(ctx, t)
-}
-
-func newTab(parent context.Context, t *testing.T, options ...chromedp.ContextOption) tab {
-	ctx, closeTab := chromedp.NewContext(parent, options...)
-	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(ctx)) // a deadline on the first call would end the browser
-	return tab{t, ctx}
-}
-
-func perform[T any](b tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	return chromedp.Run(ctx, action)
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	_, err := perform(b, chromedp.Steps(steps...))
-	require.NoError(b.t, err)
-}
-
-// await waits until a JavaScript condition holds. An error, as from a page that is still
-// loading, counts as not yet.
-func (b tab) await(format string, args ...any) {
-	b.t.Helper()
-	condition := fmt.Sprintf(format, args...)
-	for deadline := time.Now().Add(patience); ; time.Sleep(glance) {
-		holds, err := perform(b, chromedp.Evaluate[bool](condition))
-		if holds {
-			return
-		}
-		if time.Now().After(deadline) {
-			text, _ := perform(b, chromedp.Evaluate[string]("document.body.innerText"))
-			b.t.Fatalf("never true: %s\nlast error: %v\nthe page says:\n%s", condition, err, text)
-		}
+	f.withPlayer(t, name, func(p *game.Player) { p.Rapid.Set(24) })
+	f.place(t, name, identity.Vec3{X: 30, Y: -15})
+	for _, size := range [][2]int64{{1400, 800}, {961, 700}, {960, 700}, {761, 700}, {521, 600}, {320, 568}, {1200, 400}, {667, 375}} {
+		t.Log("at", size)
+		tab.do(chromedp.EmulateViewport(size[0], size[1]))
+		kill, last := game.Line{Team: game.Red, Text: name + " took out " + name}, fmt.Sprint(size)
+		announce(kill, kill, kill, game.Line{Name: "Bob", Text: strings.Repeat("long ", 24)}, game.Line{Name: "Bob", Text: last})
+		tab.await(`innerWidth === %d && $("chat").textContent.endsWith(%q)`, size[0], last)
+		tab.await(`const inside = (a, b) => a.top >= b.top - 1 && a.bottom <= b.bottom + 1 && a.left >= b.left - 1 && a.right <= b.right + 1;
+			const {x, y} = arena.toScreen(me()), screen = new DOMRect(0, 0, innerWidth, innerHeight);
+			const faults = Object.entries({
+				"chat follows": inside($("chat").lastChild.getBoundingClientRect(), box("log")),
+				"the goal is whole": inside(box("legend"), box("self")),
+				"all is on screen": ["score", "inspector", "link", "cut", "self", "line"].every(id => inside(box(id), screen)),
+				"the feed is off the field": box("feed").bottom <= box("field").top,
+				"the player shows": document.elementFromPoint(x, y) === $("field") && y < box("banners").top,
+			}).filter(([, holds]) => !holds);
+			if (faults.length) throw new Error("not so: " + faults.map(([what]) => what).join(", "));
+			true`)
 	}
 }
 
-func (b tab) join(name string) {
-	b.t.Helper()
-	b.await(`!$("join").disabled && document.activeElement === $("name")`)
-	b.do(chromedp.KeyEvent(name + kb.Enter))
+func testWinningPoint(t *testing.T, f *fixture, tab tab) {
+	tab.play(f, "Ada")
+	f.withPlayer(t, "Ada", func(p *game.Player) {
+		for base := range netserver.Objects[*game.Base](f.srv) {
+			base.Score.Set(game.CrownsToWin - 1)
+		}
+		assert.NoError(t, p.Teleport(identity.Vec3{}))
+	})
+	tab.await(`client().objects(arena.Crown)[0].carrier !== 0`)
+	f.place(t, "Ada", game.Home(game.Blue))
+	tab.await(`["score1", "goal", "score2"].map(id => $(id).textContent).join(" ") === "5 Blue wins! 4"`)
 }
 
-func (b tab) key(event input.DispatchKeyEventType, code string) {
-	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: event, Code: code, Key: code})
-	require.NoError(b.t, err)
-}
-
-// follow clicks a link that opens in a new tab.
-func (b tab) follow(link chromedp.CSS) tab {
-	b.t.Helper()
-	opened := chromedp.WaitNewTarget(b.ctx, func(info *target.Info) bool { return info.URL != "" })
-	b.do(chromedp.Click(link))
-	select {
-	case id := <-opened:
-		return newTab(b.ctx, b.t, chromedp.WithTargetID(id))
-	case <-time.After(patience):
-		b.t.Fatal("no tab opened")
-		return tab{}
-	}
+func testWasmClient(t *testing.T, f *fixture, tab tab) {
+	f.addIdleBot(t, "Bot")
+	f.get(t, "client/arena.wasm") // waits for the build, however long it takes
+	require.NoError(t, f.client.err)
+	tab.do(chromedp.Navigate(f.url() + "wasm.html"))
+	f.awaitPlayer(t, "Wasm bot", func(p *game.Player) bool { return !p.Position().Within(game.Home(p.Team()), game.BaseRadius) })
+	f.place(t, "Bot", game.Home(game.Red).Add(identity.Vec3{Y: 8}))
+	f.withPlayer(t, "Bot", func(*game.Player) { assert.NoError(t, f.srv.Broadcast(game.Line{Name: "Bot", Text: "hi"})) })
+	tab.await(`$("seen").textContent === "Bot" && $("heard").textContent !== "" && $("status").textContent.startsWith("Wasm bot is at")`)
+	require.NoError(t, f.stop())
+	tab.await(`$("status").textContent === "The arena has shut down."`)
 }

@@ -6,8 +6,8 @@
 //
 // With -duration it ends by itself, and fails if a bot's copy of the world was ever wrong.
 //
-// Read it in this order: package game has what both sides share, rules is the server,
-// browser is the WebAssembly client, for which page/ draws, and bot is a native client.
+// Read it in this order: package game has what both sides share, rules is the server, web/ is the
+// page's TypeScript, and bot is a Go client. docs/arena.md is the guide.
 package main
 
 import (

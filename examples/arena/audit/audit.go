@@ -17,6 +17,10 @@ import (
 
 const (
 	ticksKept = 256
+	// Comparing a copy costs more than receiving it. So from clientsAudited on, only some runs of
+	// ticks are recorded. A run is as long as a bot's frame, so that each bot has a tick in it.
+	clientsAudited = 32
+	runTicks       = 3
 	// What a copy may be off by: the default quantum on each axis, and half a degree.
 	positionError = 0.01 + 1e-9
 	yawError      = math.Pi / 360
@@ -25,9 +29,6 @@ const (
 // An Audit compares clients' copies with what the server had in the same tick. Its zero value is
 // ready, for any goroutine.
 type Audit struct {
-	// Skip is how many ticks to leave out after each one that is compared. Set it before any other use.
-	Skip uint64
-
 	mu     sync.Mutex
 	ticks  [ticksKept]record
 	report Report
@@ -69,15 +70,16 @@ type state struct {
 type fields struct {
 	Kind, Name             string
 	Team                   identity.Team
-	Health, Respawn, Score int32
+	Health, Respawn, Score int
 	Heals                  bool
 	Carrier, Shooter       identity.Ref[*game.Player]
 	predicted
 }
 
 type predicted struct {
-	Speed                float64
-	Reload, Rapid, Shots int32
+	Speed         float64
+	Reload, Shots int32
+	Rapid         int
 }
 
 func stateOf(o identity.Object) state {
@@ -85,7 +87,7 @@ func stateOf(o identity.Object) state {
 	switch o := o.(type) {
 	case *game.Player:
 		f = fields{Kind: "player", Name: o.Name.Get(), Health: o.Health.Get(), Respawn: o.Respawn.Get()}
-		f.predicted = predicted{o.Speed.Get(), o.Reload.Get(), o.Rapid.Get(), o.Shots.Get()}
+		f.predicted = predicted{o.Speed.Get(), o.Reload.Get(), o.Shots.Get(), o.Rapid.Get()}
 	case *game.Shot:
 		f = fields{Kind: "shot", Shooter: o.Shooter.Get()}
 	case *game.Pickup:
@@ -103,7 +105,7 @@ func stateOf(o identity.Object) state {
 // Record notes the server's world. Call it last in each tick's update. It works out the fog
 // by brute force, without asking the server who sees what.
 func (a *Audit) Record(srv *netserver.Server) {
-	if srv.TickNumber()%(a.Skip+1) != 0 {
+	if srv.TickNumber()/runTicks%uint64(1+srv.Stats().Connections/clientsAudited) != 0 {
 		return
 	}
 	var lookouts [game.Red + 1][]identity.Vec3

@@ -68,14 +68,17 @@ func TestAuditFindsAMisprediction(t *testing.T) {
 	assert.ErrorContains(t, auditor.Report().First, "mispredicted itself")
 }
 
-func TestSkipLeavesOutTicks(t *testing.T) {
+func TestACrowdIsComparedInSomeTicksOnly(t *testing.T) {
 	world, auditor, client := newWorld(t)
-	auditor.Skip = 4
+	for range 40 {
+		join(t, world)
+	}
 	world.Update = func(time.Duration) { auditor.Record(world.Server) }
-	for range 20 {
+	for range 24 {
 		check(world, auditor, client)
 	}
-	assert.Equal(t, audit.Report{Copies: 4, Objects: 16}, auditor.Report())
+	assert.Equal(t, 12, auditor.Report().Copies)
+	assert.Zero(t, auditor.Report().Wrong)
 }
 
 func TestAuditDoesNotCountATickWithoutARecord(t *testing.T) {

@@ -5,6 +5,9 @@
 // login with the same key takes over the player.
 package game
 
+//go:generate go run github.com/kagami/kagami/netclient/codegen/kagamigen -ts ../web/src/game.gen.ts -input Player=Input
+//go:generate go run ./figures ../web/src/figures.gen.json
+
 import (
 	"errors"
 	"time"
@@ -27,21 +30,21 @@ const (
 	MaxChat     = 120 // characters
 
 	ShotSpeed = 28.0
-	ShotLife  = 450 * time.Millisecond
-	ShotReach = PlayerRadius + 0.2 // how near a shot must pass to a player's centre
+	ShotLife  = 13 * time.Second / 30 // whole ticks
+	ShotReach = PlayerRadius + 0.2    // how near a shot must pass to a player's centre
 )
 
 // A Player is a person or a bot. Its team sees what it sees.
 type Player struct {
 	identity.Identity
 	Name    identity.Var[string]
-	Health  identity.Var[int32]
-	Respawn identity.Var[int32] `sync:"owner"` // seconds until it is back
+	Health  identity.Var[int]
+	Respawn identity.Var[int] `sync:"owner"` // seconds until it is back
 
 	// All that Step reads and writes, beside the transform.
 	Speed  identity.Var[float64] `sync:"owner,predicted"` // 0 while it is out
 	Reload identity.Var[int32]   `sync:"owner,predicted"` // ticks until it can fire
-	Rapid  identity.Var[int32]   `sync:"owner,predicted"` // rapid-fire shots left
+	Rapid  identity.Var[int]     `sync:"owner,predicted"` // rapid-fire shots left
 	Shots  identity.Var[int32]   `sync:"owner,predicted"` // how many it has fired
 
 	// Plain fields are not sent. These are the server's.
@@ -81,7 +84,7 @@ type Crown struct {
 // Its score stays at CrownsToWin during the pause between rounds.
 type Base struct {
 	identity.Identity
-	Score identity.Var[int32]
+	Score identity.Var[int]
 }
 
 // Input is the state of a player's controls. A client that predicts gives one to [Step] in each

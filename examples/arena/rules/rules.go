@@ -118,7 +118,7 @@ func (m *Match) Update(dt time.Duration) {
 		if p.Alive() {
 			m.living = append(m.living, body{p.Position(), p.Team(), p})
 		} else if wait := p.Revived - m.srv.Time(); wait > 0 {
-			p.Respawn.Set(int32(math.Ceil(wait.Seconds())))
+			p.Respawn.Set(int(math.Ceil(wait.Seconds())))
 		} else {
 			revive(p)
 		}

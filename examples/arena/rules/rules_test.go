@@ -90,19 +90,19 @@ func TestShotPlayerIsHiddenUntilItReturnsAtHome(t *testing.T) {
 	m.steer(m.red, game.Input{}, 1)
 	require.False(t, m.blue.body.Alive())
 	assert.False(t, m.red.Sees(m.blue.body) || mate.Sees(m.blue.body))
-	assert.EqualValues(t, 3, servertest.Copy(m.blue.Client, m.blue.body).Respawn.Get())
+	assert.Equal(t, 3, servertest.Copy(m.blue.Client, m.blue.body).Respawn.Get())
 	assert.Equal(t, []game.Line{{Team: game.Red, Text: "red took out blue"}}, mate.heard)
 
 	m.Step(3 * second)
-	assert.EqualValues(t, game.MaxHealth, servertest.Copy(mate.Client, m.blue.body).Health.Get())
+	assert.Equal(t, game.MaxHealth, servertest.Copy(mate.Client, m.blue.body).Health.Get())
 	assert.True(t, m.blue.body.Position().Within(game.Home(game.Blue), game.BaseRadius))
 }
 
 func TestCrownShowsThroughTheFogAndScoresAtHome(t *testing.T) {
 	m := newMatch(t)
 	crown := all[*game.Crown](m)[0]
-	blueScore := func() int32 { return servertest.Copy(m.red.Client, all[*game.Base](m)[0]).Score.Get() }
-	for _, want := range []int32{1, 2, 3, 4, 5} {
+	blueScore := func() int { return servertest.Copy(m.red.Client, all[*game.Base](m)[0]).Score.Get() }
+	for _, want := range []int{1, 2, 3, 4, 5} {
 		m.place(m.blue, 0, 0)
 		m.place(m.blue, -10, 0)
 		assert.False(t, m.red.Sees(m.blue.body))
@@ -115,7 +115,7 @@ func TestCrownShowsThroughTheFogAndScoresAtHome(t *testing.T) {
 
 	m.place(m.blue, 0, 0)
 	m.Step(4 * second)
-	assert.EqualValues(t, game.CrownsToWin, blueScore(), "the winning point stays up")
+	assert.Equal(t, game.CrownsToWin, blueScore(), "the winning point stays up")
 	assert.Empty(t, all[*game.Crown](m))
 	m.Step(second + 1)
 	assert.Zero(t, blueScore())
@@ -140,7 +140,7 @@ func TestPickupsWorkOnceAndComeBack(t *testing.T) {
 	for _, pickup := range pickups {
 		m.place(m.blue, pickup.Position().X, pickup.Position().Y)
 	}
-	assert.EqualValues(t, game.MaxHealth, m.blue.body.Health.Get())
+	assert.Equal(t, game.MaxHealth, m.blue.body.Health.Get())
 	assert.Positive(t, m.blue.body.Rapid.Get())
 	assert.Empty(t, all[*game.Pickup](m))
 	m.place(m.blue, -20, 0)
