@@ -115,6 +115,8 @@ type Line struct {
 	Headline   bool
 }
 
+//go:generate go run github.com/kagami/kagami/netclient/codegen/kagamigen -namespace Arena -input Player=Input -cs ../../../netclient/csharp/Samples~/ArenaBot/Game.g.cs
+
 // Schema names all of the above. One schema serves any number of servers and clients.
 var Schema = func() *message.Schema {
 	s := message.NewSchema()

@@ -65,7 +65,7 @@ namespace Kagami
         /// <summary>
         /// Delivers what is queued on the reliable channel and then the reason, in the background and
         /// within a bounded time. Packets not yet received are discarded. Only the first call counts.
-        /// It may take 50 ms to hand the reason to the system, so that the process can exit afterwards.
+        /// With <see cref="CloseReason.Closed"/> it may take 50 ms, so that the process can exit afterwards.
         /// </summary>
         void Close(CloseError reason);
     }

@@ -15,6 +15,9 @@ namespace Kagami.Tests
 
         /// <summary>Runs only when an argument names it, as a benchmark should.</summary>
         public bool Explicit { get; set; }
+
+        /// <summary>Leaves the test out on Mono, where it would show nothing new.</summary>
+        public bool DotNetOnly { get; set; }
     }
 
     /// <summary>Runs the tests whose "Class.Method" contains one of the arguments, or all of them.</summary>
@@ -29,7 +32,7 @@ namespace Kagami.Tests
                 from method in type.GetMethods(BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance)
                 let options = method.GetCustomAttribute<TestAttribute>()
                 let name = type.Name + "." + method.Name
-                where options != null
+                where options != null && !(options.DotNetOnly && OnMono)
                 where filters.Length == 0 ? !options.Explicit : filters.Any(f => name.Contains(f, StringComparison.OrdinalIgnoreCase))
                 orderby name
                 select (name, method, options)).ToList();

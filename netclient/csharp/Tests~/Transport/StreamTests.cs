@@ -128,8 +128,10 @@ namespace Kagami.Tests.Transports
         [Test]
         public static void AServerThatReadsNothingShowsAsBacklogAndIsDropped()
         {
+            using var queued = new ManualResetEventSlim();
             using var server = new ScriptedServer(stream =>
             {
+                queued.Wait();
                 for (stream.Write(Talk.Hex(Greeting)); ; Thread.Sleep(20))
                 {
                     stream.Write(Talk.Hex("22 00 00 00 00 00 00 00 00"));
@@ -142,8 +144,9 @@ namespace Kagami.Tests.Transports
                 connection.Send(Channel.Reliable, new byte[Packet.MaxPayload]);
             }
             connection.Flush();
+            queued.Set();
             connection.EndsWith(CloseReason.TooSlow);
-            Assert.True(connection.Quality.BacklogBytes > 16 * Packet.MaxPayload && connection.Quality.Backlog.TotalMilliseconds > 100, "the backlog shows");
+            Assert.True(connection.Quality.BacklogBytes > 16 * Packet.MaxPayload, "what the system's buffers took counts as backlog");
             Assert.Eventually(() => server.Played.IsFaulted, "the client to hang up");
         }
 

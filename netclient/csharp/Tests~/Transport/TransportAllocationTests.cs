@@ -8,9 +8,8 @@ namespace Kagami.Tests.Transports
     /// <summary>These count on the connections' threads too, since a collection stops them all.</summary>
     internal static class TransportAllocationTests
     {
-        private static readonly Func<bool, long> AllocatedByAllThreads = Runner.OnMono
-            ? GC.GetTotalMemory
-            : (Func<bool, long>)typeof(GC).GetMethod("GetTotalAllocatedBytes").CreateDelegate(typeof(Func<bool, long>));
+        private static readonly Func<bool, long>? TotalAllocatedBytes =
+            (Func<bool, long>?)typeof(GC).GetMethod("GetTotalAllocatedBytes")?.CreateDelegate(typeof(Func<bool, long>));
 
         [Test]
         public static void ASteadyExchangeAllocatesNothing()
@@ -53,7 +52,7 @@ namespace Kagami.Tests.Transports
         {
             byte[] payload = new byte[600];
             var clock = Stopwatch.StartNew();
-            long before = AllocatedByAllThreads(!Runner.OnMono);
+            long before = AllocatedByAllThreads(), ownBefore = GC.GetAllocatedBytesForCurrentThread();
             do
             {
                 foreach (IConnection connection in connections)
@@ -72,7 +71,10 @@ namespace Kagami.Tests.Transports
                 }
             }
             while (clock.ElapsedMilliseconds < millis);
-            return AllocatedByAllThreads(!Runner.OnMono) - before;
+            return Math.Max(AllocatedByAllThreads() - before, GC.GetAllocatedBytesForCurrentThread() - ownBefore);
         }
+
+        /// <summary>Mono has no exact count: its heap grows in steps of a few kilobytes.</summary>
+        private static long AllocatedByAllThreads() => TotalAllocatedBytes?.Invoke(true) ?? GC.GetTotalMemory(false);
     }
 }

@@ -78,7 +78,9 @@ namespace Kagami.Transport
             lock (Gate)
             {
                 Inbox.Discard();
-                double until = SayGoodbye(reason) && receipts != null ? Millis.Now + GoodbyeWait : 0;
+                // Only leaving on purpose may be followed by an exit. At a resume or a transfer, a wait would be a hitch.
+                bool leaving = SayGoodbye(reason) && receipts != null && reason.Reason == CloseReason.Closed;
+                double until = leaving ? Millis.Now + GoodbyeWait : 0;
                 while (!goodbyeWritten && !ended && Millis.Now < until)
                 {
                     WaitUntil(until);

@@ -1,0 +1,25 @@
+using Kagami.Unity;
+using UnityEngine;
+
+namespace Potions
+{
+    public class PlayerController : NetworkBehaviour<Player>
+    {
+        public override void OnStartClient()
+        {
+            Identity.HealthChanged += OnHealthChanged;
+            OnHealthChanged(0, Identity.Health);
+        }
+
+        public void OnDrank(int amount) => Debug.Log($"Gulp! +{amount}");
+
+        private void OnHealthChanged(int before, int now) => Debug.Log($"Health: {now}");
+
+        private void Update()
+        {
+            if (!IsLocalPlayer) return;
+            transform.Translate(Input.GetAxis("Horizontal") * 5 * Time.deltaTime, 0, 0);
+            if (Input.GetButtonDown("Jump")) Identity.Command(new Drink());
+        }
+    }
+}
