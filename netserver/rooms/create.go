@@ -57,6 +57,8 @@ func (s *Server) groupOf(players []*netserver.Conn) ([]*visitor, error) {
 		switch group[i] = s.visitors[c]; {
 		case group[i] == nil || group[i].isGone():
 			return nil, fmt.Errorf("%w: player %d is not in the lobby", netserver.ErrDisconnected, i)
+		case group[i].fault != nil:
+			return nil, group[i].fault
 		case users[group[i].user]:
 			return nil, fmt.Errorf("kagami: rooms: player %d is the same user as an earlier one", i)
 		}

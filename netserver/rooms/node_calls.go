@@ -71,6 +71,10 @@ func (n *node) order(to string, o order, group []*visitor, done func(placement, 
 
 // fill serves an order here. A panic in the game's hooks fails only that order, whose client may be elsewhere.
 func (n *node) fill(o order, group []*visitor, done func(placement, error)) {
+	if at := slices.IndexFunc(group, func(v *visitor) bool { return v.fault != nil }); at >= 0 {
+		done(placement{}, group[at].fault)
+		return
+	}
 	if o.Kind == findMatch {
 		n.match(&search{options: o.Options, group: group, done: done})
 		return
@@ -81,20 +85,18 @@ func (n *node) fill(o order, group []*visitor, done func(placement, error)) {
 }
 
 func (n *node) takeOrder(e *envelope) {
-	answer := func(p placement, err error) { n.post(e.From, envelope{Call: e.Call, Outcome: outcomeOf(p, err)}) }
 	var group []*visitor
 	for _, g := range e.Order.Guests {
-		v, err := n.visitors[g.Key], error(nil)
-		if v == nil {
-			v, err = n.standIn(g)
+		v := n.visitors[g.Key]
+		if p := n.peers[g.Node]; v == nil && p != nil {
+			v = p.guests[g.Key] // so that the game's hooks find its party
 		}
-		if err != nil {
-			answer(placement{}, err)
-			return
+		if v == nil {
+			v = n.standIn(g)
 		}
 		group = append(group, v)
 	}
-	n.fill(e.Order.order, group, answer)
+	n.fill(e.Order.order, group, func(p placement, err error) { n.post(e.From, envelope{Call: e.Call, Outcome: outcomeOf(p, err)}) })
 }
 
 func (n *node) takeOutcome(number uint64, o *outcome) {

@@ -174,13 +174,14 @@ func (n *node) describe(v *visitor) (guest, error) {
 }
 
 // standIn undoes describe.
-func (n *node) standIn(g guest) (*visitor, error) {
+func (n *node) standIn(g guest) *visitor {
 	v := &visitor{key: g.Key, user: g.User, node: g.Node, guest: &g}
 	err := errors.New("it panicked")
 	panics.Contain(n.logger, func() { v.session, err = n.server.config.Lobby.ImportSession(g.Session) })
 	var addr net.Addr = guestAddr{g.Network, g.Address}
 	v.conn, v.address = probe.Of(n.server.Lobby).ConnElsewhere(v.session, addr).(*netserver.Conn), places.KeyOf(addr)
-	return v, n.sessionFault("ImportSession", err)
+	v.fault = n.sessionFault("ImportSession", err)
+	return v
 }
 
 // sessionFault logs a fault of the game's, which the client is not told.

@@ -1,6 +1,7 @@
 package rooms_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -86,4 +87,28 @@ func TestAMatchmakerPlacesAPartyOnTheLeastLoadedNode(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 2, w.enteredTogether(party...))
 	assert.Equal(t, info.ID, party[1].Info().ID)
+}
+
+func TestAHookOnAnotherNodeFindsTheCreatorsParty(t *testing.T) {
+	var w *nodes
+	w = newNodes(t, 2, rooms.Config{Configure: func(c *netserver.Conn, settings *rooms.Settings) error {
+		settings.Seats = len(w.all[1].Party(c))
+		return nil
+	}})
+	w.all[0].otherLoad = 9
+	party := w.party(0, 0, 1)
+	party[0].Create(lobby.Options{})
+	assert.Equal(t, 1, w.enteredTogether(party...))
+	assert.Equal(t, 3, party[0].Info().Seats)
+}
+
+func TestNobodyIsSeatedWithoutItsSession(t *testing.T) {
+	w := newNodes(t, 2, rooms.Config{Lobby: netserver.Config{ImportSession: func([]byte) (any, error) { return nil, errors.New("unreadable") }}})
+	party := w.party(0, 1)
+	for _, load := range []int{0, 9} { // the room would be on the leader's node, and then on the other
+		w.all[0].otherLoad = load
+		party[0].Create(lobby.Options{})
+		assert.ErrorIs(t, w.await(party[0]), lobby.ErrInternal)
+	}
+	assert.Contains(t, w.log.String(), "unreadable")
 }

@@ -80,7 +80,7 @@ func (n *node) putGuest(p *peer, c *claim) {
 	}
 	n.dropGuest(p, key)
 	c.Guest.Node = p.name
-	v, _ := n.standIn(c.Guest) // it is a member all the same, and an order for it fails on the room's node
+	v := n.standIn(c.Guest)
 	v.rank, v.claim = c.Rank, c.Claim
 	p.guests[key], n.server.visitors[v.conn] = v, v
 	_ = n.server.claimPlace(v, c.Party) // only a claim of this node's can fail

@@ -65,7 +65,9 @@ func (w *nodes) add() *testNode {
 	if config.Lobby.ExportSession == nil {
 		config.Lobby.ExportSession = ids.ExportSession
 	}
-	config.Lobby.ImportSession = ids.ImportSession
+	if config.Lobby.ImportSession == nil {
+		config.Lobby.ImportSession = ids.ImportSession
+	}
 	config.Setup = func(r *rooms.Room) error {
 		givePawns(r)
 		return nil

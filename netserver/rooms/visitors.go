@@ -41,6 +41,7 @@ type visitor struct {
 	turns []func(next func())
 
 	guest  *guest // how its own node has described it, if that is another
+	fault  error  // why its session cannot be read here, which fails its orders
 	moving bool   // this node is sending it to another
 	moved  bool   // it has come from another, so this node is not the one that it dialled
 }
