@@ -61,7 +61,9 @@ func (host saveHost) Insert(o identity.Object, id uint64) int32 {
 	if err != nil { // a type's own marshalling method has worked once, and failed now
 		panic(err)
 	}
-	host.s.enrol(h)
+	if host.s.enrol(h); host.s.border != nil {
+		host.s.replicator.Promote(h) // other zones may have a ghost of it, though this one had none
+	}
 	return h
 }
 

@@ -2,7 +2,6 @@ package ghost
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/objects"
@@ -137,11 +136,28 @@ func (b *Border) applySpawn(src *source, spawn *wire.Spawn) error {
 	return nil
 }
 
+// goneIDs are the netIds of the first so many objects that were despawned in one tick.
+type goneIDs struct {
+	tick   uint64
+	listed int
+	ids    map[uint64]bool
+}
+
 // isTaken reports whether this server runs an object, or has despawned it in this tick.
 func (b *Border) isTaken(id uint64) bool {
 	table := b.server.Objects
+	if b.gone.tick != b.now() {
+		b.gone = goneIDs{tick: b.now()}
+	}
+	for _, h := range table.Gone()[b.gone.listed:] {
+		if b.gone.ids == nil {
+			b.gone.ids = map[uint64]bool{}
+		}
+		b.gone.ids[table.Entries[h].ID] = true
+	}
+	b.gone.listed = len(table.Gone())
 	_, spawned := table.ByID(id)
-	return spawned || slices.ContainsFunc(table.Gone(), func(h int32) bool { return table.Entries[h].ID == id })
+	return spawned || b.gone.ids[id]
 }
 
 func (b *Border) insert(src *source, spawn *wire.Spawn, t *state.Type) (*ghost, error) {

@@ -22,6 +22,7 @@ type Border struct {
 	ghosts map[uint64]*ghost
 	active []*ghost // those that need a visit in each tick
 	ending []*ghost // those that go in this tick
+	gone   goneIDs
 
 	calls    callQueue
 	handlers []registry.Dispatch[Handler] // by message

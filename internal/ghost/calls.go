@@ -9,6 +9,7 @@ import (
 	"github.com/kagami/kagami/internal/pack"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/internal/wire"
+	"github.com/kagami/kagami/transport"
 )
 
 // A Kind says what becomes of a Call in the zone that runs its target.
@@ -51,8 +52,8 @@ type Sender struct {
 // MaxViewpoints is how many of a Sender's viewpoints travel.
 const MaxViewpoints = 64
 
-// MaxCallBytes bounds a call, so that with a full batch before it, it fits NATS's default payload of 1 MiB.
-const MaxCallBytes = 512 << 10
+// maxCallSize bounds a call, so that with a full batch before it, it fits NATS's default payload of 1 MiB.
+const maxCallSize = 512 << 10
 
 func (c *Call) size() int {
 	const overhead = 64
@@ -85,22 +86,19 @@ func newCallQueue() callQueue {
 	return callQueue{byTarget: map[uint64]int{}, departed: map[uint64]departure{}}
 }
 
-// The errors of Forward and Call.
-var (
-	ErrUnknown = errors.New("kagami: the object is neither in this zone nor a ghost here")
-	ErrFull    = errors.New("kagami: too many calls are waiting for other zones")
-)
+// ErrUnknown is the error of a Call that has nowhere to go.
+var ErrUnknown = errors.New("kagami: the object is neither in this zone nor a ghost here")
 
 // Forward queues a call for its target, which may be a ghost. It keeps the call and its bytes.
 func (b *Border) Forward(c *Call) error {
 	q := &b.calls
-	if c.size() > MaxCallBytes {
+	if c.size() > maxCallSize {
 		b.stats.CallsDropped++
-		return fmt.Errorf("kagami: a call to another zone takes %d bytes, past %d", c.size(), MaxCallBytes)
+		return fmt.Errorf("%w: a call to another zone takes %d bytes, past %d", transport.ErrTooLarge, c.size(), maxCallSize)
 	}
 	if q.count == maxCalls || q.bytes+c.size() > maxCallBytes {
 		b.stats.CallsDropped++
-		return fmt.Errorf("%w: %d of them, with %d bytes", ErrFull, q.count, q.bytes)
+		return fmt.Errorf("%w: %d calls, of %d bytes, are waiting for other zones", transport.ErrFull, q.count, q.bytes)
 	}
 	c.since, q.list = b.now(), append(q.list, c)
 	q.count, q.bytes = q.count+1, q.bytes+c.size()
@@ -123,9 +121,6 @@ type Handler func(o identity.Object, body []byte) error
 func (b *Border) HandleCall(matcher registry.Matcher, m *registry.Message, handler Handler) {
 	b.handlers[m.Index].Add(b.server.Catalog, matcher, m, handler)
 }
-
-// Catalog returns the server's types and messages.
-func (b *Border) Catalog() *registry.Catalog { return b.server.Catalog }
 
 // Call sends a ServerCall to the object with that netId. If this server runs the object, and no
 // earlier call waits for it, the handler runs at once.

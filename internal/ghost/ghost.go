@@ -128,7 +128,8 @@ func (b *Border) Promote(h int32) {
 // moveGhosts brings each ghost to where its source's clock has it.
 func (b *Border) moveGhosts() {
 	kept := b.active[:0]
-	for _, g := range b.active {
+	for i, g := range b.active {
+		prefetchGhosts(b.active[i:])
 		switch {
 		case g.entity == nil || g.ending:
 			g.active = false

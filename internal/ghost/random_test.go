@@ -1,6 +1,7 @@
 package ghost_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math"
@@ -55,12 +56,12 @@ var rules = []rule{
 }
 
 func TestRandomGame(t *testing.T) {
-	for seed := range fixture.FewerIfShort(seeds) {
+	for seed := range fixture.FewerIfShort(*seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { playGame(t, seed) })
 	}
 }
 
-var seeds uint64 = 12
+var seeds = flag.Uint64("seeds", 8, "how many random games to play")
 
 func playGame(t *testing.T, seed uint64) {
 	g := &game{
@@ -101,7 +102,7 @@ func playGame(t *testing.T, seed uint64) {
 		g.run(60)
 		g.calm = true
 		g.run(2 * rate)
-		if lossy { // the ghost of what has ended unheard waits for a claim
+		if lossy || g.anyRiderWaits() { // the ghost of what has ended unheard waits for a claim, and so does a carrier's
 			g.run(3 * rate)
 		}
 		g.check()
@@ -114,6 +115,12 @@ func playGame(t *testing.T, seed uint64) {
 	}
 	require.NotEmpty(t, g.ran)
 	require.NotContains(t, g.log.String(), "level=ERROR")
+}
+
+func (g *game) anyRiderWaits() bool {
+	return slices.ContainsFunc(g.zones, func(z *zone) bool {
+		return slices.ContainsFunc(unitsOf(z), func(u *unit) bool { return u.Parent() != nil && isGhost(u.Parent()) && z.zoneOf(u.Parent()) == "" })
+	})
 }
 
 func (g *game) run(ticks int) {

@@ -1,6 +1,7 @@
 package ghost_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -101,6 +102,9 @@ type world struct {
 	configure func(*netserver.Config)
 	schema    func(testing.TB) *message.Schema
 	setUp     func(*zone)
+	// nextAddress, if set, is that of the next instance.
+	nextAddress string
+	released    bool // the next client is of the first release
 
 	mail []letter
 	// carry returns how many ticks a payload takes, or -1 to lose it.
@@ -165,7 +169,7 @@ func (w *world) standby(index int) *zone {
 	server, err := netserver.New(w.schema(w.t), config)
 	require.NoError(w.t, err)
 	w.t.Cleanup(server.Close)
-	z := &zone{Server: server, world: w, index: index, name: w.layout[index].Name, instance: fmt.Sprint("instance ", n), parts: probe.Of(server)}
+	z := &zone{Server: server, world: w, index: index, name: w.layout[index].Name, instance: cmp.Or(w.nextAddress, fmt.Sprint("instance ", n)), parts: probe.Of(server)}
 	z.parts.Now = func() time.Time { return w.now }
 	for range 100 * n { // so that no two have the same tick
 		require.NoError(w.t, z.Tick(nil))
@@ -353,7 +357,12 @@ type clockedConn struct {
 func (c clockedConn) Now() time.Time { return c.world.now }
 
 func (z *zone) dialer() transport.Dialer {
-	return fixture.DialFunc(func() transport.Conn { return clockedConn{fixture.Pipe(z.Server), z.world} })
+	return fixture.DialFunc(func() transport.Conn {
+		if z.world.released {
+			return fixture.Released(fixture.Pipe(z.Server))
+		}
+		return clockedConn{fixture.Pipe(z.Server), z.world}
+	})
 }
 
 // join connects a client whose player is at p.
@@ -416,7 +425,7 @@ func distance(a, b identity.Object) float64 {
 func netclientUnits(c *client) iter.Seq[*unit] { return netclient.Objects[*unit](c.Client) }
 
 func handleHurt(z *zone, handler func(*unit, hurt)) {
-	catalog := z.border.Catalog()
+	catalog := z.parts.Saves.Catalog
 	m := registry.Handled[hurt](catalog)
 	z.border.HandleCall(registry.Match[*unit](catalog), m, func(o identity.Object, body []byte) error {
 		value, err := registry.Decode[hurt](m, body, 32)

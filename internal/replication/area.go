@@ -9,40 +9,36 @@ type Area struct {
 	Range                  float64
 }
 
-// Stretch is how many times its Range an area holds on to an object, so that one on its edge stays put.
-const Stretch = 1.05
+// stretch is how many times its Range an area holds on to an object, so that one on its edge stays put.
+const stretch = 1.05
 
 // Holds reports whether an object or one of its descendants is in the area. held says that it was.
 func (a *Area) Holds(e *state.Entity, held bool) bool {
-	reach := a.Range
-	if held {
-		reach *= Stretch
-	}
-	return a.within(e, reach*reach) && e.Scene == a.Scene
+	return a.within(e, a.limit(held)) && e.Scene == a.Scene
 }
 
-func (a *Area) within(e *state.Entity, square float64) bool {
-	x, y := e.Position.X, e.Position.Z
-	if e.Plane == state.XY {
-		y = e.Position.Y
+// limit returns the square of the distance up to which the area holds an object.
+func (a *Area) limit(held bool) float64 {
+	if held {
+		return a.Range * a.Range * (stretch * stretch)
 	}
-	if x, y = outside(x, a.MinX, a.MaxX), outside(y, a.MinY, a.MaxY); x*x+y*y <= square {
+	return a.Range * a.Range
+}
+
+func (a *Area) within(e *state.Entity, limit float64) bool {
+	if a.squareTo(e.Plane.Ground(e.Position)) <= limit {
 		return true
 	}
 	for _, child := range e.Children() {
-		if a.within(child, square) {
+		if a.within(child, limit) {
 			return true
 		}
 	}
 	return false
 }
 
-func outside(at, low, high float64) float64 {
-	switch {
-	case at < low:
-		return low - at
-	case at > high:
-		return at - high
-	}
-	return 0
+// squareTo returns the square of the distance from the rectangle to a point.
+func (a *Area) squareTo(x, y float64) float64 {
+	x, y = max(a.MinX-x, x-a.MaxX, 0), max(a.MinY-y, y-a.MaxY, 0)
+	return x*x + y*y
 }

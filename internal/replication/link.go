@@ -85,11 +85,15 @@ func (r *Replicator) followLink(l *ZoneLink) {
 			r.despawnOnLink(l, h, wire.Moved)
 		}
 	}
-	for _, handles := range [...][]int32{r.changes.due, news.others} {
-		for _, h := range handles {
-			if e := r.objects.Entities[h]; e != nil && (l.held[h] || !e.IsGhost()) {
-				r.visitOnLink(l, e)
-			}
+	for _, h := range news.changed {
+		if e := r.objects.Entities[h]; l.held[h] || !e.IsGhost() {
+			r.visitOnLink(l, e)
+		}
+	}
+	limits := [2]float64{l.Area.limit(false), l.Area.limit(true)}
+	for _, at := range news.quiet {
+		if square, held := l.Area.squareTo(at.x, at.y), l.held[at.handle]; square > limits[1] && held || square <= limits[0] && !held {
+			r.visitOnLink(l, r.objects.Entities[at.handle])
 		}
 	}
 	for _, h := range news.promoted {
