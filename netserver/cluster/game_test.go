@@ -47,6 +47,7 @@ func newSchema() *message.Schema {
 	if err := errors.Join(
 		identity.Register[hero](s, "hero"), identity.Register[crate](s, "crate"), identity.Register[spark](s, "spark"),
 		message.Register[walk](s, "walk"), message.Register[note](s, "note"),
+		message.Register[pay](s, "pay"), message.Register[loot](s, "loot"),
 	); err != nil {
 		panic(err)
 	}
