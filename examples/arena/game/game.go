@@ -6,6 +6,7 @@
 package game
 
 //go:generate go run github.com/kagami/kagami/netclient/codegen/kagamigen -ts ../web/src/game.gen.ts -input Player=Input
+//go:generate go run github.com/kagami/kagami/netclient/codegen/kagamigen -namespace Arena -input Player=Input -cs ../../../netclient/csharp/Samples~/ArenaBot/Game.g.cs
 //go:generate go run ./figures ../web/src/figures.gen.json
 
 import (
@@ -114,8 +115,6 @@ type Line struct {
 	Team       identity.Team
 	Headline   bool
 }
-
-//go:generate go run github.com/kagami/kagami/netclient/codegen/kagamigen -namespace Arena -input Player=Input -cs ../../../netclient/csharp/Samples~/ArenaBot/Game.g.cs
 
 // Schema names all of the above. One schema serves any number of servers and clients.
 var Schema = func() *message.Schema {

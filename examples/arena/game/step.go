@@ -14,7 +14,7 @@ const (
 )
 
 // Step plays one tick of a player. The server runs it, and so does a client that predicts.
-// web/src/step.ts is the same in TypeScript: change both.
+// web/src/step.ts and the C# ArenaBot's Rules.cs have copies of it: change all three.
 func Step(p *Player, in Input, dt time.Duration) {
 	p.Reload.Set(max(p.Reload.Get()-1, 0))
 	if p.Speed.Get() == 0 {

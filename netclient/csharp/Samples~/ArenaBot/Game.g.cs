@@ -29,15 +29,15 @@ namespace Arena
 
     public sealed partial class Base : global::Kagami.NetworkIdentity
     {
-        private readonly global::Kagami.SyncVar<int> _Score;
+        private readonly global::Kagami.SyncVar<long> _Score;
 
         public Base()
         {
-            _Score = new(this, "Score", global::Kagami.Serialization.Codecs.Int32);
+            _Score = new(this, "Score", global::Kagami.Serialization.Codecs.Int64);
         }
 
-        public int Score => _Score.Value;
-        public event global::System.Action<int, int> ScoreChanged { add => _Score.Changed += value; remove => _Score.Changed -= value; }
+        public long Score => _Score.Value;
+        public event global::System.Action<long, long> ScoreChanged { add => _Score.Changed += value; remove => _Score.Changed -= value; }
     }
 
     public sealed partial class Crown : global::Kagami.NetworkIdentity
@@ -69,32 +69,32 @@ namespace Arena
     public sealed partial class Player : global::Kagami.NetworkIdentity
     {
         private readonly global::Kagami.SyncVar<string> _Name;
-        private readonly global::Kagami.SyncVar<int> _Health;
-        private readonly global::Kagami.SyncVar<int> _Respawn;
+        private readonly global::Kagami.SyncVar<long> _Health;
+        private readonly global::Kagami.SyncVar<long> _Respawn;
         private readonly global::Kagami.SyncVar<double> _Speed;
         private readonly global::Kagami.SyncVar<int> _Reload;
-        private readonly global::Kagami.SyncVar<int> _Rapid;
+        private readonly global::Kagami.SyncVar<long> _Rapid;
         private readonly global::Kagami.SyncVar<int> _Shots;
 
         public Player()
         {
             _Name = new(this, "Name", global::Kagami.Serialization.Codecs.String);
-            _Health = new(this, "Health", global::Kagami.Serialization.Codecs.Int32);
-            _Respawn = new(this, "Respawn", global::Kagami.Serialization.Codecs.Int32);
+            _Health = new(this, "Health", global::Kagami.Serialization.Codecs.Int64);
+            _Respawn = new(this, "Respawn", global::Kagami.Serialization.Codecs.Int64);
             _Speed = new(this, "Speed", global::Kagami.Serialization.Codecs.Float64, global::Kagami.SyncOptions.Predicted);
             _Reload = new(this, "Reload", global::Kagami.Serialization.Codecs.Int32, global::Kagami.SyncOptions.Predicted);
-            _Rapid = new(this, "Rapid", global::Kagami.Serialization.Codecs.Int32, global::Kagami.SyncOptions.Predicted);
+            _Rapid = new(this, "Rapid", global::Kagami.Serialization.Codecs.Int64, global::Kagami.SyncOptions.Predicted);
             _Shots = new(this, "Shots", global::Kagami.Serialization.Codecs.Int32, global::Kagami.SyncOptions.Predicted);
         }
 
         public string Name => _Name.Value;
         public event global::System.Action<string, string> NameChanged { add => _Name.Changed += value; remove => _Name.Changed -= value; }
 
-        public int Health => _Health.Value;
-        public event global::System.Action<int, int> HealthChanged { add => _Health.Changed += value; remove => _Health.Changed -= value; }
+        public long Health => _Health.Value;
+        public event global::System.Action<long, long> HealthChanged { add => _Health.Changed += value; remove => _Health.Changed -= value; }
 
-        public int Respawn => _Respawn.Value;
-        public event global::System.Action<int, int> RespawnChanged { add => _Respawn.Changed += value; remove => _Respawn.Changed -= value; }
+        public long Respawn => _Respawn.Value;
+        public event global::System.Action<long, long> RespawnChanged { add => _Respawn.Changed += value; remove => _Respawn.Changed -= value; }
 
         public double Speed { get => _Speed.Value; set => _Speed.Value = value; }
         public event global::System.Action<double, double> SpeedChanged { add => _Speed.Changed += value; remove => _Speed.Changed -= value; }
@@ -102,8 +102,8 @@ namespace Arena
         public int Reload { get => _Reload.Value; set => _Reload.Value = value; }
         public event global::System.Action<int, int> ReloadChanged { add => _Reload.Changed += value; remove => _Reload.Changed -= value; }
 
-        public int Rapid { get => _Rapid.Value; set => _Rapid.Value = value; }
-        public event global::System.Action<int, int> RapidChanged { add => _Rapid.Changed += value; remove => _Rapid.Changed -= value; }
+        public long Rapid { get => _Rapid.Value; set => _Rapid.Value = value; }
+        public event global::System.Action<long, long> RapidChanged { add => _Rapid.Changed += value; remove => _Rapid.Changed -= value; }
 
         public int Shots { get => _Shots.Value; set => _Shots.Value = value; }
         public event global::System.Action<int, int> ShotsChanged { add => _Shots.Changed += value; remove => _Shots.Changed -= value; }

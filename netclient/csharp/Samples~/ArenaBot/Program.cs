@@ -76,7 +76,11 @@ namespace Arena
             {
                 return 0;
             }
-            Console.Error.WriteLine($"{client.Error}\nIs the arena running? Start it with: go run ./examples/arena");
+            Console.Error.WriteLine(client.Error);
+            if (client.Error.Reason is CloseReason.Network or CloseReason.Timeout)
+            {
+                Console.Error.WriteLine("Is the arena running? Start it with: go run ./examples/arena");
+            }
             return 1;
         }
     }
