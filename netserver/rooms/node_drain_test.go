@@ -72,6 +72,22 @@ func TestAPartyGetsItsSeatsDuringADrain(t *testing.T) {
 	}
 }
 
+func TestAMoveWaitsForASlowAnswer(t *testing.T) {
+	for ticks := range 8 {
+		w := newNodes(t, 3, rooms.Config{})
+		ann, bob := w.createOn(2, 2, "ann", lobby.Options{}), w.login(0, "bob")
+		w.stepFor(time.Second)
+		w.all[2].stopped = true
+		drained := w.all[0].drain()
+		w.step(ticks)
+		bob.Join(ann.Info().ID)
+		w.stepFor(time.Second)
+		w.all[2].stopped = false
+		assert.Equal(t, 2, w.entered(bob), "asked after %d ticks", ticks)
+		w.until("the drain", drained)
+	}
+}
+
 func TestTheLastNodeKeepsItsClientsUntilAnotherComes(t *testing.T) {
 	w := newNodes(t, 1, rooms.Config{})
 	ann := w.login(0, "ann")

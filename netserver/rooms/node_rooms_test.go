@@ -103,6 +103,24 @@ func TestThoseWhoAskAtOnceOnDifferentNodesFillWholeRooms(t *testing.T) {
 	}
 }
 
+func TestTwoWhoAskAtOnceOnDifferentNodesShareARoom(t *testing.T) {
+	w := newNodes(t, 2, seats(2))
+	ann, bob := w.login(0, "ann"), w.login(1, "bob")
+	ann.JoinOrCreate(lobby.Options{})
+	bob.JoinOrCreate(lobby.Options{})
+	var late []func()
+	w.lose = func(_, to *testNode, message []byte) bool {
+		late = append(late, func() { to.link.Receive(message) })
+		return true
+	}
+	w.step(1) // in which neither node hears of the other
+	for _, deliver := range late {
+		deliver()
+	}
+	w.lose = nil
+	w.enteredTogether(ann, bob)
+}
+
 func TestPagesHoldTheRoomsOfAllNodesOnce(t *testing.T) {
 	w := newNodes(t, 3, rooms.Config{})
 	for i := range 130 {
