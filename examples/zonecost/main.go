@@ -23,6 +23,8 @@ import (
 const (
 	zoneCount = 4
 	joinTime  = time.Minute
+	// longestRound bounds one tick of all the clients. Past it they would only fall further behind.
+	longestRound = 10 * time.Second
 )
 
 type options struct {
@@ -142,9 +144,12 @@ func play(clients []*netclient.Client, d time.Duration) error {
 	ticker := time.NewTicker(time.Second / workload.TickRate)
 	defer ticker.Stop()
 	for start := time.Now(); time.Since(start) < d; <-ticker.C {
+		round := time.Now()
 		for _, c := range clients {
 			if err := c.Tick(); err != nil {
 				return fmt.Errorf("a client was dropped: %w", err)
+			} else if time.Since(round) > longestRound {
+				return fmt.Errorf("the machine cannot keep up with %d clients: stop other work, or try a smaller -side", len(clients))
 			}
 		}
 	}

@@ -108,7 +108,8 @@ func (n *Node) route(route string) *netserver.Server {
 //
 // A node that loses its lease drops its zones and their clients, and joins again as a spare.
 // Run returns an error if NATS has no JetStream or its connection is closed, if a zone cannot be
-// set up or restored, or if the last save fails. A panic in a zone's update ends the process.
+// set up or restored, or if the last save fails. A panic in a zone's update, or in a callback
+// that no client set off, ends the process.
 func (n *Node) Run(ctx context.Context) error {
 	n.mu.Lock()
 	again := n.started

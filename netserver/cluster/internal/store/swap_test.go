@@ -103,6 +103,25 @@ func TestAClaimFencesTheLastHolderAndNeverStartsFromAnOldRead(t *testing.T) {
 	assert.Equal(t, []Cut{{Objects: []byte("latest")}}, cuts)
 }
 
+func TestAReleaseKeepsACommitThatWasGivenUpAndSparesALaterClaim(t *testing.T) {
+	s, _ := open(t)
+	ctx := t.Context()
+	require.NoError(t, errors.Join(s.NewLease().Renew(ctx, Node{ID: "a"}), s.NewLease().Renew(ctx, Node{ID: "b"})))
+	first, err := s.Claim(ctx, "z", "a")
+	require.NoError(t, err)
+	unaware, late := *first, *first
+	_, err = first.Commit(ctx, Cut{Objects: []byte("landed")}, true)
+	require.NoError(t, errors.Join(err, unaware.Release(ctx)))
+
+	second, err := s.Claim(ctx, "z", "b")
+	require.NoError(t, errors.Join(err, late.Release(ctx)))
+	cuts, err := second.Load(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, []Cut{{Objects: []byte("landed")}}, cuts)
+	_, err = s.Claim(ctx, "z", "a")
+	require.ErrorIs(t, err, ErrHeld)
+}
+
 func TestAnOldReadNeverLoadsAPlayerThatHasLeft(t *testing.T) {
 	s, bucket := open(t)
 	ctx, ann := t.Context(), Player{User: "ann", Generation: 1, Save: make([]byte, 2<<20)}

@@ -74,7 +74,7 @@ func (c *Claim) Load(ctx context.Context) (cuts []Cut, err error) {
 }
 
 // Commit writes a cut under keys that nothing names yet, and then names them in one
-// compare-and-swap. It returns the cut's size. After any error the claim is of no more use.
+// compare-and-swap. It returns the cut's size. After any error the claim can only be released.
 func (c *Claim) Commit(ctx context.Context, cut Cut, whole bool) (size int, err error) {
 	c.commits++
 	data := Encode(cut)
@@ -92,11 +92,20 @@ func (c *Claim) Commit(ctx context.Context, cut Cut, whole bool) (size int, err 
 	return len(data), err
 }
 
-// Release lets any node claim the zone at once.
+// Release lets any node claim the zone at once. It also works after a Commit whose outcome is unknown.
 func (c *Claim) Release(ctx context.Context) error {
-	record := c.record
-	record.Holder = ""
-	return c.write(ctx, record)
+	for epoch := c.record.Epoch; c.record.Epoch <= epoch; {
+		err := c.write(ctx, zoneRecord{Epoch: epoch, Cuts: c.record.Cuts})
+		if !errors.Is(err, ErrConflict) {
+			return err
+		}
+		record, revision, err := read[zoneRecord](ctx, c.store, c.store.state, "zone."+c.token)
+		if err != nil || revision == 0 {
+			return err
+		}
+		c.record, c.revision = record, revision
+	}
+	return nil
 }
 
 // Zones returns the name of each zone that was ever claimed.
