@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"bytes"
 	"errors"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -249,4 +250,23 @@ func TestAPlayerWhoseTargetDiesBeforeTheCommitPlaysOn(t *testing.T) {
 		w.until("she has crossed to the spare", func() bool { return ann.transfers == 1 || !ann.active })
 		assert.Zero(t, ann.disconnects)
 	})
+}
+
+func TestAPlayerWhoWaitsAtADeadZoneCrossesAsSoonAsThatIsBack(t *testing.T) {
+	for _, after := range []time.Duration{0, lease / 2} {
+		simulate(t, func(t *testing.T, w *world) {
+			w.start(3)
+			ann := w.login("ann", w.nodes[0])
+			killed, dead := time.Now(), w.zone(east).node
+			ann.HandleTransfer(func(address string) ([]transport.Dialer, error) {
+				i, err := strconv.Atoi(address)
+				assert.NotSame(t, dead, w.nodes[i], "a real dial would take its whole time-out")
+				return []transport.Dialer{w.nodes[i].listener.Dialer()}, err
+			})
+			w.kill(dead)
+			w.play(after)
+			w.cross(ann, border+10)
+			assert.Less(t, time.Since(killed), lease+time.Second)
+		})
+	}
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/kagami/kagami/internal/transfer"
@@ -21,9 +22,11 @@ type crossing struct {
 	zone    *Zone
 	member  *member
 	address string // of the target, on the bus
-	objects []byte // as they were frozen
-	heard   []uint64
-	commit  func(store.Handover)
+	// to and holder are the zone, and the node whose address the client gets. A move has neither.
+	to, holder string
+	objects    []byte // as they were frozen
+	heard      []uint64
+	commit     func(store.Handover)
 }
 
 func (m *member) mayCross(now time.Time) bool {
@@ -41,6 +44,9 @@ func (z *Zone) cross(m *member, to string) {
 		z.send(h)
 		z.term.node.stats.add(func(s *Stats) { s.PlayerHandovers++ })
 	})
+	if c := m.crossing; c != nil {
+		c.to, c.holder = to, node.ID
+	}
 }
 
 // transfer starts to send a member to a target. commit takes it once it has left.
@@ -76,6 +82,11 @@ func (c *crossing) send(message []byte, reply func([]byte)) error {
 		return err
 	case z.phase == closing && request.Step != transfer.Cancel:
 		return errStopped
+	case request.Step == transfer.Offer && c.to != "":
+		// Its successor would answer a repeated offer, and the client would then dial the dead node.
+		if node, _ := z.term.view.holder(c.to); node.ID != c.holder {
+			return fmt.Errorf("the zone %q has lost its node", c.to)
+		}
 	case request.Step == transfer.Prepare:
 		c.objects = z.parts.Host.Frozen(m.conn.ID())
 	case request.Step == transfer.Commit:

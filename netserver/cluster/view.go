@@ -41,7 +41,7 @@ func (v *view) live() (nodes []store.Node) {
 	defer v.mu.Unlock()
 	maps.DeleteFunc(v.nodes, func(_ string, s sighting) bool { return time.Since(s.at) > v.lease })
 	for _, s := range v.nodes {
-		if time.Since(s.at) < v.lease*missedRenewals/renewalsPerLease {
+		if v.isLive(s) {
 			nodes = append(nodes, s.Node)
 		}
 	}
@@ -49,13 +49,17 @@ func (v *view) live() (nodes []store.Node) {
 	return nodes
 }
 
-// holder returns the node that has most lately said that it runs a zone.
+func (v *view) isLive(s sighting) bool {
+	return time.Since(s.at) < v.lease*missedRenewals/renewalsPerLease
+}
+
+// holder returns the live node that has most lately said that it runs a zone.
 func (v *view) holder(zone string) (_ store.Node, ok bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	var latest sighting
 	for _, s := range v.nodes {
-		if s.at.After(latest.at) && slices.Contains(s.Zones, zone) {
+		if s.at.After(latest.at) && v.isLive(s) && slices.Contains(s.Zones, zone) {
 			latest, ok = s, true
 		}
 	}
