@@ -114,14 +114,14 @@ func (d *describer) field(t *state.Type, f *state.FieldInfo, typeWish string, id
 	saved := t.Saved[slices.IndexFunc(t.Saved, func(s state.SavedField) bool { return s.Name == f.Name })]
 	at := place{path: fmt.Sprintf("type %q, field %s", t.Name, f.Name), wish: typeWish + described.Ident}
 	if saved.GoKey != nil {
-		described.Key = d.held(saved.GoKey, f.Layout.Key, at.key())
+		described.Key = d.held(saved.GoKey, f.Key, at.key())
 	}
-	if f.Layout.Kind < wire.KindList {
-		described.Container, described.Value = containerVar, d.held(saved.GoValue, f.Layout.Kind, at)
+	if f.Kind < wire.KindList {
+		described.Container, described.Value = containerVar, d.held(saved.GoValue, f.Kind, at)
 		return described
 	}
-	if described.Container = container(f.Layout.Kind.String()); saved.GoValue != nil {
-		described.Value = d.held(saved.GoValue, f.Layout.Value, at)
+	if described.Container = container(f.Kind.String()); saved.GoValue != nil {
+		described.Value = d.held(saved.GoValue, f.Value, at)
 	}
 	return described
 }

@@ -45,7 +45,8 @@ func randomize(r *rand.Rand, v reflect.Value, depth int) {
 	size := r.IntN(max(depth, 0) + 1)
 	switch k := v.Kind(); {
 	case isRef(v.Type()):
-		v.SetUint(Pick[uint64](r, 0, 1, 2, 3, 300, 1<<53-1))
+		// None is a netId that the target of a transfer has yet to give out, which it would rewrite.
+		v.SetUint(Pick[uint64](r, 0, 1, 2, 3, 5000, 1<<53-1))
 	case v.CanInt():
 		v.SetInt(Pick(r, integers...))
 	case v.CanUint():
