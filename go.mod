@@ -2,6 +2,8 @@ module github.com/kagami/kagami
 
 go 1.26.2
 
+ignore node_modules
+
 require (
 	github.com/chromedp/cdproto v0.161.4
 	github.com/chromedp/chromedp v0.24.8

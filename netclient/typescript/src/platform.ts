@@ -36,8 +36,12 @@ export const platform = globalThis as unknown as Platform;
 const encoder = new platform.TextEncoder();
 const decoder = new platform.TextDecoder("utf-8", { ignoreBOM: true });
 
-export const toUtf8 = (text: string | Uint8Array): Uint8Array =>
-  typeof text === "string" ? encoder.encode(text) : text;
+export function toUtf8(text: string | Uint8Array): Uint8Array {
+  if (typeof text === "string") return encoder.encode(text);
+  if (ArrayBuffer.isView(text)) return text;
+  throw new TypeError(`a string or a Uint8Array is wanted, not a value of the type ${typeof text}`);
+}
+
 export const fromUtf8 = (bytes: Uint8Array): string => decoder.decode(bytes);
 export const monotonicNow = (): number => platform.performance.now();
 

@@ -163,7 +163,7 @@ export class Client extends Callbacks {
     return s && r ? (drawField(s, r, info) as T[K]) : object[field];
   }
 
-  /** Returns where the server last had an object. That differs from its `position` while the client moves or predicts it. */
+  /** Returns the server's transform of an object that the client moves or predicts. For any other, that is its own. */
   latest(object: Identity): Placement {
     const [s, r, entity] = [this.#session, this.#find(object), entityOf(object)];
     const { plane } = entity.world;

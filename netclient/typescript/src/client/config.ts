@@ -1,6 +1,9 @@
 import type { Interpolation } from "../drawing/clock.js";
+import { toUtf8 } from "../platform.js";
 import { setting, withDefaults } from "../settings.js";
 import type { WebSocketOptions } from "../transport/websocket.js";
+import { encodeHello, type Hello } from "../wire/handshake.js";
+import { MAX_HELLO_BYTES } from "../wire/protocol.js";
 
 /** Who the client says it is. With `version`, these may take 32 KiB. */
 export interface Login {
@@ -46,7 +49,20 @@ const defaults = {
 
 export type Settings = Config & typeof defaults;
 
+/** Returns the hello for a login, which the config completes. It throws if that is too large. */
+export function helloOf(config: Config, { route = config.route, credentials = config.credentials }: Login): Hello {
+  const hello = {
+    route: route ?? "",
+    version: config.version ?? "",
+    credentials: new Uint8Array(toUtf8(credentials ?? "")),
+  };
+  const size = encodeHello(hello).length;
+  if (size <= MAX_HELLO_BYTES) return hello;
+  throw new RangeError(`credentials, route and version take ${size} bytes, past ${MAX_HELLO_BYTES}`);
+}
+
 export function settle(config: Config): Settings {
+  helloOf(config, config);
   const { smoothness, minDelay, maxDelay, extrapolation } = config.interpolation ?? {};
   // Each moving object keeps its path for as long as these reach back, so they are bounded.
   const interpolation = {

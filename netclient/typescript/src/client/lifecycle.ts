@@ -2,9 +2,7 @@
 
 import { CloseError, closeErrorOf } from "../errors.js";
 import { type Abortable, abortable, monotonicNow, type Outcome, platform, type Timer } from "../platform.js";
-import { encodeHello } from "../wire/handshake.js";
-import { MAX_HELLO_BYTES } from "../wire/protocol.js";
-import type { Login } from "./config.js";
+import { helloOf, type Login } from "./config.js";
 import type { Core } from "./core.js";
 import { type Address, Dialers } from "./dial.js";
 import { drainOutbox } from "./outbox.js";
@@ -29,14 +27,7 @@ export class Lifecycle {
     const { config } = core;
     const start = (outcome: Outcome<void>) => {
       if (core.session) throw new TypeError("the client has a connection already: close it first");
-      const login = {
-        route: options.route ?? config.route ?? "",
-        version: config.version ?? "",
-        credentials: (options.credentials ?? config.credentials ?? "").slice(),
-      };
-      const size = encodeHello(login).length;
-      if (size > MAX_HELLO_BYTES)
-        throw new RangeError(`credentials, route and version take ${size} bytes, past ${MAX_HELLO_BYTES}`);
+      const login = helloOf(config, options);
       const dialers = new Dialers(core, address);
       while (!core.session) {
         try {

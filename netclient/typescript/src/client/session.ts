@@ -45,6 +45,8 @@ export class Session implements World {
 
   link: Link;
   dialers: Dialers;
+  /** Those that `connect` was given, wherever the client has been sent since. */
+  readonly firstDialers: Dialers;
   /** When the latest packet arrived. */
   heard: number;
   /** Once admitted, the one that resumes. */
@@ -97,7 +99,7 @@ export class Session implements World {
   constructor(core: Core, dialers: Dialers, login: Hello, wake: () => void, admission: Outcome<void>) {
     this.core = core;
     this.report = core.report;
-    this.dialers = dialers;
+    this.dialers = this.firstDialers = dialers;
     this.login = login;
     this.wake = wake;
     this.admission = admission;

@@ -48,7 +48,8 @@ export const latestParent = (r: Replica): Replica | undefined => r.family && las
 
 /** Returns the parent that an object's track is drawn on, and the keyframes in its space. */
 export function drawnSpace(r: Replica): [Replica | undefined, Track] {
-  const spaces = r.family?.spaces ?? [];
+  if (!r.family) return [undefined, r.track];
+  const { spaces } = r.family;
   for (const [i, { parent, since }] of spaces.entries()) {
     const until = spaces[i + 1]?.since ?? Infinity;
     const track = r.track.filter((key) => key.tick >= since && key.tick < until);

@@ -1,24 +1,18 @@
-// @msgpack/msgpack decodes the numbers and the times. Arrays and maps are walked here, by their shapes:
-// it makes an object of every map, which loses other keys than strings and hides repeated ones, and it
-// has no bound on nesting.
+// Values are read token by token, by their shapes. The decoder of @msgpack/msgpack would make an object of
+// every map, which loses other keys than strings and hides repeated ones, and it has no bound on nesting.
 
-import { Decoder } from "@msgpack/msgpack";
+import { decodeTimestampToTimeSpec } from "@msgpack/msgpack";
 import { malformed } from "../errors.js";
 import { fromUtf8 } from "../platform.js";
 import { KIND_BOOL, KIND_FLOAT32, KIND_FLOAT64, KIND_REF } from "../wire/protocol.js";
 import { Reader } from "../wire/reader.js";
-import { fits, kindOf, type Resolved, resolve, type Shape, type StructField, zeroOf } from "./shape.js";
+import { fits, kindOf, narrowed, type Resolved, resolve, type Shape, type StructField, zeroOf } from "./shape.js";
 
 export const MAX_DEPTH = 128;
 
 // A one-byte nil can stand for a struct of any size, so a value may take only so many slots of 8 bytes.
 const BASE_SLOTS = ((64 << 20) + (256 << 10)) / 8;
 const SLOTS_PER_BYTE = 8;
-
-const scalars = new Decoder({ useBigInt64: true });
-
-/** The bytes that follow the codes of floats, integers and fixed extensions, from 0xca on. */
-const scalarSizes = [4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 0, 0, 5, 9];
 
 type Scalar = null | boolean | number | bigint | Date;
 
@@ -27,21 +21,30 @@ type Token =
   | { type: "string" | "binary"; bytes: Uint8Array }
   | { type: "scalar"; value: Scalar };
 
-function readLength(r: Reader, size: number): number {
+function readUnsigned(r: Reader, size: number): number {
   return r.bytes(size).reduce((length, byte) => length * 256 + byte, 0);
 }
 
+function readTime(r: Reader, size: number): Date {
+  if (r.byte() !== 0xff) malformed("an extension is not a time");
+  const { sec, nsec } = decodeTimestampToTimeSpec(r.bytes(size));
+  return nsec < 1e9 ? new Date(sec * 1000 + Math.floor(nsec / 1e6)) : malformed(`a time has ${nsec} nanoseconds`);
+}
+
 function readScalar(r: Reader, code: number): Scalar {
-  const start = r.at - 1;
-  const size = code === 0xc7 && r.byte() === 12 ? 13 : scalarSizes[code - 0xca];
-  if (!size) malformed(`the MessagePack code ${code} is not allowed`);
-  if (size > 4 && size % 4 === 1) {
-    const time = r.copy();
-    if (time.byte() !== 0xff) malformed("an extension is not a time");
-    if (size > 5 && readLength(time, 4) / (size === 9 ? 4 : 1) >= 1e9) malformed("a time has too many nanoseconds");
+  if (code === 0xc0) return null;
+  if (code === 0xc2 || code === 0xc3) return code === 0xc3;
+  if (code === 0xca) return r.view(4).getFloat32(0);
+  if (code === 0xcb) return r.view(8).getFloat64(0);
+  if (code === 0xcf) return r.view(8).getBigUint64(0);
+  if (code === 0xd3) return r.view(8).getBigInt64(0);
+  if (code >= 0xcc && code <= 0xd2) {
+    const size = 1 << (code & 3);
+    const n = readUnsigned(r, size);
+    return code < 0xd0 ? n : (n << (32 - 8 * size)) >> (32 - 8 * size);
   }
-  r.skip(size);
-  return scalars.decode(r.data.subarray(start, r.at)) as Scalar;
+  if (code === 0xd6 || code === 0xd7) return readTime(r, code === 0xd6 ? 4 : 8);
+  return code === 0xc7 && r.byte() === 12 ? readTime(r, 12) : malformed(`the MessagePack code ${code} is not allowed`);
 }
 
 function readToken(r: Reader): Token {
@@ -50,13 +53,10 @@ function readToken(r: Reader): Token {
   if (code < 0x80 || code >= 0xe0) return { type: "scalar", value: (code << 24) >> 24 };
   if (code < 0xa0) return { type: code < 0x90 ? "map" : "array", count: code & 15 };
   if (code < 0xc0) return sized("string", code & 31);
-  if (code >= 0xdc) return { type: code < 0xde ? "array" : "map", count: readLength(r, 2 << (code & 1)) };
-  if (code >= 0xd9) return sized("string", readLength(r, 1 << (code - 0xd9)));
-  if (code >= 0xc4 && code <= 0xc6) return sized("binary", readLength(r, 1 << (code - 0xc4)));
-  return {
-    type: "scalar",
-    value: code === 0xc0 ? null : code === 0xc2 || code === 0xc3 ? code === 0xc3 : readScalar(r, code),
-  };
+  if (code >= 0xdc) return { type: code < 0xde ? "array" : "map", count: readUnsigned(r, 2 << (code & 1)) };
+  if (code >= 0xd9) return sized("string", readUnsigned(r, 1 << (code - 0xd9)));
+  if (code >= 0xc4 && code <= 0xc6) return sized("binary", readUnsigned(r, 1 << (code - 0xc4)));
+  return { type: "scalar", value: readScalar(r, code) };
 }
 
 const mismatch = (found: string, shape: Resolved): never =>
@@ -64,14 +64,14 @@ const mismatch = (found: string, shape: Resolved): never =>
 
 function convertScalar(value: Scalar, shape: Resolved): unknown {
   const kind = kindOf(shape);
-  if (shape === "any") return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  if (shape === "any") return typeof value === "bigint" ? narrowed(value) : value;
   if (value instanceof Date ? shape === "time" : typeof value === "boolean" && kind === KIND_BOOL) return value;
   if (typeof value === "number" || typeof value === "bigint") {
     const x = Number(value);
     if (kind === KIND_FLOAT64) return x;
     if (kind === KIND_FLOAT32 && Number.isFinite(x) === Number.isFinite(Math.fround(x))) return Math.fround(x);
     if (kind > KIND_BOOL && kind <= KIND_REF && Number.isInteger(x) && fits(kind, value)) {
-      return shape === "int64" || shape === "uint64" ? BigInt(value) : x + 0;
+      return shape === "int64" || shape === "uint64" ? BigInt(value) : narrowed(value);
     }
   }
   return mismatch(String(value), shape);
@@ -88,17 +88,19 @@ function convertBytes(bytes: Uint8Array, isString: boolean, shape: Resolved): un
   return padded;
 }
 
-/** Finds a key's field: by its exact spelling first, and else in any case. */
+const fold = (key: string) => key.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+/** Finds a key's field: by its exact spelling first, and else in any ASCII case. */
 function fieldOf(fields: readonly StructField[], key: string, likely: number): [index: number, exact: boolean] {
   if (fields[likely]?.[1] === key) return [likely, true];
   const find = (matches: (name: string) => boolean) =>
     fields.findIndex(([, name, , options]) => matches(name) || options?.aliases?.some(matches));
   const exact = find((name) => name === key);
-  return exact < 0 ? [find((name) => name.toLowerCase() === key.toLowerCase()), false] : [exact, true];
+  return exact < 0 ? [find((name) => name.length === key.length && fold(name) === fold(key)), false] : [exact, true];
 }
 
 class Unpacker {
-  readonly #reader: Reader;
+  #reader: Reader;
   #slots: number;
 
   constructor(reader: Reader) {
@@ -166,12 +168,14 @@ class Unpacker {
     const r = this.#reader;
     const map = new Map<unknown, unknown>();
     const seen = new Set<unknown>();
-    while (map.size < count) {
+    while (seen.size < count) {
       const start = r.at;
       const key = this.value(keyShape, depth);
       const compound = typeof key === "object" && key !== null;
-      const mark = compound ? r.data.subarray(start, r.at).join() : key;
-      if (seen.has(mark)) malformed("a map has a repeated key");
+      // Go tells keys apart that are equal here, such as 1 and 1.0, or two texts that are not UTF-8.
+      const byBytes = compound || keyShape === "any" || (typeof key === "string" && key.includes("\ufffd"));
+      const mark = byBytes ? `\ufffd${r.data.subarray(start, r.at)}` : key;
+      if (seen.has(mark)) repeated();
       if (Number.isNaN(key) || (keyShape === "any" && compound && !(key instanceof Date))) {
         malformed("a key cannot index a map");
       }
@@ -184,25 +188,32 @@ class Unpacker {
   #struct(fields: readonly StructField[], count: number, depth: number): unknown {
     this.#spend(fields.length);
     const values: unknown[] = [];
-    const exactly: boolean[] = [];
+    // A key in another case counts only if the field has no exact one, which may come later.
+    const inexact: Reader[][] = [];
     for (let left = count, likely = 0; left; left--) {
       const key = this.#next(depth);
       if (key.type !== "string") return malformed("a field's name is no string");
       const [i, exact] = fieldOf(fields, fromUtf8(key.bytes), likely);
-      if (exactly[i] === exact) malformed(`the key ${fields[i][1]} is repeated`);
-      if (i < 0 || exactly[i]) {
-        this.#skip(depth);
+      if (exact) {
+        values[i] = i in values ? repeated() : this.value(fields[i][2], depth);
+        likely = i + 1;
         continue;
       }
-      values[i] = this.value(fields[i][2], depth);
-      exactly[i] = exact;
-      likely = i + 1;
+      if (i >= 0) inexact[i] = [this.#reader.copy(), ...(inexact[i]?.slice(0, 1) ?? [])];
+      this.#skip(depth);
     }
-    return Object.fromEntries(
-      fields.map(([property, , shape], i) => [property, i in values ? values[i] : zeroOf(shape, this.#spend)]),
-    );
+    const outer = this.#reader;
+    const entries = fields.map(([property, , shape], i) => {
+      if (i in values || !inexact[i]) return [property, i in values ? values[i] : zeroOf(shape, this.#spend)];
+      this.#reader = inexact[i].length > 1 ? repeated() : inexact[i][0];
+      return [property, this.value(shape, depth)];
+    });
+    this.#reader = outer;
+    return Object.fromEntries(entries);
   }
 }
+
+const repeated = (): never => malformed("a map has a repeated key");
 
 const anyArray: Resolved = { array: "any" };
 const anyMap: Resolved = { key: "any", value: "any" };

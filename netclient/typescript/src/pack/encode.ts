@@ -1,5 +1,5 @@
-// As in decode.ts, @msgpack/msgpack writes the scalars, and arrays and maps go by their shapes.
-// A value gets the bytes that Go would give it.
+// @msgpack/msgpack writes the scalars. Arrays and maps go by their shapes, since it has only strings for
+// keys, and one size for all floats. A value gets the bytes that Go would give it.
 
 import { Encoder } from "@msgpack/msgpack";
 import { toUtf8 } from "../platform.js";

@@ -67,11 +67,10 @@ export function resolve(shape: Shape): Resolved {
   return shape === "vec3" ? resolve(vec3) : shape === "quat" ? resolve(quat) : shape;
 }
 
-/** The least and the greatest value of each kind of integer. A reference holds a netId, which a number can. */
+/** The least and the greatest value of each kind of integer. */
 const ranges = directShapes.slice(0, KIND_REF + 1).map((_, kind): [bigint, bigint] => {
   if (kind < 2) return [0n, 1n];
-  if (kind === KIND_REF) return [0n, 2n ** 53n - 1n];
-  const count = 2n ** BigInt(8 << ((kind - 2) & 3));
+  const count = 2n ** BigInt(kind === KIND_REF ? 64 : 8 << ((kind - 2) & 3));
   return kind < KIND_UINT8 ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
 });
 
@@ -79,6 +78,12 @@ export function fits(kind: number, n: number | bigint): boolean {
   const [least, greatest] = ranges[kind];
   return n >= least && n <= greatest;
 }
+
+/**
+ * Returns an integer as a number if that is exact. Every netId is, but a server may pass on any reference
+ * that another client has made up, and that must not end this one's connection.
+ */
+export const narrowed = (n: number | bigint): number | bigint => (Number.isSafeInteger(Number(n)) ? Number(n) + 0 : n);
 
 /** Go's zero `time.Time`: the start of the year 1. */
 export const ZERO_TIME = -62_135_596_800_000;

@@ -2,6 +2,7 @@ import { coreOf } from "../client/callbacks.js";
 import { connected } from "../client/calls.js";
 import { Client } from "../client/client.js";
 import type { Config, Login } from "../client/config.js";
+import type { TransferHandler } from "../client/core.js";
 import { type Address, type Dialers, dialersTo } from "../client/dial.js";
 import { CloseError } from "../errors.js";
 import { Listeners, type Unsubscribe } from "../listeners.js";
@@ -64,7 +65,7 @@ export class RoomClient {
     this.lobby = new Client(schema, { ...config, manualReady: false, timeline: false });
     const { lobby, room } = this;
     lobby.onConnect(() => {
-      this.#dialers = coreOf(lobby).session?.dialers;
+      this.#dialers = coreOf(lobby).session?.firstDialers;
       this.#sendUnsent();
     });
     lobby.onDisconnect(() => this.#setParty(undefined));
@@ -92,6 +93,12 @@ export class RoomClient {
       if (!coreOf(this.lobby).session) this.#sendUnsent(error);
       throw error;
     }
+  }
+
+  /** As `Client.handleTransfer`, for the lobby and for rooms. A cluster needs it, since a room may be on another node. */
+  handleTransfer(handler: TransferHandler | undefined): void {
+    this.lobby.handleTransfer(handler);
+    this.room.handleTransfer(handler);
   }
 
   /** Ticks both connections, as `Client.tick` does. */
@@ -267,6 +274,7 @@ export class RoomClient {
     entry.dialed = true;
     try {
       const { list } = dialersTo(coreOf(this.room), this.#dialers, address);
+      if (this.#entry !== entry) return; // the handler has left
       this.room.connect(list, { route: `room/${room}`, credentials: ticket }).catch(fail);
     } catch (error) {
       fail(error);

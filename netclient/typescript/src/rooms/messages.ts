@@ -77,6 +77,7 @@ export const LobbyReason = {
   noSeat: -1008,
   replaced: -1009,
   notReady: -1010,
+  unavailable: -1011,
 } as const;
 
 type Fields<T> = Record<keyof T, Shape>;

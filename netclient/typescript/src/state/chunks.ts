@@ -1,4 +1,4 @@
-const CHUNK = 2048;
+const CHUNK = 1024;
 
 /**
  * An array cut into chunks for the length of many edits. Each then moves one chunk's items, and looks

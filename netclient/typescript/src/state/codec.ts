@@ -3,7 +3,7 @@
 import { malformed } from "../errors.js";
 import { unpack } from "../pack/decode.js";
 import { checkInteger, pack, refuse } from "../pack/encode.js";
-import { directShapes, fits, kindOf, type Shape } from "../pack/shape.js";
+import { directShapes, fits, kindOf, narrowed, type Shape } from "../pack/shape.js";
 import {
   KIND_BOOL,
   KIND_FLOAT32,
@@ -38,6 +38,8 @@ export function readValue(r: Reader, { shape, kind }: Codec, base: unknown = 0):
       return BigInt.asIntN(64, BigInt(base as bigint) + r.bigSvar());
     case KIND_UINT64:
       return BigInt.asUintN(64, BigInt(base as bigint) + r.bigSvar());
+    case KIND_REF:
+      return narrowed(BigInt.asUintN(64, BigInt(base as bigint) + r.bigSvar()));
     case KIND_FLOAT32:
       return r.f32();
     case KIND_FLOAT64:

@@ -156,6 +156,13 @@ export class Identity {
     this.#entity.move(checkedYaw(yaw), false);
   }
 
+  /** @internal Node's console would show nothing of it, since its properties are accessors. */
+  [Symbol.for("nodejs.util.inspect.custom")](): object {
+    const { id, type, fields } = this.#entity;
+    const values = type?.fields.map(({ property, index }) => [property, fields.values[index]]) ?? [];
+    return { type: type?.name, netId: id, position: this.position, yaw: this.yaw, ...Object.fromEntries(values) };
+  }
+
   /** Moves it so that nobody draws a path between the two places. */
   teleport(position: Vec3): void {
     this.#entity.move(checkedPosition(position), true, true);

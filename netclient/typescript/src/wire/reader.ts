@@ -82,21 +82,22 @@ export class Reader {
     return value < limit ? value : malformed(`${what} is ${value}, and must be below ${limit}`);
   }
 
-  #fixed(size: number): DataView {
+  /** Returns a view of up to 8 bytes, which is good until the next. */
+  view(size: number): DataView {
     for (let i = 0, start = this.skip(size); i < size; i++) scratch[i] = this.data[start + i];
     return scratchView;
   }
 
   u32(): number {
-    return this.#fixed(4).getUint32(0, true);
+    return this.view(4).getUint32(0, true);
   }
 
   f32(): number {
-    return this.#fixed(4).getFloat32(0, true);
+    return this.view(4).getFloat32(0, true);
   }
 
   f64(): number {
-    return this.#fixed(8).getFloat64(0, true);
+    return this.view(8).getFloat64(0, true);
   }
 
   /** Returns a reader of the next bytes: `count` of them, or as many as a uvar says. */
