@@ -75,7 +75,7 @@ func TestACommandToAGhostRunsInItsZone(t *testing.T) {
 		assert.True(t, ok && position == u.Position())
 		assert.Len(t, slices.Collect(c.Rewind().Along(at(-5, -100), at(1, 0), 20, 1)), 1)
 		assert.ErrorIs(t, z.AssignClientAuthority(u, c), netserver.ErrGhost)
-		assert.NoError(t, errors.Join(z.Send(c, shout{m.N}), z.TargetRPC(c, u, shout{m.N})))
+		assert.NoError(t, errors.Join(z.Send(c, shout(m)), z.TargetRPC(c, u, shout(m))))
 	}
 	s.command(poke{1})
 	s.command(order{2})
@@ -142,7 +142,7 @@ func TestAPanicForAStandInIsContained(t *testing.T) {
 
 func TestCommandsAndRepliesFollowAPlayerThatCrosses(t *testing.T) {
 	s := newShop(t)
-	s.onPoke = func(z *zone, c *netserver.Conn, _ *unit, m poke) { assert.NoError(t, z.Send(c, shout{m.N})) }
+	s.onPoke = func(z *zone, c *netserver.Conn, _ *unit, m poke) { assert.NoError(t, z.Send(c, shout(m))) }
 	s.transferDelay = 2
 	s.west.transfer(s.client.conn, s.east, nil)
 	var want []int
