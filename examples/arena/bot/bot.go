@@ -56,7 +56,9 @@ func Drive(cl *netclient.Client) {
 
 // controls holds the keys between decisions, as a person does.
 func (b *bot) controls(me *game.Player) game.Input {
-	if now := b.cl.ServerTime(); now >= b.react && me.Alive() {
+	if now := b.cl.ServerTime(); !me.Alive() {
+		b.input = game.Input{}
+	} else if now >= b.react {
 		b.react, b.input = now+reaction, b.decide(me, now)
 	}
 	return b.input
