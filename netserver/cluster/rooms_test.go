@@ -74,7 +74,7 @@ func (w *lobbies) start() *lobbyNode {
 	}()
 	w.t.Cleanup(func() {
 		n.stop()
-		<-n.ended
+		assert.NoError(w.t, <-n.ended)
 		conn.Close()
 	})
 	return n

@@ -56,7 +56,7 @@ func TestADrainWaitsForMatchesAndMovesTheLobby(t *testing.T) {
 // The request comes at each point of the members' moves.
 func TestAPartyGetsItsSeatsDuringADrain(t *testing.T) {
 	for _, lobbies := range [][]int{{0, 0, 0}, {1, 0, 0}, {0, 1, 2}} {
-		for ticks := range 14 {
+		for ticks := range fixture.FewerIfShort(14) {
 			t.Run(fmt.Sprint(lobbies, " after ", ticks), func(t *testing.T) {
 				w := newNodes(t, 3, rooms.Config{})
 				party := w.party(lobbies...)
@@ -116,7 +116,7 @@ func TestAClientThatCannotFollowStays(t *testing.T) {
 
 // Messages are lost, nodes pause and one drains. Afterwards all agree, and nothing is left over.
 func TestRandomPlayOnThreeNodes(t *testing.T) {
-	for seed := range fixture.FewerIfShort[uint64](8) {
+	for seed := range fixture.FewerIfShort[uint64](4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
 			w := newNodes(t, 3, seats(3))

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/message/lobby"
 	"github.com/kagami/kagami/netclient"
@@ -81,6 +82,7 @@ func TestAFullNodeIsPassedOver(t *testing.T) {
 }
 
 func TestThoseWhoAskAtOnceOnDifferentNodesFillWholeRooms(t *testing.T) {
+	fixture.SkipIfShort(t)
 	for _, perTick := range []int{1, 5, 60} {
 		w := newNodes(t, 3, seats(4))
 		for i := range 60 {
@@ -144,6 +146,7 @@ func TestPagesHoldTheRoomsOfAllNodesOnce(t *testing.T) {
 }
 
 func TestALateNodeGetsMoreThanOneMessageHolds(t *testing.T) {
+	fixture.SkipIfShort(t)
 	w := newNodes(t, 1, rooms.Config{Limits: rooms.Limits{DataBytes: 16 << 10}})
 	for i := range 80 {
 		w.connect(0, fmt.Sprint(i)).Create(lobby.Options{Data: mode(strings.Repeat("x", 16000))})

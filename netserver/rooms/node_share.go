@@ -51,7 +51,7 @@ func (n *node) status() status {
 // share sends what has changed in this tick. A node that misses an update asks for everything.
 func (n *node) share() {
 	sh, d, status := &n.sharing, n.server.directory, n.status()
-	changes := append(sh.changes, encodeAll(d.takeUnshared())...)
+	changes := slices.Concat(sh.changes, encodeAll(d.takeUnshared()))
 	if sh.changes = nil; len(changes) > 0 || status.Draining != sh.status.Draining || n.clock >= sh.due {
 		sh.status, sh.due = status, n.clock+heartbeat
 		for _, part := range cut(changes) {

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	// Sight is how far a trader sees, and Reach how far it trades.
+	// Sight is how far a trader sees.
 	Sight = 25.0
+	// Reach is how far it trades.
 	Reach = 8.0
 	// Margin is how far past a border an object goes before the next zone takes it.
 	Margin = 2.0
