@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.Diagnostics;
+using System.Threading;
 
 namespace Kagami
 {
@@ -71,8 +72,8 @@ namespace Kagami
 
         internal ClientConfig CheckedCopy()
         {
-            Require(ConnectTimeout > TimeSpan.Zero, nameof(ConnectTimeout), ConnectTimeout, "more than 0");
-            Require(RequestTimeout > TimeSpan.Zero, nameof(RequestTimeout), RequestTimeout, "more than 0");
+            Require(Finite(ConnectTimeout) > TimeSpan.Zero, nameof(ConnectTimeout), ConnectTimeout, "more than 0");
+            Require(Finite(RequestTimeout) > TimeSpan.Zero, nameof(RequestTimeout), RequestTimeout, "more than 0");
             Require(MaxObjects > 0, nameof(MaxObjects), MaxObjects, "more than 0");
             Require(SendQueueBytes > 0, nameof(SendQueueBytes), SendQueueBytes, "more than 0");
             Require(PredictionTolerance >= 0, nameof(PredictionTolerance), PredictionTolerance, "0 or more");
@@ -84,8 +85,12 @@ namespace Kagami
                 !(MaxInterpolationDelay < MinInterpolationDelay), nameof(MaxInterpolationDelay), MaxInterpolationDelay, "at least MinInterpolationDelay");
             Require(Extrapolation >= TimeSpan.Zero
                 && Extrapolation <= LongestExtrapolation, nameof(Extrapolation), Extrapolation, "from 0 to 1 s");
-            return (ClientConfig)MemberwiseClone();
+            var copy = (ClientConfig)MemberwiseClone();
+            (copy.ConnectTimeout, copy.RequestTimeout) = (Finite(ConnectTimeout), Finite(RequestTimeout));
+            return copy;
         }
+
+        private static TimeSpan Finite(TimeSpan timeout) => timeout == Timeout.InfiniteTimeSpan ? TimeSpan.MaxValue : timeout;
 
         private static void Require(bool holds, string name, object? value, string wanted)
         {

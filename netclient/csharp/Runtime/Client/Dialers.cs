@@ -59,7 +59,32 @@ namespace Kagami
             list.RemoveAll(dialer => !dialer.Encrypted);
         }
 
-        /// <summary>Returns the same dialers, starting with the one that works.</summary>
-        public Dialers FromCurrent() => new(list.Skip(current).Concat(list.Take(current)));
+        /// <summary>
+        /// Returns the ways to an address that the server has named, or null and why there are none. An empty address
+        /// stands for these dialers, starting with the one that works.
+        /// </summary>
+        public Dialers? To(string address, Func<string, IReadOnlyList<IDialer>?>? handler, Callbacks callbacks, out string refusal)
+        {
+            refusal = "the client has no TransferHandler";
+            if (address.Length == 0)
+            {
+                return new Dialers(list.Skip(current).Concat(list.Take(current)));
+            }
+            if (handler == null)
+            {
+                return null;
+            }
+
+            IReadOnlyList<IDialer>? given = null;
+            callbacks.Run(() => given = handler(address));
+            refusal = "the client's TransferHandler gave no dialer";
+            if (given == null || given.Count == 0 || given.Contains(null))
+            {
+                return null;
+            }
+
+            refusal = "the client's TransferHandler gave a dialer that would drop TLS";
+            return given.Any(dialer => !dialer.Encrypted) && (given[0].Encrypted || Current.Encrypted) ? null : new Dialers(given);
+        }
     }
 }

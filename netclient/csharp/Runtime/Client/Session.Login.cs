@@ -1,7 +1,5 @@
 #nullable enable
 using System;
-using System.Collections.Generic;
-using System.Linq;
 using System.Text;
 using Kagami.Wire;
 
@@ -118,30 +116,6 @@ namespace Kagami
             SetLink(Dial(dialers, login));
         }
 
-        /// <summary>Returns the ways to an address that the server has named, or null and why there are none.</summary>
-        private Dialers? DialersTo(string address, out string refusal)
-        {
-            refusal = "it has no TransferHandler";
-            if (address.Length == 0)
-            {
-                return dialers.FromCurrent();
-            }
-
-            if (client.TransferHandler == null)
-            {
-                return null;
-            }
-
-            IReadOnlyList<IDialer>? given = null;
-            Callbacks.Run(() => given = client.TransferHandler(address));
-            refusal = "its TransferHandler gave no dialer";
-            if (given == null || given.Count == 0 || given.Contains(null))
-            {
-                return null;
-            }
-
-            refusal = "its TransferHandler gave a dialer that would drop TLS";
-            return given.Any(dialer => !dialer.Encrypted) && (given[0].Encrypted || dialers.Current.Encrypted) ? null : new Dialers(given);
-        }
+        private Dialers? DialersTo(string address, out string refusal) => dialers.To(address, client.TransferHandler, Callbacks, out refusal);
     }
 }

@@ -209,14 +209,26 @@ namespace Kagami.Rooms
                 return; // a disconnect callback has left
             }
 
+            Entry entry = entering;
+            Dialers? way = dialers!.To(entry.Seat.Address, TransferHandler, callbacks, out string refusal);
+            if (entering != entry)
+            {
+                return; // the handler has left
+            }
+            if (way == null)
+            {
+                AbandonSeat(new ConnectionClosedException(CloseReason.Refused, $"the room is at {entry.Seat.Address}, but {refusal}"));
+                return;
+            }
+
             try
             {
-                Room.SetLogin(RoomMessages.RoutePrefix + entering.Seat.Room, Encoding.UTF8.GetBytes(entering.Seat.Ticket));
-                Room.Connect(dialers!.FromCurrent());
+                Room.SetLogin(RoomMessages.RoutePrefix + entry.Seat.Room, Encoding.UTF8.GetBytes(entry.Seat.Ticket));
+                Room.Connect(way);
             }
-            catch (Exception refusal) when (refusal is ArgumentException or InvalidOperationException)
+            catch (Exception error) when (error is ArgumentException or InvalidOperationException)
             {
-                AbandonSeat(refusal);
+                AbandonSeat(error);
             }
         }
 

@@ -65,6 +65,16 @@ namespace Kagami.Rooms
         /// <summary>Plays in one room after another, and keeps its callbacks. Do not tick or connect it directly.</summary>
         public NetworkClient Room { get; }
 
+        /// <summary>
+        /// <see cref="NetworkClient.TransferHandler"/> for the lobby and for rooms. A client of a cluster needs one, since a
+        /// room may be on another node than the lobby.
+        /// </summary>
+        public Func<string, IReadOnlyList<IDialer>?>? TransferHandler
+        {
+            get => Lobby.TransferHandler;
+            set => Lobby.TransferHandler = Room.TransferHandler = value;
+        }
+
         /// <summary>The client's party, or null.</summary>
         public Party? Party { get; private set; }
 

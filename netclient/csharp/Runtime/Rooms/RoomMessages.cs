@@ -48,7 +48,8 @@ namespace Kagami.Rooms
                 .In("members", Codecs.Int32, (v, x) => v.Members = x)
                 .In("leader", Codecs.Boolean, (v, x) => v.IsLeader = x))
             .AddMessage(Prefix + "seat", new StructCodec<Seat>(() => new Seat())
-                .In("room", Codecs.String, (v, x) => v.Room = x).In("ticket", Codecs.String, (v, x) => v.Ticket = x))
+                .In("room", Codecs.String, (v, x) => v.Room = x).In("ticket", Codecs.String, (v, x) => v.Ticket = x)
+                .In("address", Codecs.String, (v, x) => v.Address = x))
             .AddMessage(
                 Prefix + "status", Codecs.Converted<Status, RoomInfo>(Info, info => new Status { Info = info }, status => status.Info));
 
@@ -142,6 +143,9 @@ namespace Kagami.Rooms
         {
             public string Room = "";
             public string Ticket = "";
+
+            /// <summary>That of the room's node in a cluster. Without one, the client dials as it did for its login.</summary>
+            public string Address = "";
         }
 
         /// <summary>From a room to a player: first of all, and then after each change.</summary>

@@ -37,6 +37,9 @@ namespace Kagami.Rooms
 
         /// <summary>The player did not ready up in time.</summary>
         NotReady = -1010,
+
+        /// <summary>In a cluster: the room's node does not answer, or no node takes new rooms.</summary>
+        Unavailable = -1011,
     }
 
     /// <summary>A lobby or a room has refused the client, for a reason of its own and not the game's.</summary>

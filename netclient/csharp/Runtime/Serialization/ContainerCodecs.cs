@@ -135,7 +135,7 @@ namespace Kagami.Serialization
             int count = reader.Next().Count(TokenKind.Map);
             reader.Spend(count, EntryBytes + key.ZeroBytes + value.ZeroBytes);
             var entries = new Dictionary<TKey, TValue>(count, key.KeyComparer);
-            HashSet<string>? merged = null;
+            HashSet<string>? mergeable = null; // the encodings of such keys, which tell them apart
             for (; count > 0; count--)
             {
                 ArraySegment<byte> start = reader.Input.Rest;
@@ -145,8 +145,8 @@ namespace Kagami.Serialization
                 {
                     throw Faults.Malformed("a MessagePack map has a key that cannot be one");
                 }
-                if (!entries.TryAdd(read, value.Read(ref reader))
-                    && !(MayMerge(read) && (merged ??= new()).Add(Convert.ToBase64String(encoded))))
+                bool added = entries.TryAdd(read, value.Read(ref reader));
+                if (!(MayMerge(read) ? (mergeable ??= new()).Add(Convert.ToBase64String(encoded)) : added))
                 {
                     throw Faults.Malformed("a MessagePack map repeats a key");
                 }
@@ -201,6 +201,6 @@ namespace Kagami.Serialization
         /// too close. A player must not be able to disconnect the others by sending such a pair.
         /// </summary>
         private bool MayMerge(TKey read) =>
-            read is string text ? text.Contains('\ufffd', StringComparison.Ordinal) : key.Kind == Kind.Packed;
+            read is string text ? text.Contains('\ufffd', StringComparison.Ordinal) : key.Kind == Kind.Packed && read is not IConvertible;
     }
 }

@@ -200,7 +200,15 @@ namespace Kagami.Serialization
                 throw new ArgumentException($"{value.Length} bytes do not fit the server's array of {fixedLength}.");
             }
 
-            writer.Binary(value);
+            // The Go type may marshal itself, and refuse to be read from no bytes.
+            if (value.Length == 0)
+            {
+                writer.Nil();
+            }
+            else
+            {
+                writer.Binary(value);
+            }
         }
     }
 

@@ -46,7 +46,9 @@ namespace Kagami.Serialization
                     throw key.Mismatch("a field's name");
                 }
 
-                int i = IndexOf(key.Payload, next);
+                // Fields nearly always come in order, which saves the search.
+                bool inOrder = next < members.Count && key.Payload.AsSpan().SequenceEqual(members[next].Keys[0]);
+                int i = inOrder ? next : IndexOf(key.Payload, ignoreCase: false);
                 if (i >= 0)
                 {
                     if (seen[i] == Exact)
@@ -58,7 +60,7 @@ namespace Kagami.Serialization
                     value = members[i].Read(ref reader, value);
                     continue;
                 }
-                i = IndexIgnoringCase(key.Payload);
+                i = IndexOf(key.Payload, ignoreCase: true);
                 if (i >= 0 && seen[i] != Exact)
                 {
                     seen[i] = seen[i] == Unseen ? whole.Count - reader.Input.Rest.Count : Ambiguous;
@@ -102,44 +104,30 @@ namespace Kagami.Serialization
 
         private static int Lower(byte letter) => letter is >= (byte)'A' and <= (byte)'Z' ? letter | 0x20 : letter;
 
+        private static bool EqualIgnoringCase(ReadOnlySpan<byte> a, ReadOnlySpan<byte> b)
+        {
+            bool equal = a.Length == b.Length;
+            for (int i = 0; equal && i < a.Length; i++)
+            {
+                equal = Lower(a[i]) == Lower(b[i]);
+            }
+            return equal;
+        }
+
         private long SumZeroBytes() => 8 + members.Sum(member => member.ZeroBytes);
 
         private ConnectionClosedException Repeated(int field) => Faults.Malformed($"MessagePack repeats the field {members[field].Name}");
 
-        private int IndexOf(ReadOnlySpan<byte> key, int likely)
+        private int IndexOf(ReadOnlySpan<byte> key, bool ignoreCase)
         {
-            if (likely < members.Count && key.SequenceEqual(members[likely].Keys[0]))
-            {
-                return likely;
-            }
-
             for (int i = 0; i < members.Count; i++)
             {
                 foreach (byte[] name in members[i].Keys)
                 {
-                    if (key.SequenceEqual(name))
+                    if (ignoreCase ? EqualIgnoringCase(key, name) : key.SequenceEqual(name))
                     {
                         return i;
                     }
-                }
-            }
-            return -1;
-        }
-
-        private int IndexIgnoringCase(ReadOnlySpan<byte> key)
-        {
-            for (int i = 0; i < members.Count; i++)
-            {
-                byte[] name = members[i].Keys[0];
-                int same = 0;
-                while (name.Length == key.Length && same < name.Length && Lower(name[same]) == Lower(key[same]))
-                {
-                    same++;
-                }
-
-                if (same == name.Length && same == key.Length)
-                {
-                    return i;
                 }
             }
             return -1;
