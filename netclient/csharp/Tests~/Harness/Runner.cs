@@ -27,6 +27,11 @@ namespace Kagami.Tests
 
         private static int Main(string[] filters)
         {
+            if (Conformance.Commands.Run(filters))
+            {
+                return 0;
+            }
+
             var tests = (
                 from type in typeof(Runner).Assembly.GetTypes()
                 from method in type.GetMethods(BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance)
