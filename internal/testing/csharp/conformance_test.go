@@ -17,7 +17,7 @@ import (
 	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
-var rounds = flag.Int("damage", 10, "how many times to damage each recording")
+var rounds = flag.Int("damage", 30, "how many times to damage each recording")
 
 const root = "../../.."
 

@@ -209,7 +209,11 @@ namespace Kagami.Rooms
                 return; // a disconnect callback has left
             }
 
-            Entry entry = entering;
+            DialRoom(entering);
+        }
+
+        private void DialRoom(Entry entry)
+        {
             Dialers? way = dialers!.To(entry.Seat.Address, TransferHandler, callbacks, out string refusal);
             if (entering != entry)
             {
@@ -221,12 +225,12 @@ namespace Kagami.Rooms
                 return;
             }
 
-            try
+            Exception? error = RefusalOf(() =>
             {
                 Room.SetLogin(RoomMessages.RoutePrefix + entry.Seat.Room, Encoding.UTF8.GetBytes(entry.Seat.Ticket));
                 Room.Connect(way);
-            }
-            catch (Exception error) when (error is ArgumentException or InvalidOperationException)
+            });
+            if (error != null)
             {
                 AbandonSeat(error);
             }

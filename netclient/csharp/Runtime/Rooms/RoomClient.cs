@@ -151,6 +151,20 @@ namespace Kagami.Rooms
         /// <summary>Leaves the party, but not the room. If the leader leaves, the oldest member leads.</summary>
         public void LeaveParty() => Tell(default(RoomMessages.LeaveParty));
 
+        /// <summary>Returns why a client has refused to send or to connect, which may be for what its server has said.</summary>
+        private static Exception? RefusalOf(Action attempt)
+        {
+            try
+            {
+                attempt();
+                return null;
+            }
+            catch (Exception refusal) when (refusal is ArgumentException or InvalidOperationException)
+            {
+                return refusal;
+            }
+        }
+
         private Task<TReply> RequestAsync<TReply>(
             INetworkMessage request, CancellationToken cancellationToken) where TReply : INetworkMessage
         {
@@ -166,17 +180,8 @@ namespace Kagami.Rooms
             WhenLoggedIn(
                 error =>
                 {
-                    try
-                    {
-                        if (error == null)
-                        {
-                            Lobby.Request<TReply>(request, (reply, failure) => done(reply, LobbyException.Of(failure)), afterSending);
-                        }
-                    }
-                    catch (Exception refusal) when (refusal is ArgumentException or InvalidOperationException)
-                    {
-                        error = refusal;
-                    }
+                    error ??= RefusalOf(() =>
+                        Lobby.Request<TReply>(request, (reply, failure) => done(reply, LobbyException.Of(failure)), afterSending));
                     if (error != null)
                     {
                         outcomes.Enqueue(() => done(default!, error));
@@ -185,19 +190,9 @@ namespace Kagami.Rooms
                 beforeSending);
         }
 
-        /// <summary>Sends the lobby a message that means nothing once the connection has ended.</summary>
-        private void Tell(INetworkMessage message)
-        {
-            WhenLoggedIn(
-                error =>
-                {
-                    if (error == null)
-                    {
-                        Lobby.Send(message);
-                    }
-                },
-                CancellationToken.None);
-        }
+        /// <summary>Sends the lobby a message that means nothing to one that has gone, or that cannot take it.</summary>
+        private void Tell(INetworkMessage message) =>
+            WhenLoggedIn(error => _ = error ?? RefusalOf(() => Lobby.Send(message)), CancellationToken.None);
 
         /// <summary>Calls send now, or else once the login has succeeded or failed, with why it cannot send if it cannot.</summary>
         private void WhenLoggedIn(Action<Exception?> send, CancellationToken cancellation)

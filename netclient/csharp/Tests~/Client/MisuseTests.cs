@@ -129,6 +129,19 @@ namespace Kagami.Tests
         }
 
         [Test]
+        public static void AServerThatIsNoLobbyFailsEachRequest()
+        {
+            var network = new FakeNetwork();
+            using var rooms = new Rooms.RoomClient(new Schema(), network.Drives(new ClientConfig()));
+            rooms.Connect(network.Dialer());
+            rooms.LeaveParty();
+            var joining = rooms.JoinAsync("a");
+            network.Link.Deliver(FakeNetwork.Bytes(Scripted.Welcome()));
+            rooms.Tick();
+            Assert.Contains("does not know the message kagami.rooms.join", Assert.NotNull(joining.Exception).InnerException.Message);
+        }
+
+        [Test]
         public static void ATypeThatItsOwnerMovesCannotBePredicted()
         {
             using var client = new NetworkClient(Suite.GameSchema.Create());
