@@ -67,7 +67,7 @@ export class Driver {
         });
       });
     }
-    this.#followConnection(dialer);
+    this.#followConnection(rooms ?? this.client, dialer);
     this.#followObjects();
     this.#followCalls();
     this.client.predict(game.Pilot, game.PilotInput, {
@@ -166,7 +166,7 @@ export class Driver {
     this.#emit("disconnect", reasons.indexOf(reason), code, text);
   }
 
-  #followConnection(dialer: (name: string) => Dialer): void {
+  #followConnection(outer: RoomClient | Client, dialer: (name: string) => Dialer): void {
     const [client, emit] = [this.client, this.#emit];
     client.onConnect(() => emit("connect"));
     client.onDisconnect((reason) => this.#disconnected(reason));
@@ -177,7 +177,7 @@ export class Driver {
       this.#loaded = ready;
       emit("scene", scene);
     });
-    client.handleTransfer((address) => {
+    outer.handleTransfer((address) => {
       if (address === "nowhere") throw new Error("the game refuses that address");
       return dialer(address);
     });
