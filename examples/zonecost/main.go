@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	zoneCount = 4
-	joinTime  = time.Minute
+	zoneCount   = 4
+	joinTime    = time.Minute
+	joinsAtOnce = 50
 	// longestRound bounds one tick of all the clients. Past it they would only fall further behind.
 	longestRound = 10 * time.Second
 )
@@ -108,7 +109,11 @@ func measure(o options, dir string) (s span, err error) {
 		if err != nil {
 			return s, err
 		}
-		clients = append(clients, c)
+		if clients = append(clients, c); len(clients)%joinsAtOnce == 0 {
+			if err := play(clients, time.Second/4); err != nil {
+				return s, err
+			}
+		}
 	}
 
 	joining := func(c *netclient.Client) bool { return c.LocalPlayer() == nil }
