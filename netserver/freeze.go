@@ -133,16 +133,22 @@ func (s *Server) withdraw(handles []int32) {
 	if s.transfers.frozen == nil {
 		s.transfers.frozen = map[*state.Entity]bool{}
 	}
-	entities := make(map[int32]*state.Entity, len(handles))
 	for _, h := range handles {
-		entities[h], s.transfers.frozen[s.objects.Entities[h]] = s.objects.Entities[h], true
+		s.transfers.frozen[s.objects.Entities[h]] = true
 	}
 	if s.border != nil {
 		s.retire(handles)
-		return
+	} else {
+		s.takeOutAll(handles, wire.Unspawned)
 	}
+}
+
+// takeOutAll runs the callbacks once all of the objects are despawned.
+func (s *Server) takeOutAll(handles []int32, departure byte) {
+	entities := make(map[int32]*state.Entity, len(handles))
 	for _, h := range slices.Backward(handles) {
-		s.detach(h, wire.Unspawned)
+		entities[h] = s.objects.Entities[h]
+		s.detach(h, departure)
 	}
 	panics.Each(s.config.Logger, handles, func(h int32) { s.events.despawned(h, entities[h]) })
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/transfer"
+	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -34,6 +35,10 @@ func (host zoneHost) FailTransfer(conn uint64, cause error) {
 
 func (host zoneHost) End(conn uint64, reason transport.Reason) {
 	host.s.conns.byID[conn].end(&transport.CloseError{Reason: reason}, false)
+}
+
+func (host zoneHost) DestroyOwned(conn uint64, handles []int32) {
+	host.s.conns.byID[conn].run(func() { host.s.takeOutAll(handles, wire.Destroyed) })
 }
 
 func (host zoneHost) ExportLogin(client *handshake.Client, session any) ([]byte, error) {

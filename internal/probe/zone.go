@@ -20,6 +20,8 @@ type ZoneHost interface {
 	FailTransfer(conn uint64, cause error)
 	// End is Kick with any reason.
 	End(conn uint64, reason transport.Reason)
+	// DestroyOwned destroys objects of a connection, all of them before any callback hears of one.
+	DestroyOwned(conn uint64, handles []int32)
 	// ExportLogin calls Config.ExportSession for a client that is not admitted. Any goroutine may call it.
 	ExportLogin(client *handshake.Client, session any) ([]byte, error)
 }

@@ -80,6 +80,7 @@ func (z *Zone) receiveDelivery(m bus.Message, d delivery) {
 			break
 		}
 		a.received[d.From]++
+		z.checkpoints.bringForward(receiptPause) // until then the handover is in each of its sender's cuts
 		z.land(h, snap)
 		z.term.node.stats.add(func(s *Stats) { s.Deliveries++ })
 	}
@@ -102,7 +103,7 @@ func (z *Zone) land(h store.Handover, snap *save.Snapshot) {
 		snap = parts[0]
 		m.keep(parts[1])
 	}
-	if err := z.spawn(snap, nil); err != nil {
+	if err := z.spawn(snap); err != nil {
 		z.logger.Error("kagami: cluster: objects were handed over but cannot be spawned, and are kept for the zone's next start", "err", err)
 		z.arrivals.held = append(z.arrivals.held, store.Handover{Objects: snap.Bytes()})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kagami/kagami/internal/save"
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
+	"github.com/kagami/kagami/transport"
 )
 
 const (
@@ -19,6 +20,8 @@ const (
 	changeRatio   = 8
 	// slowCommit is how long a commit may take before handovers wait for it.
 	slowCommit = 500 * time.Millisecond
+	// maxWaiters bounds the calls of Checkpoint that wait for the next cut, as they do while storage is full.
+	maxWaiters = 1 << 16
 )
 
 // checkpoints commits a zone's cuts, one at a time. Handovers and logouts share the next one.
@@ -51,8 +54,17 @@ func (z *Zone) Checkpoint(done func(error)) {
 		c.wanted = true
 	case z.phase == closing:
 		done(errStopped)
+	case len(c.waiters) >= maxWaiters:
+		done(fmt.Errorf("%w: %d calls of Checkpoint are waiting", transport.ErrFull, maxWaiters))
 	default:
 		c.wanted, c.waiters = true, append(c.waiters, done)
+	}
+}
+
+// bringForward makes the next cut due within a time.
+func (c *checkpoints) bringForward(within time.Duration) {
+	if due := time.Now().Add(within); due.Before(c.due) {
+		c.due = due
 	}
 }
 
@@ -154,9 +166,7 @@ func (z *Zone) commit(snap *save.Snapshot, now time.Time) {
 				return
 			}
 			z.committed(whole, size, took)
-			for _, e := range entries {
-				e.durable = true
-			}
+			z.outbox.release(entries)
 			z.arrivals.durable = ledger.Received
 			if last {
 				z.announceMove()

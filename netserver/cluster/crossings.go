@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ const (
 	// An offer ends with the family that takes it past one of these.
 	maxOfferObjects = 4096
 	maxOfferBytes   = 4 << 20
+	// maxFamilyBytes keeps a delivery within what the bus carries.
+	maxFamilyBytes = bus.MaxBytes / 2
 	// refusalPause is how long an object that a zone has refused waits for its next offer.
 	refusalPause = 5 * time.Second
 )
@@ -29,6 +32,7 @@ type crossings struct {
 	// outside holds the objects that head such a family and are to leave, by netId, with when to offer them.
 	outside  map[uint64]time.Time
 	offering map[string]bool // by zone
+	usual    layout          // the zones that objects have been bound for
 }
 
 func (z *Zone) initCrossings() {
@@ -52,7 +56,19 @@ func (z *Zone) destination(e *state.Entity, owner uint64) string {
 	if carried || z.area.contains(root.Scene, x, y, z.config.Margin) { // what is carried follows once its carrier has gone
 		return ""
 	}
-	return z.term.node.layout.at(root.Scene, x, y)
+	return z.zoneAt(root.Scene, x, y)
+}
+
+// zoneAt runs for each waiting object in each tick, so it tries the usual zones before the whole world.
+func (z *Zone) zoneAt(scene string, x, y float64) string {
+	c, all := &z.crossings, z.term.node.layout
+	name := c.usual.at(scene, x, y)
+	if name == "" {
+		if name = all.at(scene, x, y); name != "" {
+			c.usual = append(c.usual, all[all.index(name)])
+		}
+	}
+	return name
 }
 
 // destinationOf is destination for any handle.
@@ -79,6 +95,14 @@ func (z *Zone) findCrossings(now time.Time) {
 			c.outside[id] = c.outside[id] //nolint:staticcheck // it adds the key, and keeps a pause
 		}
 	}
+	heads := map[string][]uint64{}
+	for id, due := range c.outside {
+		if to := z.destinationByID(id); to == "" {
+			delete(c.outside, id)
+		} else if !c.offering[to] && now.After(due) {
+			heads[to] = append(heads[to], id)
+		}
+	}
 	if !z.canHandOver(now) {
 		return
 	}
@@ -87,14 +111,6 @@ func (z *Zone) findCrossings(now time.Time) {
 			if to := z.destination(cast.EntityOf(m.conn.Player()), m.conn.ID()); to != "" {
 				z.cross(m, to)
 			}
-		}
-	}
-	heads := map[string][]uint64{}
-	for id, due := range c.outside {
-		if to := z.destinationByID(id); to == "" {
-			delete(c.outside, id)
-		} else if !c.offering[to] && now.After(due) {
-			heads[to] = append(heads[to], id)
 		}
 	}
 	for _, to := range slices.Sorted(maps.Keys(heads)) {
@@ -143,6 +159,9 @@ func (z *Zone) offer(to string, heads []uint64) {
 	for _, id := range heads {
 		family := z.appendFamily(nil, id)
 		snap, err := z.captureMoving(family)
+		if len(snap) > maxFamilyBytes {
+			err = fmt.Errorf("with its descendants it takes %d bytes, past %d", len(snap), maxFamilyBytes)
+		}
 		if err != nil {
 			z.postpone(id, to, err.Error())
 			continue
@@ -153,12 +172,15 @@ func (z *Zone) offer(to string, heads []uint64) {
 		}
 	}
 	z.crossings.offering[to] = true
-	ask(z, zoneAddress(to), kindOffer, store.Encode(body), askTime, func(answer verdicts, _ error) {
+	ask(z, zoneAddress(to), kindOffer, store.Encode(body), askTimeFor(size), func(answer verdicts, _ error) {
 		if z.crossings.offering[to] = false; len(answer.Refusals) == len(offered) && z.canHandOver(time.Now()) {
 			z.handOver(to, offered, answer.Refusals)
 		}
 	})
 }
+
+// askTimeFor allows for the size of an offer or a delivery, which would otherwise be repeated for ever.
+func askTimeFor(bytes int) time.Duration { return askTime * time.Duration(1+bytes/maxOfferBytes) }
 
 func (z *Zone) postpone(id uint64, to, reason string) {
 	z.crossings.outside[id] = time.Now().Add(refusalPause)

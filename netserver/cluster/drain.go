@@ -16,13 +16,16 @@ const (
 	standbyTime = time.Minute
 	// setupTime is how long another node may take to set a standby up, and to try a whole zone on it.
 	setupTime = 10 * time.Second
+	// lastCutTime is how long Drain outlasts its context, for a move that is too far on to be called off.
+	lastCutTime = 2 * time.Second
 )
 
 // Drain moves the node's zones to other nodes, one by one, with their players connected. From then
 // on the node takes no zones, but still takes logins. Once Drain returns nil, end [Node.Run].
 //
 // Drain waits while no other node has room. If it gives up, because ctx ends or another node cannot
-// take a zone, the zones that are left run on here, and the node takes zones again.
+// take a zone, the zones that are left run on here, and the node takes zones again. A zone whose
+// players are frozen already still moves, once NATS has stored it.
 //
 // A node that has rooms takes no new ones. Drain sends its lobby's clients to other nodes, and
 // waits for its rooms to end.
@@ -79,10 +82,7 @@ func (t *term) moveAway(ctx context.Context, z *Zone) error {
 	})
 	if err == nil {
 		z.post(func() { z.startMove(mv) })
-		select {
-		case err = <-mv.failed:
-		case <-z.ctx.Done():
-		}
+		err = mv.wait(z)
 	}
 	if cause := context.Cause(z.ctx); errors.Is(cause, errStopped) {
 		<-z.ended
@@ -91,6 +91,23 @@ func (t *term) moveAway(ctx context.Context, z *Zone) error {
 		return cause
 	}
 	return err
+}
+
+// wait gives a move a moment to finish or to be called off, once its context has ended.
+func (mv *move) wait(z *Zone) error {
+	var late <-chan time.Time
+	for ended := mv.ctx.Done(); ; {
+		select {
+		case err := <-mv.failed:
+			return err
+		case <-z.ctx.Done():
+			return nil
+		case <-ended:
+			ended, late = nil, time.After(lastCutTime)
+		case <-late:
+			return fmt.Errorf("it has stopped playing here, and is not saved yet: %w", context.Cause(mv.ctx))
+		}
+	}
 }
 
 // standBy answers the node that wants to move a zone here.

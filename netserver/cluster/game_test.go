@@ -46,6 +46,7 @@ func newSchema() *message.Schema {
 	s := message.NewSchema()
 	if err := errors.Join(
 		identity.Register[hero](s, "hero"), identity.Register[crate](s, "crate"), identity.Register[spark](s, "spark"),
+		identity.Register[drone](s, "drone"),
 		message.Register[walk](s, "walk"), message.Register[note](s, "note"),
 		message.Register[pay](s, "pay"), message.Register[loot](s, "loot"),
 	); err != nil {

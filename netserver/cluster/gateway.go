@@ -35,25 +35,25 @@ func (n *Node) newGateway() (*netserver.Server, error) {
 				n.logger.Error("kagami: cluster: exporting the session of a login", "err", err)
 				return wire.Redirect{}, &transport.CloseError{Reason: transport.ErrInternal}
 			}
-			return n.findZone(ctx, loginRequest{User: n.config.UserID(session), Session: exported}, n.config.StartZone(session))
+			return n.findZone(ctx, loginRequest{User: n.config.UserID(session), Session: exported, Start: n.config.StartZone(session)})
 		})
 	}
 	return gateway, err
 }
 
 // findZone waits until the zone that has a user is ready for its client.
-func (n *Node) findZone(ctx context.Context, login loginRequest, start string) (to wire.Redirect, err error) {
-	if n.layout.index(start) < 0 {
-		n.logger.Error("kagami: cluster: Config.StartZone names no zone", "zone", start)
+func (n *Node) findZone(ctx context.Context, login loginRequest) (to wire.Redirect, err error) {
+	if n.layout.index(login.Start) < 0 {
+		n.logger.Error("kagami: cluster: Config.StartZone names no zone", "zone", login.Start)
 		return to, &transport.CloseError{Reason: transport.ErrInternal}
 	}
 	err = keepTrying(ctx, func() (done bool, err error) {
-		t, zone := n.term.Load(), start
+		t, zone := n.term.Load(), login.Start
 		if t == nil {
 			return false, nil
 		}
 		if login.User != "" {
-			if zone, _, err = t.store.Locate(ctx, login.User, start); err != nil {
+			if zone, _, err = t.store.Locate(ctx, login.User, login.Start); err != nil {
 				return true, err
 			}
 		}

@@ -17,7 +17,8 @@ const (
 	// ticketTime is how long a redirected client may take to say hello. It covers a dialer that
 	// times out, and its fallback.
 	ticketTime = 20 * time.Second
-	// maxTickets bounds the logins that a zone expects, with those that it is fetching players for.
+	// maxTickets bounds the logins that a zone expects, with those that it is fetching players for
+	// and the users whose records it has yet to write.
 	maxTickets = 1 << 14
 )
 
@@ -35,7 +36,7 @@ func (z *Zone) receiveLogin(m bus.Message, login loginRequest) {
 	switch member := ps.byUser[login.User]; {
 	case z.phase != running || member != nil && member.crossing != nil || ps.fetching[login.User] || z.outbox.has(login.User):
 		m.Answer(store.Encode(loginAnswer{}))
-	case len(ps.tickets)+len(ps.fetching) >= maxTickets:
+	case len(ps.tickets)+len(ps.fetching)+len(z.outbox.users) >= maxTickets:
 		m.Answer(store.Encode(loginAnswer{Full: true}))
 	case member != nil || login.User == "":
 		m.Answer(store.Encode(z.issueTicket(member, login)))
@@ -56,6 +57,11 @@ func (z *Zone) fetched(login loginRequest, p store.Player, err error) loginAnswe
 	case err != nil:
 		z.logger.Error("kagami: cluster: loading a player", "user", login.User, "err", err)
 		return loginAnswer{Refusal: err.Error()}
+	case len(p.Save) == 0 && login.Start != z.area.Name && z.term.node.layout.index(login.Start) >= 0:
+		// Only a handover may change the zone of a user's record. The next attempt finds it there.
+		nothing, _ := z.captureMoving(nil) // only an object can fail
+		z.send(store.Handover{To: login.Start, Player: &store.Player{User: p.User, Generation: p.Generation + 1}, Objects: nothing})
+		return loginAnswer{}
 	}
 	return z.issueTicket(z.players.add(p), login)
 }

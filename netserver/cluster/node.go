@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kagami/kagami/internal/ghost"
 	"github.com/kagami/kagami/internal/registry"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netserver"
@@ -26,13 +27,14 @@ var errNotJoined = errors.New("kagami: cluster: the node is not in the cluster n
 // A Node is one process's part in a cluster. It takes logins, and runs the zones that fall to it.
 // Any goroutine may call its methods.
 type Node struct {
-	config  Config
-	schema  *message.Schema
-	catalog *registry.Catalog
-	layout  layout
-	logger  *slog.Logger
-	gateway *netserver.Server
-	lobby   *lobby // nil without Config.Rooms
+	config     Config
+	schema     *message.Schema
+	catalog    *registry.Catalog
+	layout     layout
+	ghostZones []ghost.Zone // the layout, as all its zones' borders share it
+	logger     *slog.Logger
+	gateway    *netserver.Server
+	lobby      *lobby // nil without Config.Rooms
 
 	term     atomic.Pointer[term] // nil while it has no lease
 	draining atomic.Bool
@@ -55,6 +57,7 @@ func New(schema *message.Schema, config Config) (*Node, error) {
 	if n.layout, err = newLayout(config.Zones); err != nil {
 		return nil, err
 	}
+	n.ghostZones = n.layout.forGhosts()
 	if n.catalog, err = (*registry.Registry)(schema).Freeze(); err != nil {
 		return nil, err
 	}
@@ -108,8 +111,8 @@ func (n *Node) route(route string) *netserver.Server {
 //
 // A node that loses its lease drops its zones and their clients, and joins again as a spare.
 // Run returns an error if NATS has no JetStream or its connection is closed, if a zone cannot be
-// set up or restored, or if the last save fails. A panic in a zone's update, or in a callback
-// that no client set off, ends the process.
+// set up or restored, or if the last save fails or takes over 30 s. A panic in a zone's update, or
+// in a callback that no client set off, ends the process.
 func (n *Node) Run(ctx context.Context) error {
 	n.mu.Lock()
 	again := n.started

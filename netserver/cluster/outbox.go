@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
@@ -27,17 +28,20 @@ type outbox struct {
 	sent      map[string]uint64
 	targets   map[string]*target
 	recording int
+	// unrecorded are the durable entries whose players' records are yet to be written.
+	unrecorded []*outgoing
 }
 
 type outgoing struct {
 	store.Handover
-	durable             bool
-	recording, recorded bool // in its player's record
-	saved               bool // by its target
+	durable  bool
+	recorded bool // in its player's record
+	saved    bool // by its target
 }
 
 // A target is another zone, as its sender knows it.
 type target struct {
+	unsaved  []*outgoing // its durable entries, in order
 	received uint64
 	asking   bool
 	asked    time.Time
@@ -70,7 +74,7 @@ func (z *Zone) send(h store.Handover) {
 	z.checkpoints.wanted = true
 }
 
-func (o *outbox) add(h store.Handover) *outgoing {
+func (o *outbox) add(h store.Handover) {
 	if o.users == nil {
 		o.users, o.targets = map[string]int{}, map[string]*target{}
 	}
@@ -78,11 +82,35 @@ func (o *outbox) add(h store.Handover) *outgoing {
 	if e.recorded = e.user() == ""; !e.recorded {
 		o.users[e.user()]++
 	}
-	if h.To != "" && o.targets[h.To] == nil {
-		o.targets[h.To] = new(target)
-	}
 	o.entries, o.bytes = append(o.entries, e), o.bytes+e.size()
-	return e
+}
+
+// release lets the entries of a committed cut go out.
+func (o *outbox) release(entries []*outgoing) {
+	for _, e := range entries {
+		if e.durable {
+			continue
+		}
+		if e.durable = true; !e.recorded {
+			o.unrecorded = append(o.unrecorded, e)
+		}
+		if e.To != "" {
+			if o.targets[e.To] == nil {
+				o.targets[e.To] = new(target)
+			}
+			o.targets[e.To].unsaved = append(o.targets[e.To].unsaved, e)
+		}
+	}
+}
+
+// sweep drops the entries that are durable where they went.
+func (o *outbox) sweep() {
+	o.entries = slices.DeleteFunc(o.entries, func(e *outgoing) bool {
+		if e.saved && e.recorded {
+			o.bytes -= e.size()
+		}
+		return e.saved && e.recorded
+	})
 }
 
 // has reports whether a user has left, and its record does not say so yet.
@@ -92,23 +120,19 @@ func (o *outbox) isFull() bool {
 	return len(o.entries) >= maxOutboxEntries || o.bytes >= maxOutboxBytes
 }
 
+// advanceOutbox follows every message, so it makes no pass over the entries.
 func (z *Zone) advanceOutbox() {
-	o := &z.outbox
-	o.entries = slices.DeleteFunc(o.entries, func(e *outgoing) bool {
-		if e.durable && !e.recorded && !e.recording && o.recording < maxRecording {
-			z.record(e)
-		}
-		if e.saved && e.recorded {
-			o.bytes -= e.size()
-		}
-		return e.saved && e.recorded
-	})
-	if len(o.entries) == 0 {
-		return
+	o, now := &z.outbox, time.Now()
+	for len(o.unrecorded) > 0 && o.recording < maxRecording {
+		z.record(o.unrecorded[0])
+		o.unrecorded[0], o.unrecorded = nil, o.unrecorded[1:]
 	}
-	now := time.Now()
 	for name, t := range o.targets {
-		if !t.asking {
+		switch {
+		case t.asking:
+		case len(t.unsaved) == 0:
+			delete(o.targets, name)
+		default:
 			z.deliver(name, t, now)
 		}
 	}
@@ -117,7 +141,7 @@ func (z *Zone) advanceOutbox() {
 // record tells a player's record where it has gone.
 func (z *Zone) record(e *outgoing) {
 	o, zone := &z.outbox, e.To
-	if e.recording, o.recording = true, o.recording+1; zone == "" {
+	if o.recording++; zone == "" {
 		zone = z.area.Name
 	}
 	go func() {
@@ -137,26 +161,31 @@ func (z *Zone) record(e *outgoing) {
 
 // deliver sends a zone the handovers that it lacks, or asks which it has saved.
 func (z *Zone) deliver(name string, t *target, now time.Time) {
-	body, size, waiting := delivery{From: z.area.Name}, 0, false
-	for _, e := range z.outbox.entries {
-		if e.To == name && e.durable && !e.saved {
-			if waiting = true; e.Sequence > t.received && size < maxOfferBytes {
-				body.Handovers, size = append(body.Handovers, e.Handover), size+e.size()
-			}
-		}
-	}
-	switch since := now.Sub(t.asked); {
-	case !waiting, len(body.Handovers) == 0 && since < receiptPause, t.stalled && since < z.parts.Saves.Tick/2:
+	lacking := t.unsaved[t.countUpTo(t.received):]
+	if since := now.Sub(t.asked); len(lacking) == 0 && since < receiptPause || t.stalled && since < z.parts.Saves.Tick/2 {
 		return
 	}
+	body, size := delivery{From: z.area.Name}, 0
+	for _, e := range lacking {
+		if body.Handovers, size = append(body.Handovers, e.Handover), size+e.size(); size >= maxOfferBytes {
+			break
+		}
+	}
 	t.asking, t.asked = true, now
-	ask(z, zoneAddress(name), kindDelivery, store.Encode(body), askTime, func(r receipt, err error) {
+	ask(z, zoneAddress(name), kindDelivery, store.Encode(body), askTimeFor(size), func(r receipt, err error) {
 		if t.asking = false; err == nil {
 			t.received = r.Received // it falls if the zone has gone back to a checkpoint
 		}
 		t.stalled = len(body.Handovers) > 0 && t.received < body.Handovers[len(body.Handovers)-1].Sequence
-		for _, e := range z.outbox.entries {
-			e.saved = e.saved || e.To == name && e.Sequence <= r.Durable
+		saved := t.countUpTo(r.Durable)
+		for _, e := range t.unsaved[:saved] {
+			e.saved = true
 		}
+		t.unsaved = slices.Delete(t.unsaved, 0, saved)
 	})
+}
+
+// countUpTo returns how many of the unsaved entries have that number or a lower one.
+func (t *target) countUpTo(sequence uint64) int {
+	return sort.Search(len(t.unsaved), func(i int) bool { return t.unsaved[i].Sequence > sequence })
 }

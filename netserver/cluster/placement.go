@@ -10,12 +10,18 @@ import (
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 )
 
-// longestPlacementPause bounds how long a free zone waits for its claim.
-const longestPlacementPause = 250 * time.Millisecond
+const (
+	// longestPlacementPause bounds how long a free zone waits for its claim.
+	longestPlacementPause = 250 * time.Millisecond
+	// Any node claims a zone that has been free for overdueLeases. The one that it falls to may have
+	// another list of zones, or be stuck in Setup.
+	overdueLeases = 2
+)
 
 // place claims the zones that fall to this node. It waits at first, so that nodes which start
 // together hear of each other, and share the zones.
 func (t *term) place() {
+	var free freeZones
 	for pause := min(t.period, time.Second); ; pause = min(t.period, longestPlacementPause) {
 		select {
 		case <-time.After(pause):
@@ -28,7 +34,9 @@ func (t *term) place() {
 				t.claim(z.area.Name)
 			}
 		}
-		for _, name := range share(t.node.layout, t.view.live())[t.id] {
+		nodes := t.view.live()
+		names := untaken(t.node.layout, nodes)
+		for _, name := range append(share(names, nodes, t.id), free.overdue(names, overdueLeases*t.node.config.Lease)...) {
 			if t.zone(name) == nil && t.hasRoom() {
 				t.claim(name)
 			}
@@ -36,24 +44,58 @@ func (t *term) place() {
 	}
 }
 
-// share deals the zones that no node has out to the nodes, by their IDs. Every node works out the
-// same from the same view, and where views differ the claim decides.
-func share(zones layout, nodes []store.Node) map[string][]string {
-	taken, shares := map[string]bool{}, map[string][]string{}
+// untaken returns the zones that none of the nodes has.
+func untaken(zones layout, nodes []store.Node) (names []string) {
+	taken := map[string]bool{}
 	for _, node := range nodes {
 		for _, name := range slices.Concat(node.Zones, node.Standby) {
 			taken[name] = true
 		}
 	}
 	for _, area := range zones {
-		if taken[area.Name] {
-			continue
-		}
-		if node := leastLoaded(nodes); node != nil {
-			node.Zones, shares[node.ID] = append(slices.Clip(node.Zones), area.Name), append(shares[node.ID], area.Name)
+		if !taken[area.Name] {
+			names = append(names, area.Name)
 		}
 	}
-	return shares
+	return names
+}
+
+// share deals zones out to the nodes, and returns those of one. Every node works out the same from
+// the same view, and where views differ the claim decides.
+func share(zones []string, nodes []store.Node, id string) (own []string) {
+	for i := range nodes {
+		nodes[i].Zones = slices.Clip(nodes[i].Zones) // the view shares it
+	}
+	for _, name := range zones {
+		node := leastLoaded(nodes)
+		if node == nil {
+			break
+		}
+		if node.Zones = append(node.Zones, name); node.ID == id {
+			own = append(own, name)
+		}
+	}
+	return own
+}
+
+// freeZones has the time since which each zone has had no node.
+type freeZones map[string]time.Time
+
+// overdue takes the zones that are free now. It returns each of them once in every patience.
+func (f *freeZones) overdue(names []string, patience time.Duration) (overdue []string) {
+	before, now := *f, time.Now()
+	*f = freeZones{}
+	for _, name := range names {
+		since, known := before[name]
+		if known && now.Sub(since) > patience {
+			overdue, known = append(overdue, name), false
+		}
+		if !known {
+			since = now
+		}
+		(*f)[name] = since
+	}
+	return overdue
 }
 
 // leastLoaded returns the first of the nodes with the fewest zones, or nil if none has room.
@@ -67,7 +109,12 @@ func leastLoaded(nodes []store.Node) (least *store.Node) {
 	return least
 }
 
-func (t *term) hasRoom() bool { return !t.isClosed() && len(t.allZones()) < t.node.config.MaxZones }
+func (t *term) hasRoom() bool {
+	t.mu.Lock()
+	count := len(t.zones)
+	t.mu.Unlock()
+	return !t.isClosed() && count < t.node.config.MaxZones
+}
 
 // claim starts a zone, or its standby, unless another node holds it.
 func (t *term) claim(name string) {
@@ -85,8 +132,11 @@ func (t *term) claim(name string) {
 		t.changed.raise()
 		cuts, err = claim.Load(t.ctx)
 	}
-	if err == nil && z.mail.post(func() { z.start(claim, cuts) }) {
-		return
+	if err == nil {
+		var launched bool
+		if launched, err = z.launch(claim, cuts); launched {
+			return
+		}
 	}
 	if err != nil && !errors.Is(err, errNoRoom) && t.ctx.Err() == nil {
 		t.fail(fmt.Errorf("starting the zone %q: %w", name, err))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/save"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
@@ -36,8 +37,8 @@ type players struct {
 
 	tickets    map[string]*ticket
 	fetching   map[string]bool
-	connecting *member   // whose connection is being made
-	late       []*member // who have joined, and get their players in the next update
+	connecting *member           // whose connection is being made
+	late       []*netserver.Conn // that have joined, and get their players in the next update
 }
 
 func (z *Zone) initPlayers() {
@@ -84,8 +85,10 @@ func (z *Zone) connected(c *netserver.Conn) {
 	if m.next != nil {
 		z.parts.Host.End(m.next.ID(), transport.ErrTakenOver)
 	}
-	if m.next = c; m.conn == nil || m.conn.Player() == nil {
+	if m.next = c; m.conn == nil || m.conn.Player() == nil && z.parts.Host.Frozen(m.conn.ID()) == nil {
 		z.replaceConn(m)
+	} else { // the game may have started a transfer of its own
+		z.parts.Host.FailTransfer(m.conn.ID(), transport.ErrTakenOver)
 	}
 }
 
@@ -101,6 +104,7 @@ func (z *Zone) joining(conn uint64) (hasPlayer bool) {
 	m := z.players.byConn[conn]
 	if c := m.next; c != nil && c.ID() == conn {
 		if player := m.conn.Player(); player != nil {
+			z.clearSeat(c)
 			if err := z.TakeOverPlayer(c, player); err != nil {
 				z.refuse(m, c, err)
 			} else {
@@ -120,33 +124,56 @@ func (z *Zone) joining(conn uint64) (hasPlayer bool) {
 	return true
 }
 
+// clearSeat makes way for a user's own player.
+func (z *Zone) clearSeat(c *netserver.Conn) {
+	if c.Player() != nil {
+		z.warn("a user's own player replaces one that the game has added: add players in OnJoin")
+		_ = z.RemovePlayerForConnection(c, netserver.DestroyPlayer) // it has one
+	}
+}
+
 // seat gives a member's connection its saved player.
 func (z *Zone) seat(m *member) {
-	c, saved := m.conn, m.Save
-	snap, err := save.Parse(saved)
-	if err == nil && z.parts.Saves.MustWait(snap) {
-		z.players.late = append(z.players.late, m)
+	c, saves := m.conn, z.parts.Saves
+	z.clearSeat(c)
+	snap, err := save.Parse(m.Save)
+	if err == nil && saves.MustWait(snap) {
+		z.players.late = append(z.players.late, c)
+		_ = z.SetClientNotReady(c) // OnReady waits for the player, unless c is ending
 		return
 	}
 	if err == nil && m.Scene != c.Scene() {
 		err = z.ChangeScene(c, m.Scene)
 	}
 	if err == nil {
-		m.Save = nil // before any callback, which may panic
-		err = z.spawn(snap, m)
+		err = z.spawnSaved(m, snap)
 	}
 	if err != nil {
-		m.Save = saved
 		z.refuse(m, c, err)
 	}
+}
+
+// spawnSaved runs the game's code, which may panic, only while the player is either saved or spawned.
+func (z *Zone) spawnSaved(m *member, snap *save.Snapshot) error {
+	saves := z.parts.Saves
+	batch, err := saves.Prepare(snap, saves.Arrivals)
+	if err != nil {
+		return err
+	}
+	handles, seat, err := saves.Insert(batch, m.conn.ID())
+	if err == nil {
+		m.Save = nil
+		saves.Host.Announce(handles, seat)
+	}
+	return err
 }
 
 func (z *Zone) seatLatePlayers() {
 	late := z.players.late
 	z.players.late = nil
-	for _, m := range late {
-		if m.conn != nil && m.conn.IsReady() && len(m.Save) > 0 {
-			z.seat(m)
+	for _, c := range late {
+		if m := z.players.byConn[c.ID()]; c.Err() == nil && panics.Contain(z.logger, func() { z.seat(m) }, "conn", c.ID()) != nil {
+			z.parts.Host.End(c.ID(), transport.ErrInternal)
 		}
 	}
 }
@@ -167,14 +194,16 @@ func (z *Zone) leaving(conn uint64) {
 	case m.next != nil && m.next.ID() == conn:
 		m.next = nil
 	case m.conn != nil && m.conn.ID() == conn:
-		if player := m.conn.Player(); player != nil && len(m.Save) == 0 && m.User != "" {
-			snap, err := z.parts.Saves.Capture(z.handlesOf(m), z.selection())
+		if m.conn.Player() != nil && len(m.Save) == 0 && m.User != "" {
+			handles := z.handlesOf(m)
+			snap, err := z.parts.Saves.Capture(handles, z.selection())
 			if err != nil { // the last cut has both the player and all that it has traded with
 				z.cancel(fmt.Errorf("the player of %q cannot be saved, so the zone goes back to its last checkpoint: %w", m.User, err))
 				return
 			}
-			m.Scene, cast.EntityOf(player).Stays = m.conn.Scene(), false
+			m.Scene = m.conn.Scene()
 			m.keep(snap)
+			z.parts.Host.DestroyOwned(conn, handles) // at once, so that no callback can keep one in the world too
 		}
 		m.conn, m.next = m.next, nil
 	}

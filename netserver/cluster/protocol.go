@@ -59,6 +59,7 @@ type receipt struct {
 type loginRequest struct {
 	User    string `msgpack:"user"`
 	Session []byte `msgpack:"session"`
+	Start   string `msgpack:"start"` // the zone where it joins, if it has no player
 }
 
 // A loginAnswer has a ticket or a refusal. With neither, the player is elsewhere or on its way.

@@ -6,8 +6,26 @@ import (
 	"maps"
 
 	"github.com/kagami/kagami/internal/save"
+	"github.com/kagami/kagami/netserver/cluster/internal/bus"
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 )
+
+// launch starts a standby, unless that has ended. Subscribing may wait for NATS, so it is not left
+// to the zone's goroutine.
+func (z *Zone) launch(claim *store.Claim, cuts []store.Cut) (launched bool, err error) {
+	posted := make(chan struct{})
+	defer close(posted)
+	for _, address := range []string{zoneAddress(z.area.Name), everyZone} {
+		if err := z.term.bus.Listen(z.ctx, address, func(m bus.Message) {
+			<-posted
+			z.enqueue(m)
+		}); err != nil {
+			z.cancel(err)
+			return false, err
+		}
+	}
+	return z.mail.post(func() { z.start(claim, cuts) }), nil
+}
 
 // start makes a standby the running instance of its zone.
 func (z *Zone) start(claim *store.Claim, cuts []store.Cut) {
@@ -16,14 +34,7 @@ func (z *Zone) start(claim *store.Claim, cuts []store.Cut) {
 		return
 	}
 	z.checkpoints.claim, z.phase = claim, running
-	err := z.restore(cuts)
-	if err == nil {
-		err = z.listen(zoneAddress(z.area.Name))
-	}
-	if err == nil {
-		err = z.listen(everyZone)
-	}
-	if err != nil {
+	if err := z.restore(cuts); err != nil {
 		z.term.fail(fmt.Errorf("starting the zone %q: %w", z.area.Name, err))
 		z.cancel(errors.New("it could not start"))
 		return
@@ -53,9 +64,10 @@ func (z *Zone) restore(cuts []store.Cut) error {
 	maps.Copy(z.arrivals.received, ledger.Received)
 	z.arrivals.durable = ledger.Received
 	for _, h := range ledger.Outbox {
-		z.outbox.add(h).durable = true
+		z.outbox.add(h)
 	}
-	if err := z.spawn(z.logOutAll(ledger.Players, world), nil); err != nil {
+	z.outbox.release(z.outbox.entries)
+	if err := z.spawn(z.logOutAll(ledger.Players, world)); err != nil {
 		return err
 	}
 	for _, h := range ledger.Held {
@@ -95,16 +107,12 @@ func (z *Zone) logOutAll(players []store.Player, world *save.Snapshot) *save.Sna
 	return parts[0]
 }
 
-// spawn restores a snapshot under its netIds. A member, if there is one, gets its player.
-func (z *Zone) spawn(snap *save.Snapshot, m *member) error {
+// spawn restores a snapshot under its netIds.
+func (z *Zone) spawn(snap *save.Snapshot) error {
 	saves := z.parts.Saves
 	batch, err := saves.Prepare(snap, saves.Arrivals)
 	if err != nil {
 		return err
 	}
-	var conn uint64
-	if m != nil {
-		conn = m.conn.ID()
-	}
-	return saves.Commit(batch, conn)
+	return saves.Commit(batch, 0)
 }

@@ -22,6 +22,9 @@ import (
 // such period early, which allows for clocks that run at different speeds.
 const renewalsPerLease = 10
 
+// lastSaveTime bounds the end of Run while NATS renews the lease but stores no cut, as when it is full.
+const lastSaveTime = 30 * time.Second
+
 // ErrLeaseLost says that a zone has stopped because its node could not renew its lease, or another
 // node has taken the zone.
 var ErrLeaseLost = errors.New("kagami: cluster: the lease is lost")
@@ -215,6 +218,8 @@ func (t *term) allZones() (zones []*Zone) {
 
 // stopZones returns why some zone was not saved.
 func (t *term) stopZones() (err error) {
+	giveUp := time.AfterFunc(lastSaveTime, func() { t.cancel(fmt.Errorf("NATS has not stored it in %v", lastSaveTime)) })
+	defer giveUp.Stop()
 	t.starting.Lock()
 	t.mu.Lock()
 	t.stopping = true

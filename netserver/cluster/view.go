@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 )
 
@@ -69,6 +71,7 @@ func (v *view) holder(zone string) (_ store.Node, ok bool) {
 // watch keeps the view up to date. A watch that the loss of a NATS server has cut off is slow to
 // notice, so one that misses this node's own renewals is replaced.
 func (t *term) watch() {
+	warnings := rate.Sometimes{Interval: t.node.config.Lease}
 	for t.ctx.Err() == nil {
 		ctx, cancel := context.WithCancel(t.ctx)
 		silence := time.AfterFunc(2*t.period, cancel)
@@ -76,8 +79,10 @@ func (t *term) watch() {
 			silence.Reset(2 * t.period)
 			t.view.note(node)
 		})
-		if err != nil {
-			t.logger.Debug("kagami: cluster: watching the leases", "err", err)
+		if err != nil && t.ctx.Err() == nil {
+			warnings.Do(func() {
+				t.logger.Warn("kagami: cluster: cannot watch the leases, so it knows of no other node", "err", err)
+			})
 		}
 		<-ctx.Done()
 	}

@@ -130,7 +130,7 @@ func (z *Zone) setUp(index int) error {
 	c := z.config
 	z.parts = probe.Of(z.Server)
 	z.border = z.parts.StartGhosts(ghost.Config{
-		Zones: z.term.node.layout.forGhosts(), Self: index, Address: z.instance, Range: c.GhostRange, Margin: c.Margin,
+		Zones: z.term.node.ghostZones, Self: index, Address: z.instance, Range: c.GhostRange, Margin: c.Margin,
 		Send: func(address string, payload []byte) { _ = z.term.bus.Send(address, kindGhosts, payload) }, // links mend a loss
 	})
 	snapshot.New(z.Server, snapshot.Config{Migrate: c.Saves.Migrate, Types: c.Saves.Types, Transfers: true})
@@ -145,16 +145,15 @@ func (z *Zone) setUp(index int) error {
 	if z.parts.Objects.Len() > 0 {
 		return errors.New("Config.Setup has spawned objects, which every restart would add again: spawn them in OnCreate") //nolint:staticcheck // a field's name
 	}
-	return z.listen(z.instance)
+	return z.term.bus.Listen(z.ctx, z.instance, z.enqueue)
 }
 
-func (z *Zone) listen(address string) error {
-	return z.term.bus.Listen(z.ctx, address, func(m bus.Message) {
-		z.mail.postSized(len(m.Body)+mailOverhead, func() {
-			if z.phase != closing && z.alive() {
-				z.receive(m)
-			}
-		})
+// enqueue takes a message on any goroutine.
+func (z *Zone) enqueue(m bus.Message) {
+	z.mail.postSized(len(m.Body)+mailOverhead, func() {
+		if z.phase != closing && z.alive() {
+			z.receive(m)
+		}
 	})
 }
 
@@ -222,6 +221,7 @@ func (z *Zone) tick() {
 		z.advanceMove(now)
 	}
 	z.sweepPlayers(now)
+	z.outbox.sweep()
 	z.expireArrivals(now)
 	z.reserveIDs()
 	z.reportGhosts(z.border.Stats())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 )
 
 // ErrConflict says that somebody else has written the key since.
@@ -26,6 +27,8 @@ const (
 	// slowAttemptTime is for a chunk, and for making a bucket.
 	slowAttemptTime = 5 * time.Second
 	retryPause      = 50 * time.Millisecond
+	// warnTime is how long a call fails before that is logged, and the time between such logs.
+	warnTime = 5 * time.Second
 )
 
 // Config names a cluster's buckets, and says how to make them.
@@ -40,6 +43,7 @@ type Config struct {
 type Store struct {
 	conn          *nats.Conn
 	logger        *slog.Logger
+	warnings      rate.Sometimes
 	state, leases jetstream.KeyValue
 	stream        jetstream.Stream // of state
 }
@@ -50,7 +54,7 @@ func Open(ctx context.Context, conn *nats.Conn, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{conn: conn, logger: config.Logger}
+	s := &Store{conn: conn, logger: config.Logger, warnings: rate.Sometimes{Interval: warnTime}}
 	state := jetstream.KeyValueConfig{Bucket: config.Name + "_state", Replicas: config.Replicas}
 	leases := jetstream.KeyValueConfig{Bucket: config.Name + "_leases", Replicas: config.Replicas, TTL: config.Lease}
 	return s, s.retry(ctx, slowAttemptTime, func(ctx context.Context) (err error) {
@@ -84,7 +88,7 @@ func openBucket(ctx context.Context, js jetstream.JetStream, config jetstream.Ke
 // retry calls attempt until that succeeds or fails for good.
 func (s *Store) retry(ctx context.Context, limit time.Duration, attempt func(context.Context) error) error {
 	var last error
-	for ctx.Err() == nil {
+	for began := time.Now(); ctx.Err() == nil; {
 		limited, cancel := context.WithTimeout(ctx, limit)
 		err := attempt(limited)
 		if cancel(); err == nil || errors.Is(err, ErrConflict) || errors.Is(err, ErrUnreadable) || s.conn.IsClosed() {
@@ -92,6 +96,11 @@ func (s *Store) retry(ctx context.Context, limit time.Duration, attempt func(con
 		}
 		if ctx.Err() == nil || last == nil {
 			last = err
+		}
+		if took := time.Since(began); took > warnTime {
+			s.warnings.Do(func() {
+				s.logger.Warn("kagami: cluster: NATS keeps failing a read or a write", "for", took, "err", last)
+			})
 		}
 		select {
 		case <-time.After(retryPause):

@@ -142,3 +142,35 @@ func TestAnOldReadNeverLoadsAPlayerThatHasLeft(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, info.State.Msgs, "the chunks of the old save are gone")
 }
+
+// An emptyReplica has no key in some of its reads.
+type emptyReplica struct {
+	jetstream.KeyValue
+	misses int
+}
+
+func (b *emptyReplica) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
+	if b.misses--; b.misses >= 0 {
+		return nil, jetstream.ErrKeyNotFound
+	}
+	return b.KeyValue.Get(ctx, key)
+}
+
+func TestAReleaseOutlastsAReplicaThatLacksTheZone(t *testing.T) {
+	s, _ := open(t)
+	ctx := t.Context()
+	require.NoError(t, s.NewLease().Renew(ctx, Node{ID: "a"}))
+	first, err := s.Claim(ctx, "z", "a")
+	require.NoError(t, err)
+	unaware := *first
+	_, err = first.Commit(ctx, Cut{Objects: []byte("landed")}, true)
+	require.NoError(t, err)
+	s.state = &emptyReplica{KeyValue: s.state, misses: 3}
+	require.NoError(t, unaware.Release(ctx))
+
+	second, err := s.Claim(ctx, "z", "b")
+	require.NoError(t, err)
+	cuts, err := second.Load(ctx)
+	require.NoError(t, err)
+	assert.Equal(t, []Cut{{Objects: []byte("landed")}}, cuts)
+}

@@ -100,10 +100,12 @@ func (c *Claim) Release(ctx context.Context) error {
 			return err
 		}
 		record, revision, err := read[zoneRecord](ctx, c.store, c.store.state, "zone."+c.token)
-		if err != nil || revision == 0 {
+		if err != nil {
 			return err
 		}
-		c.record, c.revision = record, revision
+		if c.revision = revision; revision > 0 { // or else a replica is behind, and the next write fails too
+			c.record = record
+		}
 	}
 	return nil
 }
