@@ -40,6 +40,25 @@ func (c *combined) String() string {
 	return "Any"
 }
 
+// Named is m under another name, which the inspector shows when it explains who sees what.
+// It sees what m sees, at the same cost.
+func Named(name string, m Manager) Manager { return &named{combined{shape.All, []Manager{m}}, name} }
+
+type named struct {
+	combined
+	name string
+}
+
+func (n *named) String() string    { return n.name }
+func (n *named) GivenName() string { return n.name }
+
+func (n *named) Validate() error {
+	if n.name == "" {
+		return errors.New("interest.Named: the name is empty")
+	}
+	return nil
+}
+
 // Func sees what sees says. That can depend on anything, so it is asked about each candidate
 // pair every tick. Put it in an [All] with a keyed strategy, or every object is a candidate.
 func Func(sees func(viewer, object *identity.Identity) bool) Manager { return FuncWith(Traits{}, sees) }

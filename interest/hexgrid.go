@@ -63,13 +63,17 @@ func (g *hexGrid) inside(cell Key, o *identity.Identity) float64 {
 	return sqrt3/2*g.size - max(a, (a+sqrt3*b)/2)
 }
 
-func (g *hexGrid) Sees(viewer, object *identity.Identity) bool {
+func (g *hexGrid) Sees(viewer, object *identity.Identity) bool { return g.steps(viewer, object) <= 1 }
+
+// steps returns how many hexagons apart two objects are.
+func (g *hexGrid) steps(viewer, object *identity.Identity) int64 {
 	from, to := g.cell(viewer), g.cell(object)
 	q, r := to.X-from.X, to.Y-from.Y
-	return max(q, -q, r, -r, q+r, -q-r) <= 1
+	return max(q, -q, r, -r, q+r, -q-r)
 }
 
-func (g *hexGrid) Traits() Traits { return builtin }
+func (g *hexGrid) Traits() Traits   { return builtin }
+func (g *hexGrid) HexSide() float64 { return g.size }
 
 func (g *hexGrid) Slack(o *identity.Identity) float64 {
 	if g.filed != nil {

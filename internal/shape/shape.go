@@ -29,6 +29,21 @@ type Gridded interface {
 	CellSide() float64
 }
 
+// A Hexagonal manager files objects in hexagons. One is centred on the origin, in a row along the first axis.
+type Hexagonal interface {
+	HexSide() float64
+}
+
+// A Renamed manager is an All of one part, which goes by another name.
+type Renamed interface {
+	GivenName() string
+}
+
+// An Explainer gives an inspector the figures that its answer for two objects of type O rests on.
+type Explainer[O any] interface {
+	Explain(viewer, object O) string
+}
+
 // Exclusive is embedded by built-in managers that keep state, which only one server may use at a time.
 type Exclusive struct{ claimed atomic.Bool }
 
