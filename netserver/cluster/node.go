@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"strings"
 	"sync"
@@ -89,6 +90,22 @@ func (n *Node) Accept(listener transport.Listener) {
 	n.mu.Unlock()
 	if ended {
 		_ = listener.Close() // it has no connections of ours
+	}
+}
+
+// Servers yields each zone that the node runs as "zone/" and its name, and then the lobby and its
+// rooms as rooms.Server.Servers does. Each loop over it finds those of that moment, so it can be given
+// to inspector.NewMulti. Reach a server through its Do.
+func (n *Node) Servers() iter.Seq2[string, *netserver.Server] {
+	return func(yield func(string, *netserver.Server) bool) {
+		for _, z := range n.term.Load().allZones() {
+			if z.started.Load() && !yield("zone/"+z.area.Name, z.Server) {
+				return
+			}
+		}
+		if n.lobby != nil {
+			n.lobby.server.Servers()(yield)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net"
 	"slices"
 	"strings"
@@ -142,6 +143,22 @@ func (s *Server) Rooms() (all []*Room) {
 		}
 	}
 	return all
+}
+
+// Servers yields the lobby as "lobby", and then each room as "room/" and its id, oldest first.
+// Each loop over it finds the rooms of that moment, so it can be given to inspector.NewMulti.
+// Any goroutine may use it.
+func (s *Server) Servers() iter.Seq2[string, *netserver.Server] {
+	return func(yield func(string, *netserver.Server) bool) {
+		if !yield("lobby", s.Lobby) {
+			return
+		}
+		for _, r := range s.Rooms() {
+			if !yield("room/"+r.id, r.Server) {
+				return
+			}
+		}
+	}
 }
 
 // IsDraining reports whether this is a node of a cluster that is being drained. That waits for the
