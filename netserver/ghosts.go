@@ -19,6 +19,7 @@ var ErrGhost = errors.New("kagami: it belongs to another zone")
 
 func (s *Server) startGhosts(config ghost.Config) *ghost.Border {
 	s.border = ghost.New(ghost.Server{Host: ghostHost{s}, Catalog: s.catalog, Objects: s.objects, Replicator: s.replicator, Welcome: &s.welcome}, config)
+	s.probe.Border = s.border
 	return s.border
 }
 

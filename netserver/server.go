@@ -111,7 +111,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 	s.handshakes = s.newHandshakes()
 	s.saves = save.NewWorld(save.Config{Host: saveHost{s}, Catalog: catalog, Objects: s.objects, Replicator: s.replicator, Version: config.Version, Tick: s.dt})
 	s.probe = probe.Parts{Objects: s.objects, Interest: s.interest, Replicator: s.replicator, Handshakes: s.handshakes, Saves: s.saves, Now: time.Now}
-	s.probe.Host = zoneHost{s}
+	s.probe.Host, s.probe.Started = zoneHost{s}, s.started
 	s.probe.ConnElsewhere = func(session any, addr net.Addr) any { return s.connElsewhere(session, addr) }
 	s.probe.Break = func() { s.broken = true }
 	s.probe.StartGhosts = s.startGhosts

@@ -44,6 +44,9 @@ func New(server Server, config Config) *Border {
 	return b
 }
 
+// Zones returns all of the world's zones, which must not be changed, and the index of this one.
+func (b *Border) Zones() (all []Zone, self int) { return b.config.Zones, b.config.Self }
+
 func (b *Border) self() *Zone { return &b.config.Zones[b.config.Self] }
 
 func (b *Border) now() uint64 { return b.server.Replicator.Tick() }

@@ -23,6 +23,8 @@ type Parts struct {
 	Replicator *replication.Replicator
 	Handshakes *handshake.Queue
 	Saves      *save.World
+	Border     *ghost.Border // nil unless the server is a zone
+	Started    time.Time
 	// Now is the clock of all the server's time-outs and round trips. A test kit may replace it.
 	Now func() time.Time
 	// Break leaves the server fit only to be closed, which tells its clients transport.ErrInternal.

@@ -42,12 +42,8 @@ func (b *budget) refill(tickRate uint64) int {
 	return 1 + max(b.credit, 0)/leastSpawnBytes
 }
 
-// spend counts a frame and the unreliable payloads that go with it.
-func (b *budget) spend(frame []byte, unreliable [][]byte) {
-	size := len(frame)
-	for _, payload := range unreliable {
-		size += len(payload)
-	}
+// spend counts the bytes of a frame, and of the unreliable payloads that go with it.
+func (b *budget) spend(size int) {
 	b.credit -= size
 	b.sentBytes += uint64(size)
 	b.steadyBytes += uint64(size)

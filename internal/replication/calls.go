@@ -161,7 +161,7 @@ func (r *Replicator) deliver(c *Call, number uint64, to *Peer) {
 	if to.dirty = true; c.rpc && !c.unreliable && (to.absence != nil || to.limited) {
 		queue.objects = append(queue.objects, c.Object)
 	}
-	r.meterCall(c.message, len(encoded))
+	r.meterCall(to, c.message, len(encoded))
 }
 
 // batchUnreliable packs p's unreliable calls into payloads. A call that could find the client

@@ -244,7 +244,7 @@ func (a *Assembler) appendBaseline(b []byte, c *child, s *stream) []byte {
 		if c.level == 0 && s.lead != (wire.Lead{}) {
 			b = s.lead.AppendChange(b, h)
 		}
-		a.meterBits(h, 8*uint(len(b)-start))
+		a.meterTransform(h, len(b)-start)
 		return b
 	}
 	base, link := s.baseline(c.level, e.LocalStream()), wire.Link{Parent: r.objects.Entries[c.parent].ID, Level: c.level}
@@ -271,7 +271,7 @@ func (a *Assembler) noteBaseline(p *Peer, c *child, s *stream, respaced bool) {
 // addRelation takes the private section as it is after a record about h.
 func (a *Assembler) addRelation(h int32, section []byte) {
 	private := a.sections.Private()
-	a.meterBits(h, 8*uint(len(section)-len(*private)))
+	a.meterTransform(h, len(section)-len(*private))
 	*private = section
 }
 

@@ -36,14 +36,19 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		r.followTeam(p)
 	}
 	if p.absence != nil {
-		return a.absentFrame(p), nil
+		if frame = a.absentFrame(p); r.meter.running {
+			p.meteredBytes += uint64(len(frame))
+		}
+		return frame, nil
 	}
 	hasSections := p.dirty || p.Observer.Changed()
 	if !hasSections && p.lastFrame != 0 && r.tick-p.lastFrame < r.tickRate && !p.Observer.Active() {
 		return nil, nil
 	}
 	b := wire.AppendFrameHead(a.frame[:0], r.tick, p.lastFrame)
-	b = a.appendChanges(b, p)
+	if b = a.appendChanges(b, p); r.meter.running {
+		a.meterChanges(p)
+	}
 	if hasSections {
 		a.batches = a.batches[:0]
 		b = a.appendSections(b, p)
@@ -52,9 +57,20 @@ func (a *Assembler) Frame(p *Peer) (frame []byte, unreliable [][]byte) {
 		b = a.sections.Flush(a.appendChildren(b, p))
 	}
 	if a.frame, p.lastFrame = b, r.tick; p.limited || p.metered {
-		p.budget.spend(b, unreliable)
+		p.budget.spend(payloadBytes(b, unreliable))
+	}
+	if r.meter.running {
+		p.meteredBytes += uint64(payloadBytes(b, unreliable))
 	}
 	return b, unreliable
+}
+
+func payloadBytes(frame []byte, unreliable [][]byte) int {
+	size := len(frame)
+	for _, payload := range unreliable {
+		size += len(payload)
+	}
+	return size
 }
 
 // appendSections ends the shared records, and appends the sections that have anything in them.
@@ -107,7 +123,10 @@ func (a *Assembler) addDespawns(b []byte, p *Peer) []byte {
 		default:
 			departure = wire.LeftView // it was hidden first, and its end is not for p to know
 		}
-		a.sections.Despawn(entry.ID, departure)
+		start := a.sections.Len(wire.SectionDespawns)
+		if a.sections.Despawn(entry.ID, departure); a.r.meter.running {
+			a.meterDespawn(p, h, a.sections.Len(wire.SectionDespawns)-start)
+		}
 	}
 	return b
 }
@@ -134,7 +153,9 @@ func (a *Assembler) addSpawn(p *Peer, h int32) {
 	if p.host != nil {
 		p.host.Objects = append(p.host.Objects, entry.Object)
 	}
-	a.meterBits(h, 8*uint(len(*spawns)-start))
+	if r.meter.running {
+		a.tallyOf(h, 1).spawns += float64(len(*spawns) - start)
+	}
 }
 
 // addOwnSections fills the sections that the observer index knows nothing of.

@@ -224,6 +224,6 @@ func (a *Assembler) appendLevel(b []byte, peer *Peer, p pair, level uint8) ([]by
 	if peer.viewer != nil {
 		peer.viewer.SetLevel(h, level, to)
 	}
-	a.meterBits(h, 8*uint(len(b)-start))
+	a.meterTransform(h, len(b)-start)
 	return b, pairOf(h, level)
 }

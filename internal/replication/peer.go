@@ -62,6 +62,8 @@ type Peer struct {
 
 	updates []int32 // held objects whose private state has changed
 	calls   peerCalls
+
+	meteredBytes uint64
 }
 
 // A Client is what a new peer's handshake has settled.

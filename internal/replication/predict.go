@@ -23,7 +23,9 @@ func (p *Peer) SendPrediction(news *Prediction) { p.prediction, p.dirty = news, 
 
 func (a *Assembler) addPrediction(p *Peer) {
 	if p.prediction != nil {
-		a.sections.Prediction(&p.prediction.Prediction)
+		if a.sections.Prediction(&p.prediction.Prediction); a.r.meter.running {
+			a.tally.prediction += uint64(a.sections.Len(wire.SectionPrediction))
+		}
 		p.prediction = nil
 	}
 }

@@ -63,6 +63,15 @@ func (rs *records) size(h int32) int {
 	return int(r[recordRoom-1])
 }
 
+// bytes returns an object's record, which may be empty.
+func (rs *records) bytes(h int32) []byte {
+	r := &rs.byHandle[h]
+	if r[recordRoom-1] == long {
+		return rs.longRecord(r)
+	}
+	return r[:r[recordRoom-1]]
+}
+
 // all yields the objects that have a record.
 func (rs *records) all(yield func(h int32) bool) {
 	for i := range rs.workers {

@@ -107,7 +107,9 @@ func (r *Replicator) Assembler(worker int) *Assembler { return &r.assemblers[wor
 // EndTick drops what was kept for the tick's frames. It precedes the index's Commit and the
 // table's EndTick.
 func (r *Replicator) EndTick() {
-	r.meterRecords()
+	if r.meter.running {
+		r.endMeter()
+	}
 	r.resetShared()
 	if r.endFamilies(); r.history != nil {
 		r.history.EndTick(r.baselinesOf)

@@ -84,7 +84,7 @@ type sharedAssembler struct {
 	headBytes              int // of the frame at hand
 	run                    []wire.Aliased
 	spawns, releasedSpawns spawnCache
-	meteredBits            []uint64 // by type, of what is not in blocks
+	tally                  *tally // nil until the meter first runs
 
 	anyCongested, anyRated bool
 	levelsUsed             []uint8 // by the objects under review, as objectRate.levels
@@ -135,13 +135,18 @@ func (a *Assembler) gather(handles []int32) {
 
 // appendFinal appends the last changes of a despawned object.
 func (a *Assembler) appendFinal(b []byte, p *Peer, private *privateState) []byte {
-	if !p.current {
-		return append(b, private.finalReleased...)
-	}
-	if len(b) == a.headBytes && len(private.finalDelta) > 0 {
+	if p.current && len(b) == a.headBytes && len(private.finalDelta) > 0 {
 		b = append(b, byte(a.r.shared.aliasBits))
 	}
-	return append(b, private.finalDelta...)
+	return append(b, private.final(p)...)
+}
+
+// final returns the last changes of a despawned object, in p's profile.
+func (private *privateState) final(p *Peer) []byte {
+	if p.current {
+		return private.finalDelta
+	}
+	return private.finalReleased
 }
 
 // appendSpawn appends an object's spawn in p's profile. The client has it at the full rate.
@@ -171,11 +176,17 @@ func (a *Assembler) spawnsFor(p *Peer) *spawnCache {
 
 // addPrivateRecord gives a private record, which may be empty, its address in p's profile.
 func (a *Assembler) addPrivateRecord(p *Peer, h int32, record []byte) {
-	switch section := a.sections.Private(); {
-	case len(record) == 0:
-	case p.current:
+	if len(record) == 0 {
+		return
+	}
+	section := a.sections.Private()
+	start := len(*section)
+	if p.current {
 		*section = append(binary.AppendUvarint(*section, uint64(h)), record...)
-	default:
+	} else {
 		*section = state.AppendReleasedPrivate(*section, a.r.objects.Entries[h].ID, record)
+	}
+	if a.r.meter.running {
+		a.meterPrivate(h, record, len(*section)-start)
 	}
 }

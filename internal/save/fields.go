@@ -103,7 +103,7 @@ func (o *Old) read(r *wire.Reader, from, to wire.Kind, t reflect.Type, p unsafe.
 	switch {
 	case from == to:
 		err = readValue(r, to, t, p)
-	case (from == wire.KindRef) != isRef(t): // a number must not turn into a reference unasked
+	case (from == wire.KindRef) != IsRef(t): // a number must not turn into a reference unasked
 		err = fmt.Errorf("it was a %v, and is now a %v", from, t)
 	default:
 		err = pack.DecodeExact(appendPacked(nil, r, wire.Layout{Kind: from}), reflect.NewAt(t, p).Interface())

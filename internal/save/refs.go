@@ -12,8 +12,8 @@ import (
 
 var netIDType = reflect.TypeFor[identity.NetID]()
 
-// isRef reports whether t is an identity.Ref or NetID, the only types of their kind in that package.
-func isRef(t reflect.Type) bool {
+// IsRef reports whether t is an identity.Ref or NetID, the only types of their kind in that package.
+func IsRef(t reflect.Type) bool {
 	return t.Kind() == reflect.Uint64 && t.PkgPath() == netIDType.PkgPath()
 }
 
@@ -34,7 +34,7 @@ func holdsRef(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		return holdsRef(t.Elem(), seen)
 	}
-	return isRef(t)
+	return IsRef(t)
 }
 
 // A rewriter replaces the references in decoded values. It goes by their Go types, because msgpack

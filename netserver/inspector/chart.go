@@ -5,7 +5,6 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/netserver"
 )
 
 const (
@@ -18,33 +17,36 @@ const (
 // A chart is the map of one area of one scene.
 type chart struct {
 	Axes       string
-	CellSide   float64        // 0 if no strategy has cells
+	Cells      *cells         `json:",omitempty"` // nil if no strategy has any
+	Zones      []zone         `json:",omitempty"`
 	Scenes     map[string]int // how many objects each has
 	MoreScenes bool
-	Extent     *rect // of the whole scene; nil if it is empty
+	Extent     *rect `json:",omitempty"` // of the whole scene; nil if it is empty
 	InArea     int
-	Seen       int // how many objects the picked connection sees, anywhere
-	Dots       []dot
-	Density    *density // in place of too many dots
+	Dots       []dot    `json:",omitempty"`
+	Density    *density `json:",omitempty"` // in place of too many dots
 }
 
 // A dot is an object on the map.
 type dot struct {
-	ID      identity.NetID
-	Type    string
-	X, Y    float64
-	Heading float32       `json:",omitzero"` // anticlockwise from the map's first axis
-	Team    identity.Team `json:",omitzero"`
-	Owner   uint64        `json:",omitzero"`
-	Hidden  bool          `json:",omitzero"`
-	Seen    bool          `json:",omitzero"` // by the picked connection
+	ID       identity.NetID
+	Type     string
+	X, Y     float64
+	Heading  float32        `json:",omitzero"` // anticlockwise from the map's first axis
+	Team     identity.Team  `json:",omitzero"`
+	Owner    uint64         `json:",omitzero"`
+	Hidden   bool           `json:",omitzero"`
+	Ghost    bool           `json:",omitzero"`
+	Parent   identity.NetID `json:",omitzero"`
+	delivery                // to the picked connection
 }
 
 // A density counts objects in square bins, row by row from the bottom left.
 type density struct {
 	Left, Bottom, Side float64
 	Columns            int
-	All, Seen          []int32
+	All                []int32 `json:",omitempty"`
+	Seen               []int32 `json:",omitempty"` // by the picked connection
 }
 
 // newDensity lays bins on multiples of a power of two, so that they hold still while the map pans.
@@ -61,17 +63,20 @@ func (d *density) bin(x, y float64) int {
 	return int((y-d.Bottom)/d.Side)*d.Columns + int((x-d.Left)/d.Side)
 }
 
-// drawChart passes over every object once, and over what conn sees, if it is not nil.
-func drawChart(srv *netserver.Server, plane identity.Plane, q query, conn *netserver.Conn) *chart {
-	c := &chart{Axes: "XZ", Density: newDensity(q.area)}
+// drawChart passes over every object once, ghosts too, and over what picked sees, if it is not nil.
+func (w world) drawChart(q query, picked *view) chart {
+	c, plane := chart{Axes: "XZ", Density: newDensity(q.area), Zones: w.zonesIn(q)}, identity.Plane(w.Objects.World.Plane)
 	if plane == identity.XY {
 		c.Axes = "XY"
 	}
 	scenes := newCensus(q.scene)
 	extent := rect{math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)}
-	var few []identity.Object
-	for o := range netserver.Objects[identity.Object](srv) {
-		id := identity.Of(o)
+	var few []int32
+	for h, e := range w.Objects.Entities {
+		if e == nil {
+			continue
+		}
+		id := cast.Identity(e)
 		scene := scenes.find(id.Scene())
 		if scene.objects++; !scene.picked {
 			continue
@@ -84,15 +89,14 @@ func drawChart(srv *netserver.Server, plane identity.Plane, q query, conn *netse
 		if q.area.contains(x, y) {
 			c.Density.All[c.Density.bin(x, y)]++
 			if c.InArea++; c.InArea <= maxDots {
-				few = append(few, o)
+				few = append(few, int32(h))
 			}
 		}
 	}
-	if conn != nil {
+	if picked != nil {
 		c.Density.Seen = make([]int32, len(c.Density.All))
-		for o := range conn.Observing() {
-			c.Seen++
-			id := identity.Of(o)
+		for h := range picked.seen {
+			id := w.Objects.Identity(h)
 			if x, y := plane.Ground(id.Position()); q.area.contains(x, y) && scenes.find(id.Scene()).picked {
 				c.Density.Seen[c.Density.bin(x, y)]++
 			}
@@ -101,21 +105,28 @@ func drawChart(srv *netserver.Server, plane identity.Plane, q query, conn *netse
 	c.Scenes, c.MoreScenes = scenes.counts(), scenes.rest.objects > 0
 	if c.InArea <= maxDots {
 		c.Density, c.Dots = nil, make([]dot, len(few))
-		for i, o := range few {
-			c.Dots[i] = dotOf(srv, o, conn)
+		for i, h := range few {
+			c.Dots[i] = w.dotOf(h, picked)
 		}
 	}
 	return c
 }
 
-func dotOf(srv *netserver.Server, o identity.Object, conn *netserver.Conn) dot {
-	id := identity.Of(o)
+func (w world) dotOf(h int32, picked *view) dot {
+	id, entry := w.Objects.Identity(h), &w.Objects.Entries[h]
 	x, y := id.Plane().Ground(id.Position())
 	aheadX, aheadY := id.Plane().Ground(id.Facing())
-	return dot{
-		ID: id.NetID(), Type: cast.Entity(id).Type.Name, X: x, Y: y, Heading: float32(math.Atan2(aheadY, aheadX)),
-		Team: id.Team(), Owner: ownerID(srv, o), Hidden: id.Visibility() == identity.ForceHidden, Seen: conn != nil && conn.Sees(o),
+	d := dot{
+		ID: id.NetID(), Type: entry.Type.Name, X: x, Y: y, Heading: float32(math.Atan2(aheadY, aheadX)),
+		Team: id.Team(), Owner: entry.Owner, Hidden: id.Visibility() == identity.ForceHidden, Ghost: entry.Ghost,
 	}
+	if parent := id.Parent(); parent != nil {
+		d.Parent = identity.Of(parent).NetID()
+	}
+	if picked != nil {
+		d.delivery = picked.seen[h]
+	}
+	return d
 }
 
 // A census counts objects by scene. Scenes go by their labels, which is all that the page knows.

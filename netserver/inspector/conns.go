@@ -3,72 +3,78 @@ package inspector
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
-	"time"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/transport"
 )
 
-const (
-	maxConns      = 50 // in one list
-	maxViewpoints = 16
-)
+const maxConns = 50 // in one list
 
-// A connList is the connections with the lowest ids from some id on.
+// A connList is the connections that come first in some order.
 type connList struct {
 	Total int
-	More  bool // there are higher ids
-	Rows  []connRow
+	More  bool      // others would follow
+	Rows  []connRow `json:",omitempty"`
 }
 
 type connRow struct {
-	ID     uint64
-	Addr   string
-	Ready  bool
-	RTT    time.Duration
-	Player *place
+	ID          uint64
+	Addr        string
+	Ready       bool
+	Interrupted bool
+	Released    bool   // its client is of the first release, and so has no rates or budget
+	Player      *place `json:",omitempty"`
+	Quality     transport.Quality
+	Sent        uint64 // bytes, while the meter ran
+	Budget      int    // bytes a second, or 0
+	Slowdown    int    // steps, for its link or its budget
+	Pending     int    // spawns that wait
 }
 
-type connDetail struct {
-	connRow
-	Scene          string
-	Viewpoints     []place // the first few
-	ViewpointCount int
+// orders give the figures by which connections can be listed, highest first. Ties go by id.
+var orders = map[string]func(w world, c *netserver.Conn) float64{
+	"id":       func(world, *netserver.Conn) float64 { return 0 },
+	"rtt":      func(_ world, c *netserver.Conn) float64 { return float64(c.Quality().RTT) },
+	"jitter":   func(_ world, c *netserver.Conn) float64 { return float64(c.Quality().Jitter) },
+	"loss":     func(_ world, c *netserver.Conn) float64 { return c.Quality().Loss },
+	"backlog":  func(_ world, c *netserver.Conn) float64 { return float64(c.Quality().Backlog) },
+	"slowdown": func(w world, c *netserver.Conn) float64 { return float64(w.Replicator.Peer(c.ID()).Slowdown()) },
+	"pending":  func(w world, c *netserver.Conn) float64 { return float64(len(w.Replicator.Peer(c.ID()).Pending())) },
 }
 
-func findConn(srv *netserver.Server, id uint64) *netserver.Conn {
-	for c := range srv.Conns() {
-		if c.ID() == id {
-			return c
-		}
+func (w world) listConns(q query) (list connList) {
+	type ranked struct {
+		conn   *netserver.Conn
+		figure float64
 	}
-	return nil
-}
-
-func listConns(conns iter.Seq[*netserver.Conn], firstID uint64) connList {
-	var list connList
-	var lowest []*netserver.Conn
-	for c := range conns {
-		list.Total++
-		if c.ID() < firstID {
+	var first []ranked
+	figureOf := orders[q.order]
+	for c := range w.Conns() {
+		if list.Total++; c.ID() < q.firstConn || q.rows != nil && !q.rows[c.ID()] {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(lowest, c, func(a, b *netserver.Conn) int { return cmp.Compare(a.ID(), b.ID()) })
-		if lowest = slices.Insert(lowest, at, c); len(lowest) > maxConns {
-			lowest, list.More = lowest[:maxConns], true
+		next := ranked{c, figureOf(w, c)}
+		at, _ := slices.BinarySearchFunc(first, next, func(a, b ranked) int {
+			return cmp.Or(cmp.Compare(b.figure, a.figure), cmp.Compare(a.conn.ID(), b.conn.ID()))
+		})
+		if first = slices.Insert(first, at, next); len(first) > maxConns {
+			first, list.More = first[:maxConns], true
 		}
 	}
-	list.Rows = make([]connRow, len(lowest))
-	for i, c := range lowest {
-		list.Rows[i] = rowOf(c)
+	for _, r := range first {
+		list.Rows = append(list.Rows, w.rowOf(r.conn))
 	}
 	return list
 }
 
-func rowOf(c *netserver.Conn) connRow {
-	row := connRow{ID: c.ID(), Addr: label(fmt.Sprint(c.RemoteAddr())), Ready: c.IsReady(), RTT: c.RTT()}
+func (w world) rowOf(c *netserver.Conn) connRow {
+	peer := w.Replicator.Peer(c.ID())
+	row := connRow{
+		ID: c.ID(), Addr: label(fmt.Sprint(c.RemoteAddr())), Ready: c.IsReady(), Interrupted: c.IsInterrupted(), Released: !peer.Current(),
+		Quality: c.Quality(), Sent: peer.MeteredBytes(), Budget: peer.Budget(), Slowdown: peer.Slowdown(), Pending: len(peer.Pending()),
+	}
 	if c.IsHost() {
 		row.Addr = "host"
 	}
@@ -76,22 +82,4 @@ func rowOf(c *netserver.Conn) connRow {
 		row.Player = new(placeOf(identity.Of(player)))
 	}
 	return row
-}
-
-func describeConn(c *netserver.Conn) *connDetail {
-	detail := &connDetail{connRow: rowOf(c), Scene: label(c.Scene()), Viewpoints: []place{}}
-	for o := range c.Viewpoints() {
-		if detail.ViewpointCount++; detail.ViewpointCount <= maxViewpoints {
-			detail.Viewpoints = append(detail.Viewpoints, placeOf(identity.Of(o)))
-		}
-	}
-	return detail
-}
-
-// ownerID returns 0 for an object that has no owner.
-func ownerID(srv *netserver.Server, o identity.Object) uint64 {
-	if owner := srv.Owner(o); owner != nil {
-		return owner.ID()
-	}
-	return 0
 }

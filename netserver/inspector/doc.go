@@ -1,7 +1,9 @@
-// Package inspector serves a live view of a server to a browser: a map of its objects, what
-// each connection sees and why, each object's fields, tick time by phase and bytes by type.
+// Package inspector serves a live view of a server to a browser: a map of its objects, what each
+// connection sees and why, its link and its rates, each object's fields, tick time by phase and
+// bytes by field.
 //
-//  1. Mount [New] under any path that ends in a slash. It needs no http.StripPrefix.
+//  1. Mount [New] under any path that ends in a slash, or [NewMulti] for rooms or zones. It needs
+//     no http.StripPrefix.
 //  2. Serve it where you would serve pprof: on loopback, or behind your own login.
 //  3. Open that path while the server ticks.
 //

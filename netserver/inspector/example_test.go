@@ -3,13 +3,16 @@ package inspector_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
 
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/inspector"
+	"github.com/kagami/kagami/netserver/rooms"
 )
 
 func Example() {
@@ -39,4 +42,23 @@ func Example() {
 		log.Panic(err)
 	}
 	// Output: 200 OK text/html; charset=utf-8
+}
+
+func ExampleNewMulti() {
+	srv, err := rooms.New(message.NewSchema(), rooms.Config{Room: rooms.Settings{Seats: 4}})
+	if err != nil {
+		log.Panic(err)
+	}
+	defer srv.Close()
+
+	mux := http.NewServeMux()
+	mux.Handle("/debug/kagami/", inspector.NewMulti(srv.Servers()))
+
+	// The page asks for this list, to which each room is added.
+	answer := httptest.NewRecorder()
+	mux.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/debug/kagami/servers", nil))
+	if _, err := io.Copy(os.Stdout, answer.Body); err != nil {
+		log.Panic(err)
+	}
+	// Output: {"Total":1,"Matches":1,"Names":["lobby"]}
 }

@@ -2,16 +2,17 @@ package inspector
 
 import (
 	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/probe"
+	"github.com/kagami/kagami/internal/cast"
 	"github.com/kagami/kagami/netserver"
 )
 
 // An explanation says why a connection does or does not see an object.
 type explanation struct {
-	Held       bool   // as of the last tick
+	Held bool // as of the last tick
+	delivery
 	Rule       string // the first line of the visibility table that applies now
 	Says       answer
-	Viewpoints []viewpointOpinion // if it came to the manager: the first few, and one that sees
+	Viewpoints []viewpointOpinion `json:",omitempty"` // if it came to the manager: the first few, and one that sees
 }
 
 type viewpointOpinion struct {
@@ -20,20 +21,21 @@ type viewpointOpinion struct {
 	Opinion  opinion
 }
 
-func explain(srv *netserver.Server, manager *strategy, c *netserver.Conn, o identity.Object) *explanation {
-	why, object := &explanation{Held: c.Sees(o)}, identity.Of(o)
+func (w world) explain(manager *strategy, v *view, o identity.Object) *explanation {
+	c, object, h := v.conn, identity.Of(o), cast.EntityOf(o).Handle
+	why := &explanation{Held: c.Sees(o), delivery: v.seen[h]}
 	switch {
 	case !c.IsReady():
 		why.Rule, why.Says = "not ready", no
 	case !hasViewpoint(c):
 		why.Rule, why.Says = "no viewpoint", no
-	case srv.Owner(o) == c:
+	case w.Owner(o) == c:
 		why.Rule, why.Says = "owner", yes
 	case object.Visibility() == identity.ForceHidden:
 		why.Rule, why.Says = "ForceHidden", no
 	case object.Visibility() == identity.ForceShown:
 		why.Rule, why.Says = "ForceShown", yes
-	case pinned(srv, c, o):
+	case w.Interest.Pinned(&w.Replicator.Peer(c.ID()).Observer, h):
 		why.Rule, why.Says = "pinned", yes
 	case object.Visibility() == identity.PinnedOnly:
 		why.Rule, why.Says = "PinnedOnly", no
@@ -43,7 +45,7 @@ func explain(srv *netserver.Server, manager *strategy, c *netserver.Conn, o iden
 		why.Rule, why.Says = "no manager", yes
 	default:
 		why.Rule = "manager"
-		why.askViewpoints(&inquiry{srv: srv, object: object}, manager, c)
+		why.askViewpoints(&inquiry{objects: w.Objects, object: object}, manager, c)
 	}
 	return why
 }
@@ -76,11 +78,4 @@ func (why *explanation) askViewpoints(in *inquiry, manager *strategy, c *netserv
 			return
 		}
 	}
-}
-
-func pinned(srv *netserver.Server, c *netserver.Conn, o identity.Object) bool {
-	parts := probe.Of(srv)
-	h, spawned := parts.Objects.Find(o)
-	peer := parts.Replicator.Peer(c.ID())
-	return spawned && peer != nil && parts.Interest.Pinned(&peer.Observer, h)
 }

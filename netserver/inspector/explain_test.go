@@ -1,7 +1,9 @@
 package inspector_test
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,9 +70,53 @@ func TestEachStrategyHasItsSayButAPredicateIsAskedOnlyAboutCandidates(t *testing
 	withRig(t, interest.Any(interest.All(interest.Distance(10), interest.Scene(), onlyNear), interest.Team()), func(t *testing.T, r *rig) {
 		near, far := r.spawnAt(5, 0), r.spawnAt(50, 0)
 		far.SetTeam(2)
-		assert.Equal(t, "{Any yes  [{All yes  [{Distance(10) yes  []} {Scene yes  []} {Func yes  []}]} {Team yes  []}]}", r.opinionOf(near))
-		assert.Equal(t, "{Any no  [{All no  [{Distance(10) no  []} {Scene yes  []} {Func not asked  []}]} {Team no  []}]}", r.opinionOf(far))
+		assert.Equal(t, "{Any yes  [{All yes  [{Distance(10) yes 5 away, and the limit is 10 []} {Scene yes in the same scene []} {Func yes  []}]} "+
+			"{Team yes the object has no team []}]}", r.opinionOf(near))
+		assert.Equal(t, "{Any no  [{All no  [{Distance(10) no 50 away, and the limit is 10 []} {Scene yes in the same scene []} {Func not asked  []}]} "+
+			"{Team no the viewer has no team, and the object is on team 2 []}]}", r.opinionOf(far))
 	})
+}
+
+func TestAGameCanNameAnyRule(t *testing.T) {
+	noWall := func(_, o *identity.Identity) bool { return o.Position().X < 3 }
+	sight := interest.All(interest.Distance(30), interest.Named("line of sight", interest.Func(noWall)))
+	withRig(t, interest.Named("sight", sight), func(t *testing.T, r *rig) {
+		behind, before, far := r.spawnAt(5, 0), r.spawnAt(2, 0), r.spawnAt(50, 0)
+		assert.Equal(t, "{sight no  [{Distance(30) yes 5 away, and the limit is 30 []} {line of sight no  []}]}", r.opinionOf(behind))
+		assert.Contains(t, r.opinionOf(far), "{line of sight not asked  []}")
+		assert.Equal(t, []bool{false, true, false}, []bool{r.client.Sees(behind), r.client.Sees(before), r.client.Sees(far)})
+	})
+	for cause, manager := range map[string]interest.Manager{
+		"the name is empty": interest.Named("", sight), "a strategy is nil": interest.Named("x", nil), "the size must be": interest.Named("x", interest.Distance(-1)),
+	} {
+		_, err := netserver.New(newSchema(t), netserver.Config{Interest: manager})
+		assert.ErrorContains(t, err, cause)
+	}
+}
+
+func TestAStrategyGivesTheFiguresThatDecide(t *testing.T) {
+	for _, c := range []struct {
+		manager       interest.Manager
+		view, visible float64
+		want          string
+	}{
+		{interest.Distance(30), 0, 5, "no 10 away, and the limit is 5, the object's own visible range"},
+		{interest.Distance(3), 12, 5, "yes 10 away, and the limit is 12, the viewer's own view range"},
+		{interest.Distance(30, interest.Cone(math.Pi/2)), 0, 0, "no 10 away, and the limit is 30; 90° off the viewer's facing, and the limit is 45°"},
+		{interest.Distance(30, interest.Margin(2)), 0, 0, "yes 10 away, and the limit is 30 (as filed with Margin(2))"},
+		{interest.SpatialHash(3), 0, 0, "no 3 cells apart, and the limit is 1"},
+		{interest.SpatialHash(8), 0, 0, "yes in neighbouring cells"},
+		{interest.HexGrid(3), 0, 0, "no 2 cells apart, and the limit is 1"},
+		{interest.HexGrid(30), 0, 0, "yes in the same cell"},
+		{interest.CrossList(9.5), 0, 0, "no 10 and 0 away along the axes, and the limit is 9.5"},
+	} {
+		withRig(t, c.manager, func(t *testing.T, r *rig) {
+			o := r.spawnAt(10, 0)
+			require.NoError(t, errors.Join(r.player.SetViewRange(c.view), o.SetVisibleRange(c.visible)))
+			r.Step(1)
+			assert.Equal(t, fmt.Sprintf("{%v %s []}", c.manager, c.want), r.opinionOf(o))
+		})
+	}
 }
 
 func TestTheViewpointThatSeesIsListedHoweverManyDoNot(t *testing.T) {
@@ -106,10 +152,10 @@ func TestSharedVisionNamesTheLookout(t *testing.T) {
 		r.spawnLookout(0)
 		ward := r.spawnLookout(80)
 		assert.Equal(t, "{SharedVision yes the object is on the viewer's team []}", r.opinionOf(ward))
-		assert.Equal(t, "{SharedVision no the nearest look-out is unit #5, 20 away [{Distance(10) no  []}]}", r.opinionOf(enemy))
+		assert.Equal(t, "{SharedVision no the nearest look-out is unit #5, 20 away [{Distance(10) no 20 away, and the limit is 10 []}]}", r.opinionOf(enemy))
 		assert.False(t, r.client.Sees(enemy))
 		r.spawnLookout(95)
-		assert.Equal(t, "{SharedVision yes through the look-out unit #6, 5 away [{Distance(10) yes  []}]}", r.opinionOf(enemy))
+		assert.Equal(t, "{SharedVision yes through the look-out unit #6, 5 away [{Distance(10) yes 5 away, and the limit is 10 []}]}", r.opinionOf(enemy))
 		assert.True(t, r.client.Sees(enemy))
 	})
 }

@@ -22,6 +22,8 @@ import (
 type unit struct {
 	identity.Identity
 	Health identity.Var[int32]
+	Diary  identity.Var[string] `sync:"owner"`
+	Target identity.Var[identity.Ref[*unit]]
 }
 
 type chest struct {

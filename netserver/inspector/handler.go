@@ -4,15 +4,18 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
+	"fmt"
 	"io/fs"
+	"iter"
 	"net/http"
 	"path"
 	"time"
+	"weak"
 
 	"github.com/kagami/kagami/netserver"
 )
 
-//go:embed page
+//go:embed page/*.html page/*.css page/*.js page/*.svg
 var page embed.FS
 
 const (
@@ -31,11 +34,21 @@ const (
 // Any goroutine may call it. What the handler serves below that path is for its own page,
 // and may change between versions.
 func New(srv *netserver.Server) http.Handler {
-	return &handler{visitor: newVisitor(srv), requests: make(chan struct{}, maxRequests)}
+	return NewMulti(func(yield func(string, *netserver.Server) bool) { yield("", srv) })
+}
+
+// NewMulti is [New] for several servers, which the page lets one choose from by name. It loops over
+// servers for each request, on that request's goroutine, so they may come and go. Give it the Servers
+// of a rooms.Server or a cluster.Node, or maps.All of a map that no longer changes.
+func NewMulti(servers iter.Seq2[string, *netserver.Server]) http.Handler {
+	return &handler{
+		servers:  serverSet{all: servers, visitors: map[weak.Pointer[netserver.Server]]*visitor{}},
+		requests: make(chan struct{}, maxRequests),
+	}
 }
 
 type handler struct {
-	visitor  *visitor
+	servers  serverSet
 	requests chan struct{}
 }
 
@@ -55,6 +68,8 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, page, "page/inspector.html")
 	case "snapshot":
 		h.serveSnapshot(w, r)
+	case "servers":
+		serveJSON(w, h.servers.list(r.URL.Query().Get("find")))
 	default:
 		if _, err := fs.Stat(page, "page/"+name); err != nil {
 			http.Error(w, "not found: the inspector is at a path that ends in a slash", http.StatusNotFound)
@@ -70,6 +85,11 @@ func (h *handler) serveSnapshot(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	srv := h.servers.find(q.server)
+	if srv == nil {
+		http.Error(w, fmt.Sprintf("no server named %q runs here now", label(q.server)), http.StatusGone)
+		return
+	}
 	select {
 	case h.requests <- struct{}{}:
 		defer func() { <-h.requests }()
@@ -79,13 +99,17 @@ func (h *handler) serveSnapshot(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx, cancel := context.WithTimeoutCause(r.Context(), tickTimeout, errNotTicking)
 	defer cancel()
-	shot, err := h.visitor.visit(ctx, q)
+	shot, err := h.servers.visitorOf(srv).visit(ctx, srv, q)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
+	serveJSON(w, shot)
+}
+
+func serveJSON[T any](w http.ResponseWriter, answer T) {
 	w.Header().Set("Content-Type", "application/json")
 	// A writer without deadlines still works, and a failed write leaves nobody to tell.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
-	_ = json.NewEncoder(w).Encode(shot)
+	_ = json.NewEncoder(w).Encode(answer)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,6 +65,10 @@ func TestBadRequestsAreToldTheCause(t *testing.T) {
 			{http.MethodGet, "/snapshot?conn=-1", http.StatusBadRequest, "conn must be a whole number"},
 			{http.MethodGet, "/snapshot?left=NaN", http.StatusBadRequest, "left must be a number"},
 			{http.MethodGet, "/snapshot?top=1e300", http.StatusBadRequest, "top must be a number"},
+			{http.MethodGet, "/snapshot?order=name", http.StatusBadRequest, "order must be one of [backlog id"},
+			{http.MethodGet, "/snapshot?row=x", http.StatusBadRequest, "row must be a whole number"},
+			{http.MethodGet, "/snapshot?" + strings.Repeat("row=1&", 51), http.StatusBadRequest, "50 times at most"},
+			{http.MethodGet, "/snapshot?server=cave", http.StatusGone, `no server named "cave"`},
 			{http.MethodGet, "/snapshot?left=2&right=1", http.StatusBadRequest, "must not exceed"},
 		} {
 			response := serve(r.handler, c.method, c.target)

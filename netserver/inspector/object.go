@@ -2,6 +2,7 @@ package inspector
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	maxItems = 50 // of one collection
+	maxItems    = 50 // of one collection
+	maxChildren = 50
 	// maxFieldText is for all of an object's fields together. Past it, collections show only their lengths.
 	maxFieldText = 64 << 10
 )
@@ -36,17 +38,24 @@ type objectDetail struct {
 	Owner                                uint64
 	Visibility                           string
 	Lookout, OutlivesOwner, FollowsOwner bool
-	Fields                               []field
-	Observers                            connList
+	Rate                                 netserver.Rate
+	Ghost                                *ghostDetail `json:",omitempty"`
+	Parent                               *place       `json:",omitempty"`
+	LocalPosition                        identity.Vec3
+	Children                             []place `json:",omitempty"` // the first few
+	ChildCount                           int
+	Fields                               []field  `json:",omitempty"`
+	Observers                            []uint64 `json:",omitempty"` // the lowest few ids
+	ObserverCount                        int
 }
 
 // A field has a Value or, if it is a collection, a Len and its first Items.
 type field struct {
 	Name, Kind, Audience string
 	OwnerWrites          bool
-	Value                string   `json:",omitzero"`
-	Len                  int      `json:",omitzero"`
-	Items                []string `json:",omitzero"`
+	Value                text   `json:",omitempty"`
+	Len                  int    `json:",omitzero"`
+	Items                []text `json:",omitempty"`
 }
 
 var (
@@ -56,18 +65,34 @@ var (
 	audiences = map[wire.Access]string{wire.AccessOwner: "owner", wire.AccessTeam: "team"}
 )
 
-func describeObject(srv *netserver.Server, o identity.Object) *objectDetail {
-	id := identity.Of(o)
-	return &objectDetail{
+func (w world) describeObject(o identity.Object) *objectDetail {
+	id, e := identity.Of(o), cast.EntityOf(o)
+	rate := w.Replicator.RateOf(e.Handle)
+	d := &objectDetail{
 		place: placeOf(id), Position: id.Position(), Yaw: id.Yaw(), ViewRange: id.ViewRange(), VisibleRange: id.VisibleRange(),
-		Team: id.Team(), Owner: ownerID(srv, o), Visibility: visibilities[id.Visibility()],
+		Team: id.Team(), Owner: w.Objects.Entries[e.Handle].Owner, Visibility: visibilities[id.Visibility()],
 		Lookout: id.IsLookout(), OutlivesOwner: id.OutlivesOwner(), FollowsOwner: id.FollowsOwner(),
-		Fields: describeFields(cast.Entity(id)), Observers: listConns(srv.Observers(o), 0),
+		Rate:  netserver.Rate{Exempt: rate.Exempt, Every: 1 << rate.Level, Priority: 1 / float64(rate.Scale)},
+		Ghost: w.describeGhost(e.Handle), LocalPosition: id.LocalPosition(), Fields: w.describeFields(e),
 	}
+	if parent := id.Parent(); parent != nil {
+		d.Parent = new(placeOf(identity.Of(parent)))
+	}
+	for child := range id.Children() {
+		if d.ChildCount++; d.ChildCount <= maxChildren {
+			d.Children = append(d.Children, placeOf(identity.Of(child)))
+		}
+	}
+	for c := range w.Observers(o) {
+		d.Observers = append(d.Observers, c.ID())
+	}
+	slices.Sort(d.Observers)
+	d.ObserverCount, d.Observers = len(d.Observers), d.Observers[:min(len(d.Observers), maxConns)]
+	return d
 }
 
 // describeFields prints the values here, on the server's goroutine, because the game may change them in place.
-func describeFields(e *state.Entity) []field {
+func (w world) describeFields(e *state.Entity) []field {
 	fields, room := make([]field, len(e.Type.Fields)), maxFieldText
 	for i, info := range e.Type.Fields {
 		f := &fields[i]
@@ -79,25 +104,24 @@ func describeFields(e *state.Entity) []field {
 		case wire.KindMap, wire.KindSet:
 			f.Len = e.Field(info).(interface{ Len() int }).Len()
 		default:
-			f.Value = printValue(contents)
+			f.Value = w.print(contents)
 			continue
 		}
-		f.Items = []string{}
 		for n := 0; n < min(f.Len, maxItems) && room > 0; n++ {
-			item := printItem(info.Kind, contents.Index(n))
-			f.Items, room = append(f.Items, item), room-len(item)
+			item := w.printItem(info.Kind, contents.Index(n))
+			f.Items, room = append(f.Items, item), room-len(item.String())
 		}
 	}
 	return fields
 }
 
 // printItem prints a list's item, or the state.Pair of a map or a set.
-func printItem(collection wire.Kind, item reflect.Value) string {
+func (w world) printItem(collection wire.Kind, item reflect.Value) text {
 	switch collection {
 	case wire.KindMap:
-		return printValue(item.Field(0)) + ": " + printValue(item.Field(1))
+		return w.print(item.Field(0), item.Field(1))
 	case wire.KindSet:
-		return printValue(item.Field(0))
+		return w.print(item.Field(0))
 	}
-	return printValue(item)
+	return w.print(item)
 }

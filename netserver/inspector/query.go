@@ -1,10 +1,13 @@
 package inspector
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/kagami/kagami/identity"
@@ -15,10 +18,14 @@ const maxEdge = 100 * identity.MaxCoordinate
 
 // A query is what the page wants to look at. An id of 0 picks nothing.
 type query struct {
+	server       string
+	run          string // that the ids come from, if it is known
 	scene        string
 	area         rect
 	conn, object uint64
-	firstConn    uint64 // the lowest id to list
+	firstConn    uint64          // the lowest id to list
+	order        string          // a key of orders
+	rows         map[uint64]bool // if it is not nil, the only connections to list
 }
 
 // A rect is a part of the ground plane, with its edges.
@@ -28,15 +35,20 @@ func (r rect) contains(x, y float64) bool {
 	return x >= r.Left && x <= r.Right && y >= r.Bottom && y <= r.Top
 }
 
+func (r rect) touches(other rect) bool {
+	return r.Left <= other.Right && other.Left <= r.Right && r.Bottom <= other.Top && other.Bottom <= r.Top
+}
+
 func parseQuery(values url.Values) (query, error) {
 	var problems []error
-	id := func(name string) uint64 {
-		n, err := strconv.ParseUint(values.Get(name), 10, 64)
+	whole := func(name, digits string) uint64 {
+		n, err := strconv.ParseUint(digits, 10, 64)
 		if err != nil && values.Has(name) {
 			problems = append(problems, fmt.Errorf("%s must be a whole number that is not negative", name))
 		}
 		return n
 	}
+	id := func(name string) uint64 { return whole(name, values.Get(name)) }
 	edge := func(name string, unset float64) float64 {
 		if !values.Has(name) {
 			return unset
@@ -49,9 +61,20 @@ func parseQuery(values url.Values) (query, error) {
 	}
 	const far = identity.MaxCoordinate
 	q := query{
-		scene: values.Get("scene"),
-		area:  rect{edge("left", -far), edge("bottom", -far), edge("right", far), edge("top", far)},
-		conn:  id("conn"), object: id("object"), firstConn: id("from"),
+		server: values.Get("server"), run: values.Get("run"), scene: values.Get("scene"), order: cmp.Or(values.Get("order"), "id"),
+		area: rect{edge("left", -far), edge("bottom", -far), edge("right", far), edge("top", far)},
+		conn: id("conn"), object: id("object"), firstConn: id("from"),
+	}
+	if orders[q.order] == nil {
+		problems = append(problems, fmt.Errorf("order must be one of %v", slices.Sorted(maps.Keys(orders))))
+	}
+	if rows := values["row"]; len(rows) > maxConns {
+		problems = append(problems, fmt.Errorf("row may be given %d times at most", maxConns))
+	} else if len(rows) > 0 {
+		q.rows = map[uint64]bool{}
+		for _, digits := range rows {
+			q.rows[whole("row", digits)] = true
+		}
 	}
 	if q.area.Left > q.area.Right || q.area.Bottom > q.area.Top {
 		problems = append(problems, errors.New("left must not exceed right, nor bottom top"))

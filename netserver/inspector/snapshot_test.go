@@ -1,9 +1,11 @@
 package inspector_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,13 +27,13 @@ func TestTheMapShowsOneAreaOfOneSceneAndWhatAConnectionSees(t *testing.T) {
 		chart := r.look("left=-50&right=50&bottom=-50&top=50&conn=%d", r.client.Conn.ID()).Map
 		seen := map[identity.NetID]bool{}
 		for _, dot := range chart.Dots {
-			seen[dot.ID] = dot.Seen
+			seen[dot.ID] = dot.Every > 0
 		}
 		assert.Equal(t, map[identity.NetID]bool{r.player.NetID(): true, near.NetID(): true, far.NetID(): false}, seen)
 		assert.Equal(t, map[string]int{"": 4, "cave": 1}, chart.Scenes)
 		assert.Equal(t, "{0 -5 500 7}", fmt.Sprint(*chart.Extent))
-		assert.Equal(t, 2, chart.Seen)
-		assert.Equal(t, 10.0, chart.CellSide)
+		assert.Equal(t, 2, r.lookAt(near).Conn.Seen)
+		assert.Equal(t, "{10 false}", fmt.Sprint(*chart.Cells))
 		assert.Len(t, r.look("scene=cave").Map.Dots, 1)
 	})
 }
@@ -90,8 +92,8 @@ func TestConnectionsAndObserversComeInPages(t *testing.T) {
 		r.Step(1)
 		shot := r.lookAt(rock)
 		assert.Nil(t, shot.Conn)
-		assert.Equal(t, 60, shot.Object.Observers.Total)
-		assert.Len(t, shot.Object.Observers.Rows, 50)
+		assert.Equal(t, 60, shot.Object.ObserverCount)
+		assert.Len(t, shot.Object.Observers, 50)
 		require.Len(t, shot.Conns.Rows, 50)
 		assert.EqualValues(t, 2, shot.Conns.Rows[0].ID)
 		assert.EqualValues(t, 51, shot.Conns.Rows[49].ID)
@@ -99,23 +101,6 @@ func TestConnectionsAndObserversComeInPages(t *testing.T) {
 		rest := r.look("from=52").Conns
 		assert.Len(t, rest.Rows, 10)
 		assert.False(t, rest.More)
-	})
-}
-
-func TestBytesAreCountedByTypeOnlyWhileSomebodyLooks(t *testing.T) {
-	withRig(t, nil, func(t *testing.T, r *rig) {
-		r.Update = func(time.Duration) {
-			r.player.Health.Set(r.player.Health.Get() + 1)
-			require.NoError(t, r.RPC(r.player, howl{}))
-		}
-		r.Step(10)
-		assert.Zero(t, r.look("").Traffic.Types["unit"])
-		r.Step(1000)
-		traffic := r.look("").Traffic
-		assert.Positive(t, traffic.Types["unit"])
-		assert.Positive(t, traffic.Messages["howl"])
-		assert.Zero(t, traffic.Types["chest"])
-		assert.Less(t, traffic.Ticks, uint64(200))
 	})
 }
 
@@ -152,7 +137,7 @@ func TestHugeFieldsAreCutShort(t *testing.T) {
 		}
 		require.NoError(t, r.Spawn(c))
 		fields := r.lookAt(c).Object.Fields
-		assert.Len(t, fields[0].Value, 500)
+		assert.Len(t, fields[0].Value.String(), 500)
 		for _, f := range []int{3, 5} {
 			assert.Equal(t, 20_000, fields[f].Len)
 			assert.Len(t, fields[f].Items, 50)
@@ -180,8 +165,57 @@ func TestAnyValueCanBeShown(t *testing.T) {
 			`{"a": {"a": {"a": `:         loop,
 		} {
 			c.Anything.Set(value)
-			got := r.lookAt(c).Object.Fields[2].Value
+			got := r.lookAt(c).Object.Fields[2].Value.String()
 			assert.True(t, strings.HasPrefix(got, want), "got %s, want %s", got, want)
 		}
+	})
+}
+
+func TestHexagonsAreFoundInsideOtherStrategies(t *testing.T) {
+	withRig(t, interest.All(interest.Scene(), interest.Named("near", interest.HexGrid(7, interest.Margin(1)))), func(t *testing.T, r *rig) {
+		assert.Equal(t, "{7 true}", fmt.Sprint(*r.look("").Map.Cells))
+	})
+}
+
+func TestARefNamesItsObjectWhereverItStands(t *testing.T) {
+	type loot struct{ From identity.Ref[*unit] }
+	withRig(t, nil, func(t *testing.T, r *rig) {
+		c, gone := &chest{}, r.spawnAt(0, 0)
+		require.NoError(t, errors.Join(r.Spawn(c), r.Destroy(gone)))
+		player := identity.RefTo(r.player)
+		show := func(value any) (text string) {
+			c.Anything.Set(value)
+			for _, piece := range r.lookAt(c).Object.Fields[2].Value {
+				if text += piece.Text; piece.Ref != 0 {
+					text += fmt.Sprintf("<%d>", piece.Ref)
+				}
+			}
+			return text
+		}
+		assert.Equal(t, "unit #1<1>", show(player))
+		assert.Equal(t, "[{From: none}, {From: #2 (not spawned here)}]", show([]loot{{}, {identity.RefTo(gone)}}))
+		assert.Equal(t, "{chest #3<3>: {From: unit #1<1>}}", show(map[identity.NetID]loot{c.NetID(): {player}}))
+		assert.Equal(t, "1", show(uint64(1)))
+		long := show(slices.Repeat([]identity.Ref[*unit]{player}, 1000))
+		assert.Len(t, strings.ReplaceAll(long, "<1>", ""), 500)
+	})
+}
+
+func TestParentsAndChildrenNameEachOther(t *testing.T) {
+	withRig(t, nil, func(t *testing.T, r *rig) {
+		ship := r.spawnAt(10, 0)
+		var sailor *unit
+		for range 60 {
+			sailor = r.spawnAt(12, 0)
+			require.NoError(t, sailor.SetParent(ship))
+		}
+		shot := r.lookAt(sailor)
+		assert.Equal(t, ship.NetID(), shot.Object.Parent.ID)
+		assert.Equal(t, identity.Vec3{X: 2}, shot.Object.LocalPosition)
+		assert.Equal(t, ship.NetID(), shot.Map.Dots[len(shot.Map.Dots)-1].Parent)
+		parent := r.lookAt(ship).Object
+		assert.Nil(t, parent.Parent)
+		assert.Equal(t, 60, parent.ChildCount)
+		assert.Len(t, parent.Children, 50)
 	})
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/internal/cast"
+	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/shape"
-	"github.com/kagami/kagami/netserver"
 )
 
 // maxQuestions bounds an explanation, which might ask about every look-out for every viewpoint.
@@ -33,6 +33,10 @@ func describeStrategy(m interest.Manager) *strategy {
 			s.parts = append(s.parts, describeStrategy(part))
 		}
 	}
+	if named, ok := m.(shape.Renamed); ok && len(s.parts) == 1 {
+		s = s.parts[0]
+		s.name = label(named.GivenName())
+	}
 	return s
 }
 
@@ -45,17 +49,26 @@ func (s *strategy) findsCandidates() bool {
 	return keyed || tracks
 }
 
-// cellSide returns that of the first strategy that has cells, or 0.
-func (s *strategy) cellSide() float64 {
-	if grid, ok := s.manager.(shape.Gridded); ok {
-		return grid.CellSide()
+// cells are the squares or the hexagons that a strategy files objects in.
+type cells struct {
+	Side      float64
+	Hexagonal bool
+}
+
+// cells returns those of the first strategy that has any, or nil.
+func (s *strategy) cells() *cells {
+	switch grid := s.manager.(type) {
+	case shape.Gridded:
+		return &cells{Side: grid.CellSide()}
+	case shape.Hexagonal:
+		return &cells{Side: grid.HexSide(), Hexagonal: true}
 	}
 	for _, part := range s.parts {
-		if side := part.cellSide(); side > 0 {
-			return side
+		if found := part.cells(); found != nil {
+			return found
 		}
 	}
-	return 0
+	return nil
 }
 
 // An answer is yes, no, or the reason why there is neither.
@@ -88,7 +101,7 @@ type opinion struct {
 
 // An inquiry asks strategies who sees one object.
 type inquiry struct {
-	srv       *netserver.Server
+	objects   *objects.Table
 	object    *identity.Identity
 	questions int
 	touched   []bool                                 // by handle; filled on first use
@@ -136,10 +149,14 @@ func (in *inquiry) askManager(said *opinion, m interest.Manager, viewer *identit
 	switch _, stateful := m.(interest.Stateful); {
 	case stateful && (in.awaitsUpdate(viewer) || in.awaitsUpdate(in.object)):
 		said.Says, said.Note = unsettled, "one of the two has changed since the last tick"
+		return
 	case m.Sees(viewer, in.object):
 		said.Says = yes
 	default:
 		said.Says = no
+	}
+	if explainer, ok := m.(shape.Explainer[*identity.Identity]); ok {
+		said.Note = label(explainer.Explain(viewer, in.object))
 	}
 }
 
@@ -181,8 +198,8 @@ func (in *inquiry) distance(viewer *identity.Identity) float64 {
 func (in *inquiry) lookoutsOf(team identity.Team) []*identity.Identity {
 	if in.lookouts == nil {
 		in.lookouts = map[identity.Team][]*identity.Identity{}
-		for o := range netserver.Objects[identity.Object](in.srv) {
-			if id := identity.Of(o); id.IsLookout() && id.Scene() == in.object.Scene() {
+		for _, e := range in.objects.Entities {
+			if id := cast.Identity(e); e != nil && id.IsLookout() && id.Scene() == in.object.Scene() {
 				in.lookouts[id.Team()] = append(in.lookouts[id.Team()], id)
 			}
 		}

@@ -7,6 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/objects"
+	"github.com/kagami/kagami/internal/save"
 )
 
 const (
@@ -14,72 +18,144 @@ const (
 	maxValue   = 500 // bytes of a printed value
 	maxDepth   = 16  // a value may contain itself
 	maxEntries = 32  // read from a Go map
+
+	ellipsis = "…"
 )
 
 func label(s string) string { return clip(s, maxLabel) }
 
 // clip returns valid UTF-8 with at most limit bytes of s. Clipping that again changes nothing.
 func clip(s string, limit int) string {
-	const ellipsis = "…"
 	if len(s) > limit {
 		return strings.ToValidUTF8(s[:limit-len(ellipsis)], "?") + ellipsis
 	}
 	return strings.ToValidUTF8(s, "?")
 }
 
-// printValue prints any value in bounded time and space, which fmt and encoding/json do not.
-// It calls none of the game's methods.
-func printValue(v reflect.Value) string { return clip(string(appendValue(nil, v, 0)), maxValue) }
+// A text is a printed value, in pieces.
+type text []piece
 
-func appendValue(b []byte, v reflect.Value, depth int) []byte {
-	if depth > maxDepth || len(b) > maxValue {
-		return append(b, "…"...)
+// A piece is plain, or names the spawned object that a Ref refers to.
+type piece struct {
+	Text string
+	Ref  identity.NetID `json:",omitzero"`
+}
+
+func (t text) String() string {
+	var whole strings.Builder
+	for _, p := range t {
+		whole.WriteString(p.Text)
+	}
+	return whole.String()
+}
+
+// A printer prints any value in bounded time and space, which fmt and encoding/json do not.
+// It calls none of the game's methods.
+type printer struct {
+	objects *objects.Table
+	b       []byte
+	links   []link
+}
+
+// A link is the span of a printer's bytes that names an object.
+type link struct {
+	start, end int
+	id         identity.NetID
+}
+
+// print returns the values, with colons between them, as a text of at most maxValue bytes.
+func (w world) print(values ...reflect.Value) (t text) {
+	p := printer{objects: w.Objects}
+	for i, v := range values {
+		if i > 0 {
+			p.write(": ")
+		}
+		p.value(v, 0)
+	}
+	at := 0
+	for _, l := range p.links {
+		if l.end <= maxValue-len(ellipsis) {
+			t, at = append(t, piece{Text: string(p.b[at:l.start])}, piece{string(p.b[l.start:l.end]), l.id}), l.end
+		}
+	}
+	t = append(t, piece{Text: clip(string(p.b[at:]), maxValue-at)})
+	return slices.DeleteFunc(t, func(p piece) bool { return p.Text == "" })
+}
+
+func (p *printer) write(s string) { p.b = append(p.b, s...) }
+
+func (p *printer) value(v reflect.Value, depth int) {
+	if depth > maxDepth || len(p.b) > maxValue {
+		p.write(ellipsis)
+		return
 	}
 	switch v.Kind() {
 	case reflect.Invalid:
-		return append(b, "nil"...)
+		p.write("nil")
 	case reflect.Bool:
-		return strconv.AppendBool(b, v.Bool())
+		p.b = strconv.AppendBool(p.b, v.Bool())
 	case reflect.String:
-		return strconv.AppendQuote(b, v.String()[:min(v.Len(), maxValue)])
+		p.b = strconv.AppendQuote(p.b, v.String()[:min(v.Len(), maxValue)])
 	case reflect.Pointer, reflect.Interface:
-		return appendValue(b, v.Elem(), depth+1)
+		p.value(v.Elem(), depth+1)
 	case reflect.Slice, reflect.Array:
-		return appendSeries(b, "[]", v.Len(), func(b []byte, i int) []byte { return appendValue(b, v.Index(i), depth+1) })
+		p.series("[]", v.Len(), func(i int) { p.value(v.Index(i), depth+1) })
 	case reflect.Map:
-		return appendMap(b, v, depth)
+		p.goMap(v, depth)
 	case reflect.Struct:
-		return appendStruct(b, v, depth)
+		p.structure(v, depth)
+	default:
+		p.number(v)
 	}
+}
+
+func (p *printer) number(v reflect.Value) {
 	switch {
+	case save.IsRef(v.Type()):
+		p.ref(v.Uint())
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		return append(b, time.Duration(v.Int()).String()...)
+		p.write(time.Duration(v.Int()).String())
 	case v.CanInt():
-		return strconv.AppendInt(b, v.Int(), 10)
+		p.b = strconv.AppendInt(p.b, v.Int(), 10)
 	case v.CanUint():
-		return strconv.AppendUint(b, v.Uint(), 10)
+		p.b = strconv.AppendUint(p.b, v.Uint(), 10)
 	case v.CanFloat():
-		return strconv.AppendFloat(b, v.Float(), 'g', -1, v.Type().Bits())
+		p.b = strconv.AppendFloat(p.b, v.Float(), 'g', -1, v.Type().Bits())
+	default:
+		p.b = fmt.Appendf(p.b, "(%v)", v.Type())
 	}
-	return fmt.Appendf(b, "(%v)", v.Type())
 }
 
-// appendSeries stops once the text is too long to show.
-func appendSeries(b []byte, brackets string, length int, appendItem func(b []byte, i int) []byte) []byte {
-	b = append(b, brackets[0])
-	for i := 0; i < length && len(b) <= maxValue; i++ {
+func (p *printer) ref(id uint64) {
+	switch h, spawned := p.objects.ByID(id); {
+	case id == 0:
+		p.write("none")
+	case !spawned:
+		p.b = fmt.Appendf(p.b, "#%d (not spawned here)", id)
+	default:
+		start := len(p.b)
+		p.b = fmt.Appendf(p.b, "%s #%d", p.objects.Entries[h].Type.Name, id)
+		p.links = append(p.links, link{start, len(p.b), identity.NetID(id)})
+	}
+}
+
+// series stops once the text is too long to show.
+func (p *printer) series(brackets string, length int, item func(i int)) {
+	p.write(brackets[:1])
+	for i := 0; i < length && len(p.b) <= maxValue; i++ {
 		if i > 0 {
-			b = append(b, ", "...)
+			p.write(", ")
 		}
-		b = appendItem(b, i)
+		item(i)
 	}
-	return append(b, brackets[1])
+	p.write(brackets[1:])
 }
 
-// appendStruct leaves out unexported fields, which are not synced, and which other goroutines may be using.
-func appendStruct(b []byte, v reflect.Value, depth int) []byte {
+// structure leaves out unexported fields, which are not synced, and which other goroutines may be using.
+func (p *printer) structure(v reflect.Value, depth int) {
 	if v.Type() == reflect.TypeFor[time.Time]() && v.CanInterface() {
-		return v.Interface().(time.Time).AppendFormat(b, time.RFC3339Nano)
+		p.b = v.Interface().(time.Time).AppendFormat(p.b, time.RFC3339Nano)
+		return
 	}
 	var shown []reflect.StructField
 	for f := range v.Type().Fields() {
@@ -88,28 +164,37 @@ func appendStruct(b []byte, v reflect.Value, depth int) []byte {
 		}
 	}
 	if len(shown) == 0 && v.NumField() > 0 {
-		return fmt.Appendf(b, "(%v)", v.Type())
+		p.b = fmt.Appendf(p.b, "(%v)", v.Type())
+		return
 	}
-	return appendSeries(b, "{}", len(shown), func(b []byte, i int) []byte {
-		return appendValue(append(append(b, shown[i].Name...), ": "...), v.FieldByIndex(shown[i].Index), depth+1)
+	p.series("{}", len(shown), func(i int) {
+		p.write(shown[i].Name + ": ")
+		p.value(v.FieldByIndex(shown[i].Index), depth+1)
 	})
 }
 
-// appendMap sorts by key, so that a small map holds still from one snapshot to the next.
-func appendMap(b []byte, v reflect.Value, depth int) []byte {
+// goMap sorts by key, so that a small map holds still from one snapshot to the next.
+func (p *printer) goMap(v reflect.Value, depth int) {
 	type entry struct {
-		key   string
+		key   printer
 		value reflect.Value
 	}
 	var entries []entry
 	for it := v.MapRange(); len(entries) < maxEntries && it.Next(); {
-		entries = append(entries, entry{string(appendValue(nil, it.Key(), depth+1)), it.Value()})
+		e := entry{printer{objects: p.objects}, it.Value()}
+		e.key.value(it.Key(), depth+1)
+		entries = append(entries, e)
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
-	return appendSeries(b, "{}", min(v.Len(), maxEntries+1), func(b []byte, i int) []byte {
+	slices.SortFunc(entries, func(a, b entry) int { return slices.Compare(a.key.b, b.key.b) })
+	p.series("{}", min(v.Len(), maxEntries+1), func(i int) {
 		if i == len(entries) {
-			return append(b, "…"...)
+			p.write(ellipsis)
+			return
 		}
-		return appendValue(append(append(b, entries[i].key...), ": "...), entries[i].value, depth+1)
+		for _, l := range entries[i].key.links {
+			p.links = append(p.links, link{len(p.b) + l.start, len(p.b) + l.end, l.id})
+		}
+		p.write(string(entries[i].key.b) + ": ")
+		p.value(entries[i].value, depth+1)
 	})
 }

@@ -19,9 +19,8 @@ const (
 
 var errNotTicking = errors.New("the server is not ticking, or is too busy to answer")
 
-// A visitor takes snapshots on the server's goroutine, at most one in a tick.
+// A visitor takes snapshots on one server's goroutine, at most one in a tick.
 type visitor struct {
-	srv *netserver.Server
 	// turn is held until the job has run, even if its request has given up,
 	// so that jobs cannot pile up in a server that is not ticking.
 	turn chan struct{}
@@ -29,11 +28,9 @@ type visitor struct {
 	rested time.Time
 }
 
-func newVisitor(srv *netserver.Server) *visitor {
-	return &visitor{srv: srv, turn: make(chan struct{}, 1)}
-}
+func newVisitor() *visitor { return &visitor{turn: make(chan struct{}, 1)} }
 
-func (v *visitor) visit(ctx context.Context, q query) (*snapshot, error) {
+func (v *visitor) visit(ctx context.Context, srv *netserver.Server, q query) (*snapshot, error) {
 	select {
 	case v.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -42,10 +39,10 @@ func (v *visitor) visit(ctx context.Context, q query) (*snapshot, error) {
 	time.Sleep(time.Until(v.rested))
 	var shot *snapshot
 	done := make(chan error, 1)
-	err := v.srv.Do(func() {
+	err := srv.Do(func() {
 		defer v.endTurn(time.Now(), done)
 		if ctx.Err() == nil {
-			shot = takeSnapshot(v.srv, q)
+			shot = takeSnapshot(srv, q)
 		}
 	})
 	if err != nil {

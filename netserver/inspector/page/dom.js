@@ -1,72 +1,109 @@
 // The page is built from elements and text nodes alone, so nothing from the server is ever parsed as markup.
 
-export const byId = (id) => document.getElementById(id);
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Child | Children[]} Children */
+/** @typedef {"conn" | "object" | "zone" | "from" | "order" | "expand" | "fit" | "pause"} Action */
 
-// el("div.row.picked", ...) makes an element with classes. Children that are false or null are left out.
-export function el(selector, ...children) {
-  const [tag, ...classes] = selector.split(".").filter(Boolean);
-  const node = document.createElement(tag);
-  node.classList.add(...classes);
-  node.append(...present(children));
+/**
+ * Returns an element of the page's markup.
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} type
+ */
+export function byId(id, type) {
+  const node = document.getElementById(id);
+  if (!(node instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
   return node;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child !== false && child != null);
+/**
+ * el("div.row.picked", ...) makes an element with classes. Children that are false, null or undefined are left out.
+ * @param {string} selector
+ * @param {Children[]} children
+ * @returns {HTMLElement}
+ */
+export function el(selector, ...children) {
+  const [tag = "div", ...classes] = selector.split(".").filter(Boolean);
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  appendAll(node, children);
+  return node;
+}
 
-// button makes a button that runs one of main.js's actions.
+/** @type {(node: HTMLElement, children: Children) => void} */
+function appendAll(node, children) {
+  if (Array.isArray(children)) for (const child of children) appendAll(node, child);
+  else if (children) node.append(children);
+}
+
+/**
+ * Makes a button that runs one of main.js's actions.
+ * @type {(classes: string, action: Action, argument: string | number, ...children: Children[]) => HTMLElement}
+ */
 export function button(classes, action, argument, ...children) {
   const node = el(`button.${classes}`, ...children);
   Object.assign(node.dataset, { action, argument });
   return node;
 }
 
+/** @type {(node: HTMLElement, title: string) => HTMLElement} */
+export const titled = (node, title) => Object.assign(node, { title });
+
+/** @type {(selector: string, colour: string) => HTMLElement} */
 export function painted(selector, colour) {
   const node = el(selector);
   node.style.background = colour;
   return node;
 }
 
+/** @type {(name: Children, value?: Children, colour?: string) => HTMLElement} */
 export const row = (name, value, colour) =>
   el("div.row", colour && painted("span.swatch", colour), el("span.grow", name), value);
 
-// show gives a container new content, and keeps the nodes that are still right,
-// so that focus, scrolling, selections and clicks in progress survive each refresh.
+/**
+ * Gives a container new content, and keeps the nodes that it can, so that focus, scrolling,
+ * selections and clicks in progress survive each refresh.
+ * @type {(id: string, ...children: Children[]) => void}
+ */
 export function show(id, ...children) {
-  patch(byId(id), el("div", ...children));
+  patch(byId(id, HTMLElement), el("div", ...children));
 }
 
+/** @type {(node: HTMLElement, wanted: HTMLElement) => void} */
 function patch(node, wanted) {
   const children = [...wanted.childNodes];
-  while (node.childNodes.length > children.length) node.lastChild.remove();
+  while (node.childNodes.length > children.length) node.lastChild?.remove();
   children.forEach((child, i) => {
     const old = node.childNodes[i];
     if (!old) node.append(child);
-    else if (old.cloneNode().isEqualNode(child.cloneNode())) patch(old, child);
-    else old.replaceWith(child);
+    else if (old instanceof HTMLElement && child instanceof HTMLElement && old.tagName === child.tagName) {
+      copyAttributes(old, child);
+      patch(old, child);
+    } else if (!old.isEqualNode(child)) old.replaceWith(child);
   });
 }
 
-// surface sizes a canvas to its box, clears it, and returns a context that draws in CSS pixels.
+/** @type {(node: HTMLElement, wanted: HTMLElement) => void} */
+function copyAttributes(node, wanted) {
+  for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) {
+    if (node.getAttribute(name) === value) continue;
+    if (name === "style")
+      node.style.cssText = value; // the page's policy forbids setting the attribute
+    else node.setAttribute(name, value);
+  }
+}
+
+/**
+ * Sizes a canvas to its box, clears it, and returns a context that draws in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
 export function surface(canvas) {
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
   const context = canvas.getContext("2d");
+  if (!context) throw new Error("the browser cannot draw on a canvas");
   context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = "11px system-ui, sans-serif";
   return context;
 }
-
-export const count = (n) => n.toLocaleString("en");
-export const decimal = (x) => String(Number(x.toFixed(2)));
-export const millis = (nanos) => `${(nanos / 1e6).toFixed(2)} ms`;
-export const sceneName = (name) => name || "default scene";
-
-export function rate(bytes) {
-  if (bytes < 1e3) return `${Math.round(bytes)} B/s`;
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB/s` : `${(bytes / 1e6).toFixed(1)} MB/s`;
-}
-
-const palette = ["#6cb6ff", "#f78fb3", "#8ddb8c", "#c5a3ff", "#ffa066", "#5ad1c4", "#e5d66b", "#ff7b72", "#a5b4c8", "#d2a679"];
-
-// typeColours gives each of a snapshot's object types a colour, which lasts as long as the schema.
-export const typeColours = (shot) =>
-  new Map(Object.keys(shot.Traffic.Types).map((name, i) => [name, palette[i % palette.length]]));

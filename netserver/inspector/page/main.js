@@ -1,117 +1,70 @@
-// Polls the server while the page is visible, and keeps what the user has picked.
+// Connects the page's controls to its session.
 
-import { byId, count, decimal, el, row, sceneName, show, typeColours } from "./dom.js";
-import { showFigures } from "./figures.js";
-import { WorldMap } from "./map.js";
-import { showConn, showConns, showObject, showWhy } from "./panels.js";
+import { byId } from "./dom.js";
+import { picks } from "./picks.js";
+import { Session } from "./session.js";
+import { onID } from "./tools.js";
+import { expanded } from "./widgets.js";
 
-const pollMillis = 200, retryMillis = 1000, maxLegend = 12;
+const session = new Session();
 
-const picked = { scene: "", conn: 0, object: 0, from: 0 };
-let arrival = openBusiestScene; // what to do with the next snapshot, once
-let hurry = () => {};
+/** @type {(shot: Snapshot) => void} */
+const fit = (shot) => session.fit(shot);
+/** @type {(shot: Snapshot) => void} */
+const goToObject = (shot) => session.goTo(shot.Object, shot);
+/** @type {(shot: Snapshot) => void} */
+const goToViewpoint = (shot) => session.goTo(shot.Object ? undefined : shot.Conn?.Viewpoints?.[0], shot);
 
-const map = new WorldMap(byId("map"), { onMove: () => hurry(), onPick: (object) => choose({ object }) });
-
-function choose(choice, then = null) {
-  Object.assign(picked, choice);
-  arrival = then;
-  hurry();
-}
-
-function openBusiestScene(shot) {
-  const [scene, objects] = Object.entries(shot.Map.Scenes).sort((a, b) => b[1] - a[1])[0];
-  choose({ scene }, objects ? fit : openBusiestScene);
-}
-
-function fit(shot) {
-  if (shot.Map.Extent) map.fit(shot.Map.Extent);
-}
-
-function goTo(place) {
-  if (!place) return;
-  picked.scene = place.Scene;
-  map.reveal(place);
-}
-
+/** @type {Record<import("./dom.js").Action, (argument: string) => void>} */
 const actions = {
-  conn: (conn) => choose({ conn }, (shot) => shot.Object || goTo(shot.Conn?.Viewpoints[0])),
-  object: (object) => choose({ object }, (shot) => goTo(shot.Object)),
-  from: (from) => {
-    byId("from").value = from || "";
-    choose({ from });
+  conn: (id) => session.choose({ conn: Number(id) }, goToViewpoint),
+  object: (id) => session.choose({ object: Number(id) }, goToObject),
+  from: (id) => session.choose({ from: Number(id) }),
+  order: (order) => session.choose({ order, from: 0 }),
+  fit: () => session.choose({}, fit),
+  pause: () => session.setPaused(!session.status.paused),
+  expand(key) {
+    if (!expanded.delete(key)) expanded.add(key);
+    session.showPanels();
+  },
+  // A ghost has the netId and the place of its object, so those picks carry over.
+  zone(name) {
+    const server = `zone/${name}`,
+      { object, scene, x, y, scale } = picks,
+      { Names = [], Total } = session.servers;
+    if (Names.includes(server) || Names.length < Total)
+      session.changeServer({ server, object, scene, x, y, scale }, goToObject);
+    else session.status.tell(`This inspector does not have the zone ${name}. Open that of the node which runs it.`);
   },
 };
 
-document.addEventListener("click", (e) => {
-  const data = e.target.closest("[data-action]")?.dataset;
-  if (data) actions[data.action](Number(data.argument));
+/** @param {Event} e */
+function commandOf({ target }) {
+  const node = target instanceof Element ? target.closest("[data-action]") : null;
+  return node instanceof HTMLElement ? { ...node.dataset } : undefined;
+}
+
+// A refresh may give a button another meaning while it is down, so a click goes by what was pressed.
+/** @type {ReturnType<typeof commandOf>} */
+let pressed;
+document.addEventListener("pointerdown", (e) => {
+  pressed = commandOf(e);
 });
-byId("scene").onchange = (e) => choose({ scene: e.target.value }, fit);
-byId("fit").onclick = () => choose({}, fit);
-onID("netid", actions.object);
-onID("from", actions.from);
+document.addEventListener("click", (e) => {
+  const { action, argument = "" } = (e.detail > 0 ? pressed : commandOf(e)) ?? {};
+  Object.entries(actions).find(([name]) => name === action)?.[1](argument);
+});
+document.addEventListener("keydown", (e) => {
+  const typing = e.target instanceof HTMLInputElement || e.target instanceof HTMLSelectElement;
+  if (e.key.toLowerCase() === "p" && !typing && !e.repeat && !e.ctrlKey && !e.metaKey && !e.altKey) actions.pause("");
+});
 
-// onID passes on an id that is typed into a box, such as 1234, #1234 or 1,234.
-function onID(box, use) {
-  const input = byId(box);
-  input.oninput = () => input.setCustomValidity("");
-  input.onkeydown = (e) => {
-    if (e.key !== "Enter") return;
-    const digits = input.value.replace(/^\s*#|[\s,]/g, "");
-    if (/^\d{0,15}$/.test(digits)) return use(Number(digits));
-    input.setCustomValidity("An id is a whole number, such as 42.");
-    input.reportValidity();
-  };
-}
+const server = byId("server", HTMLSelectElement),
+  scene = byId("scene", HTMLSelectElement);
+server.onchange = () => session.changeServer({ server: server.value });
+scene.onchange = () => session.choose({ scene: scene.value }, fit);
+byId("find", HTMLInputElement).oninput = () => session.listServers();
+onID("netid", (id) => actions.object(String(id)));
+onID("from", (id) => actions.from(String(id)));
 
-function showMapTools(shot) {
-  const chart = shot.Map, select = byId("scene");
-  if (document.activeElement !== select) { // an open list must hold still
-    show("scene", Object.entries(chart.Scenes).map(([name, objects]) =>
-      Object.assign(el("option", `${sceneName(name)} (${count(objects)})`), { value: name })),
-    chart.MoreScenes && Object.assign(el("option", "for other scenes, find an object"), { disabled: true }));
-    select.value = picked.scene;
-  }
-  show("legend", chart.Dots && [...typeColours(shot)].slice(0, maxLegend).map(([name, colour]) => row(name, null, colour)));
-  show("caption", [
-    `${count(chart.InArea)} in view${chart.Density ? ": click or scroll to zoom in" : ""}`,
-    `${chart.Axes[0]} ${decimal(map.x)}, ${chart.Axes[1]} ${decimal(map.y)}`,
-    chart.CellSide && `cells of ${chart.CellSide}`,
-  ].filter(Boolean).join("  ·  "));
-}
-
-async function refresh() {
-  const asked = JSON.stringify(picked);
-  const response = await fetch(`snapshot?${new URLSearchParams({ ...picked, ...map.area })}`);
-  if (!response.ok) throw new Error(await response.text());
-  const shot = await response.json();
-  showFigures(shot);
-  if (asked !== JSON.stringify(picked)) return;
-  map.update(shot, picked.scene);
-  showMapTools(shot);
-  for (const panel of [showConns, showConn, showWhy, showObject]) panel(shot, picked);
-  const then = arrival;
-  arrival = null;
-  then?.(shot);
-}
-
-function showStatus(text, live) {
-  show("status", text);
-  byId("status").classList.toggle("live", live);
-}
-
-const sleep = (millis) => new Promise((resolve) => setTimeout(resolve, millis));
-
-for (;;) {
-  if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
-  const wanted = new Promise((resolve) => (hurry = resolve));
-  try {
-    await refresh();
-    showStatus("live", true);
-    await Promise.all([sleep(pollMillis / 3), Promise.race([wanted, sleep(pollMillis)])]);
-  } catch (error) {
-    showStatus(error.message, false);
-    await sleep(retryMillis);
-  }
-}
+await session.run();
