@@ -1,12 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,7 +23,7 @@ const patient, glance = 2 * time.Minute, 20 * time.Millisecond
 type program struct {
 	*exec.Cmd
 	out, notes fixture.Log
-	url, temp  string
+	temp       string
 	children   []int
 }
 
@@ -38,14 +37,18 @@ func startProgram(t *testing.T, args string) *program {
 		_ = p.Wait()
 	})
 	require.Eventually(t, func() bool { return strings.Contains(p.notes.String(), "Ctrl-C ends") }, patient, glance, &p.notes)
-	p.url = regexp.MustCompile(`http://\S+`).FindString(p.notes.String())
-	response, err := http.Get(p.url + "state")
+	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.Process.Pid))
 	require.NoError(t, err)
-	defer response.Body.Close()
-	var s state
-	require.NoError(t, json.NewDecoder(response.Body).Decode(&s))
-	for _, process := range s.Processes {
-		p.children = append(p.children, process.ID)
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // a thread may have ended
+		for field := range strings.FieldsSeq(string(text)) {
+			pid, err := strconv.Atoi(field)
+			require.NoError(t, err)
+			p.children = append(p.children, pid)
+		}
+	}
+	if len(lists) == 0 {
+		t.Skip("this kernel does not list a process's children")
 	}
 	return p
 }
@@ -66,8 +69,10 @@ func TestNoChildOutlivesTheProgram(t *testing.T) {
 			require.NoError(t, err)
 			assert.Empty(t, left)
 		},
-		"kill -9, while a child is paused": func(t *testing.T, p *program) {
-			require.NoError(t, syscall.Kill(p.children[0], syscall.SIGSTOP))
+		"kill -9, while the children are paused": func(t *testing.T, p *program) {
+			for _, pid := range p.children {
+				require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+			}
 			require.NoError(t, p.Process.Kill())
 		},
 		"the death of a child": func(t *testing.T, p *program) {
@@ -79,7 +84,7 @@ func TestNoChildOutlivesTheProgram(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := startProgram(t, "-zones 1 -bots 2")
-			require.Len(t, p.children, 2)
+			require.Len(t, p.children, 3, "NATS, a zone and a spare")
 			end(t, p)
 			for _, pid := range p.children {
 				assert.Eventually(t, func() bool { return !isRunning(pid) }, patient, glance)

@@ -44,11 +44,20 @@ func run(ctx context.Context, enough <-chan struct{}, o options, out, notes io.W
 		return fmt.Errorf("-addr: %w", err)
 	}
 	defer listener.Close()
-	store, err := openStorage(ctx, o.nats, slog.New(slog.NewTextHandler(notes, nil)))
+	store, err := openStorage(ctx, o.nats, notes)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, store.close()) }()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	go func() {
+		select {
+		case <-store.ended:
+			abort(errors.New("the embedded NATS has ended by itself"))
+		case <-ctx.Done():
+		}
+	}()
 
 	w := &world{options: o, notes: notes}
 	w.fleet, err = fleet.Start(fleet.Config{

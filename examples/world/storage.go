@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
+	"io"
 	"net/url"
 	"os"
 	"strings"
@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kagami/kagami/netserver/cluster/embedded"
+	"github.com/kagami/kagami/examples/world/fleet"
 )
 
 const natsTimeout = 10 * time.Second
@@ -22,10 +22,11 @@ const natsTimeout = 10 * time.Second
 // storage is the NATS that one run keeps its world in. close deletes that world.
 type storage struct {
 	url, name string
+	ended     <-chan struct{} // is closed if the embedded one dies
 	close     func() error
 }
 
-func openStorage(ctx context.Context, ownURL string, logger *slog.Logger) (storage, error) {
+func openStorage(ctx context.Context, ownURL string, log io.Writer) (storage, error) {
 	if ownURL != "" {
 		return useOwnNATS(ctx, ownURL)
 	}
@@ -33,11 +34,14 @@ func openStorage(ctx context.Context, ownURL string, logger *slog.Logger) (stora
 	if err != nil {
 		return storage{}, err
 	}
-	server, err := embedded.Start(embedded.Config{Dir: dir, Logger: logger})
+	server, err := fleet.StartNATS(ctx, dir, log)
 	if err != nil {
 		return storage{}, errors.Join(err, os.RemoveAll(dir))
 	}
-	return storage{url: server.URL(), close: func() error { return errors.Join(server.Close(), os.RemoveAll(dir)) }}, nil
+	return storage{url: server.Status().Address, ended: server.Done(), close: func() error {
+		server.Kill()
+		return os.RemoveAll(dir)
+	}}, nil
 }
 
 // useOwnNATS gives the world a name of its own, so that it touches nothing else there.

@@ -28,7 +28,7 @@ const childVariable = "KAGAMI_WORLD_NODE"
 
 const statusPeriod = 100 * time.Millisecond
 
-// RunIfChild runs a node and exits, if a [Fleet] has started this process. Call it first in main, or in TestMain.
+// RunIfChild runs a node or NATS and exits, if this package has started this process. Call it first in main, or in TestMain.
 func RunIfChild() {
 	if os.Getenv(childVariable) == "" {
 		return
@@ -36,7 +36,7 @@ func RunIfChild() {
 	// A terminal signals the whole group, and the parent still wants its audit.
 	signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	if err := runChild(os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintf(os.Stderr, "node %d: %v\n", os.Getpid(), err)
+		fmt.Fprintf(os.Stderr, "process %d: %v\n", os.Getpid(), err)
 		os.Exit(1)
 	}
 	os.Exit(0)
@@ -54,13 +54,16 @@ type child struct {
 
 // runChild returns at once when its input ends, so it does not outlive its parent.
 func runChild(in io.Reader, out io.Writer) error {
-	var config Config
+	var config settings
 	orders := json.NewDecoder(in)
 	if err := orders.Decode(&config); err != nil {
 		return fmt.Errorf("%s is set, but no settings came: %w", childVariable, err)
 	}
+	if config.NATSDir != "" {
+		return runNATS(config.NATSDir, orders, out)
+	}
 	c := &child{rules: game.Rules{Map: config.Map}, out: json.NewEncoder(out), zones: map[string]*cluster.Zone{}}
-	if err := c.join(config); err != nil {
+	if err := c.join(config.Config); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(context.Background())
@@ -100,18 +103,18 @@ func (c *child) join(config Config) error {
 	}
 	c.address = listener.Addr().String()
 
-	settings := c.rules.Config()
-	settings.NATS, settings.Address, settings.MaxZones = conn, c.address, 1
-	settings.Name, settings.Replicas, settings.Lease, settings.Checkpoint = config.Name, config.Replicas, config.Lease, config.Checkpoint
-	settings.Server.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: config.LogLevel})).With("pid", os.Getpid())
-	setup := settings.Setup
-	settings.Setup = func(z *cluster.Zone) error {
+	node := c.rules.Config()
+	node.NATS, node.Address, node.MaxZones = conn, c.address, 1
+	node.Name, node.Replicas, node.Lease, node.Checkpoint = config.Name, config.Replicas, config.Lease, config.Checkpoint
+	node.Server.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: config.LogLevel})).With("pid", os.Getpid())
+	setup := node.Setup
+	node.Setup = func(z *cluster.Zone) error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.zones[z.Area().Name] = z
 		return setup(z)
 	}
-	if c.node, err = cluster.New(schema, settings); err != nil {
+	if c.node, err = cluster.New(schema, node); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	c.node.Accept(listener)

@@ -60,7 +60,7 @@ func (f *Fleet) Add() (*Process, error) {
 	if f.closed {
 		return nil, errors.New("the fleet is closed")
 	}
-	p, err := startProcess(f.config, f.playing)
+	p, err := startProcess(settings{Config: f.config}, f.playing)
 	if err == nil {
 		f.all = append(f.all, p)
 	}

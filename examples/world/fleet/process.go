@@ -16,7 +16,7 @@ import (
 // maxOrders is how many may wait for a process that does not read them, as when it is paused.
 const maxOrders = 1024
 
-// A Process is one node. Any goroutine may call its methods.
+// A Process is one node, or the embedded NATS. Any goroutine may call its methods.
 type Process struct {
 	cmd    *exec.Cmd
 	orders chan order
@@ -31,7 +31,7 @@ type Process struct {
 	censuses map[uint64]chan []Zone
 }
 
-func startProcess(config Config, playing bool) (*Process, error) {
+func startProcess(config settings, playing bool) (*Process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -54,14 +54,14 @@ func startProcess(config Config, playing bool) (*Process, error) {
 		}
 	}()
 	if err := <-started; err != nil {
-		return nil, fmt.Errorf("starting a node: %w", err)
+		return nil, fmt.Errorf("starting a process: %w", err)
 	}
 	p.setPlaying(playing)
 	go p.write(in, config)
 	return p, nil
 }
 
-func (p *Process) write(in io.Writer, config Config) {
+func (p *Process) write(in io.Writer, config settings) {
 	orders := json.NewEncoder(in)
 	for err := orders.Encode(config); err == nil; {
 		select {
@@ -93,7 +93,7 @@ func (p *Process) read(out io.Reader) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.doomed {
-		p.err = fmt.Errorf("the node in process %d has ended by itself: %w", p.ID(), cmp.Or(err, io.EOF))
+		p.err = fmt.Errorf("process %d has ended by itself: %w", p.ID(), cmp.Or(err, io.EOF))
 	}
 }
 

@@ -5,9 +5,14 @@ import (
 	"github.com/kagami/kagami/netserver/cluster"
 )
 
-// A child reads its Config and then orders from its standard input, and writes reports to its
+// A child reads its settings and then orders from its standard input, and writes reports to its
 // standard output, all as JSON. So a NATS password is in no list of processes, and an audit does
 // not depend on NATS.
+
+type settings struct {
+	Config
+	NATSDir string // if set, the child is the embedded NATS and no node
+}
 
 // An order says what the child is to be doing from now on.
 type order struct {
