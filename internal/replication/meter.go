@@ -36,6 +36,21 @@ type TypeTraffic struct {
 	Fields     map[string]float64
 }
 
+// Sum returns all the bytes that are counted.
+func (t Traffic) Sum() float64 {
+	sum := float64(t.Prediction)
+	for _, of := range t.Types {
+		sum += of.Spawns + of.Despawns + of.Transforms + of.Headers
+		for _, bytes := range of.Fields {
+			sum += bytes
+		}
+	}
+	for _, bytes := range t.Messages {
+		sum += float64(bytes)
+	}
+	return sum
+}
+
 // Traffic returns what has been metered, and keeps the meter running for a few seconds more.
 func (r *Replicator) Traffic() Traffic {
 	m := &r.meter

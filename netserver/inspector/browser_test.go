@@ -115,7 +115,7 @@ func testFiveHundredConnections(t *testing.T, s *site) {
 			clients[c.Conn.ID()] = c
 		}
 		clients[432].SetLink(linksim.Config{Latency: 200 * time.Millisecond})
-		r.Step(300)
+		r.Step(30)
 	})
 	s.open(g, "")
 	s.awaitText("figures", "500 connections")
@@ -133,10 +133,10 @@ func testFiveHundredConnections(t *testing.T, s *site) {
 	})
 	s.awaitText("figures", "498 connections")
 	s.Do(chromedp.MouseClickXY(at.X, at.Y))
-	s.Await(`text("conn").startsWith("Connection 6") && text("conns").includes("2gone3gone")`)
+	s.Await(`text("conn").startsWith("Connection 6") && text("conns").includes("2gone3gone") && all("#conns b").at(-1).textContent === "52"`)
 
 	s.click(`#paging :last-child`)
-	s.Await(`all("#conns b")[0].textContent === "51"`)
+	s.Await(`all("#conns b")[0].textContent === "53"`)
 	s.click(`#columns [data-argument="rtt"]`)
 	s.Await(`all("#conns b")[0].textContent === "432"`)
 	s.click(`#conns button`)

@@ -3,6 +3,7 @@ package inspector
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kagami/kagami/identity"
@@ -52,10 +53,13 @@ func (w world) listConns(q query) (list connList) {
 	var first []ranked
 	figureOf := orders[q.order]
 	for c := range w.Conns() {
-		if list.Total++; c.ID() < q.firstConn || q.rows != nil && !q.rows[c.ID()] {
+		if list.Total++; c.ID() < q.firstConn {
 			continue
 		}
 		next := ranked{c, figureOf(w, c)}
+		if q.rows[c.ID()] {
+			next.figure = math.Inf(1)
+		}
 		at, _ := slices.BinarySearchFunc(first, next, func(a, b ranked) int {
 			return cmp.Or(cmp.Compare(b.figure, a.figure), cmp.Compare(a.conn.ID(), b.conn.ID()))
 		})

@@ -20,14 +20,14 @@ func (r *rig) listed(query string) (ids []uint64) {
 	return ids
 }
 
-func TestConnectionsCanBeListedWorstFirstOrByTheirIDs(t *testing.T) {
+func TestConnectionsCanBeListedWorstFirstOrAfterSomeThatMustStay(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.Join().SetLink(linksim.Config{Latency: 100 * time.Millisecond})
 		r.Join().SetLink(linksim.Config{Latency: 300 * time.Millisecond})
 		r.Step(300)
 		assert.Equal(t, []uint64{3, 2, 1}, r.listed("order=rtt"))
 		assert.Equal(t, []uint64{1, 2, 3}, r.listed("order=pending"))
-		assert.Equal(t, []uint64{1, 3}, r.listed("row=3&row=1&row=9"))
+		assert.Equal(t, []uint64{1, 3, 2}, r.listed("order=rtt&row=1&row=9"))
 		assert.InDelta(t, 0.6, r.look("conn=3").Conn.Quality.RTT.Seconds(), 0.1)
 	})
 }

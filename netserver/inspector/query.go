@@ -25,7 +25,7 @@ type query struct {
 	conn, object uint64
 	firstConn    uint64          // the lowest id to list
 	order        string          // a key of orders
-	rows         map[uint64]bool // if it is not nil, the only connections to list
+	rows         map[uint64]bool // connections to list before all others
 }
 
 // A rect is a part of the ground plane, with its edges.

@@ -12,32 +12,17 @@ import (
 
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
-	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport"
 )
 
-func sumOf(traffic replication.Traffic) float64 {
-	sum := float64(traffic.Prediction)
-	for _, t := range traffic.Types {
-		sum += t.Spawns + t.Despawns + t.Transforms + t.Headers
-		for _, bytes := range t.Fields {
-			sum += bytes
-		}
-	}
-	for _, bytes := range traffic.Messages {
-		sum += float64(bytes)
-	}
-	return sum
-}
-
 func TestBytesAreCountedOnlyWhileSomebodyLooks(t *testing.T) {
 	withRig(t, nil, func(t *testing.T, r *rig) {
 		r.Update = func(time.Duration) { r.player.Health.Set(r.player.Health.Get() + 1) }
 		r.Step(10)
-		assert.Zero(t, sumOf(r.look("").Traffic))
+		assert.Zero(t, r.look("").Traffic.Sum())
 		r.Step(1000)
 		traffic := r.look("").Traffic
 		assert.EqualValues(t, 5*30+1, traffic.Ticks)
@@ -114,7 +99,7 @@ func TestTheRowsAddUpToAllButTheHeadsOfTheFrames(t *testing.T) {
 				play(ticks - 1)
 				after := r.look("")
 				sent := float64(after.Stats.BytesSent - before.Stats.BytesSent)
-				rest := (sent - sumOf(after.Traffic)) / clients / ticks
+				rest := (sent - after.Traffic.Sum()) / clients / ticks
 				t.Logf("%.0f bytes a frame, %.1f of them in no row", sent/clients/ticks, rest)
 				assert.Greater(t, rest, 2.0)
 				assert.Less(t, rest, float64(headBytes))

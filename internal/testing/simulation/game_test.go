@@ -29,6 +29,7 @@ type game struct {
 	warnings   strings.Builder
 	rule       rule
 	firstBuilt map[kind]built
+	checkMeter func()
 
 	things, history []*thing // spawned, and ever spawned, by netId
 	thingOf         map[identity.Object]*thing
@@ -165,6 +166,9 @@ func (g *game) afterTick() {
 	g.checkSightings()
 	g.checkServer()
 	g.checkOutages()
+	if g.metered {
+		g.checkMeter()
+	}
 	for _, p := range g.peers {
 		p.tick()
 	}

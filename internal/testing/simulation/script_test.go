@@ -29,6 +29,7 @@ type script struct {
 type variant struct {
 	workers int
 	hosts   bool // the peers that could be hosts are
+	metered bool // as while an inspector looks
 }
 
 func drawScript(t *rapid.T, strategies *rapid.Generator[strategy]) script {

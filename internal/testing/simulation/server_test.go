@@ -14,6 +14,9 @@ import (
 const kickCode = 7
 
 func (g *game) followConnections() {
+	if g.metered {
+		g.checkMeter = g.startMeter()
+	}
 	g.server.OnConnect(func(c *netserver.Conn) {
 		var p *peer
 		if c.IsHost() {

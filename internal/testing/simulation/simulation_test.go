@@ -73,9 +73,9 @@ func TestAHostHearsWhatARemoteClientWouldInItsPlace(t *testing.T) {
 	})
 }
 
-func TestTheBytesSentDoNotDependOnTheWorkers(t *testing.T) {
+func TestTheBytesSentDoNotDependOnTheWorkersOrTheMeter(t *testing.T) {
 	compare := func(t *rapid.T, s script) {
-		alone, shared := play(t, s, variant{workers: 1}), play(t, s, variant{workers: 3})
+		alone, shared := play(t, s, variant{workers: 1}), play(t, s, variant{workers: 3, metered: true})
 		require.Len(t, shared, len(alone))
 		for i := range alone {
 			require.Equal(t, alone[i].down.sent, shared[i].down.sent, "the payloads for %v", alone[i])

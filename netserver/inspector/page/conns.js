@@ -8,8 +8,6 @@ import { SteadyOrder } from "./steady.js";
 /** @import { Children } from "./dom.js" */
 /** @import { Rates } from "./rates.js" */
 
-const pageRows = 50;
-
 /** @type {(text: string, bad: boolean) => Children} */
 const flagged = (text, bad) => el(bad ? "span.warn" : "span", text);
 
@@ -58,23 +56,29 @@ const columns = [
 export class ConnTable {
   /** @type {SteadyOrder<number>} */
   #order = new SteadyOrder("conns");
-  #more = false;
+  /** The connections in the table that have not gone. @type {number[]} */
+  #open = [];
+  /** Those that the last request asked for by id. @type {number[]} */
+  #asked = [];
 
   get #subject() {
     return JSON.stringify([picks.server, picks.run, picks.from, picks.order]);
   }
 
-  /** The rows to ask for by id: those under the pointer, if others might take their places in the answer. */
-  get heldRows() {
-    return this.#more && this.#order.holds(this.#subject) ? this.#order.keys.slice(0, pageRows) : [];
+  /** Returns the rows that the next answer must have: all of them, while the pointer is over the table. */
+  rowsToKeep() {
+    this.#asked = this.#order.holds(this.#subject) ? this.#open : [];
+    return this.#asked;
   }
 
   /** @param {Snapshot} shot @param {Rates | undefined} rates */
   show({ Conns: { Rows = [], More, Total } }, rates) {
     const held = this.#order.holds(this.#subject),
       byID = new Map(Rows.map((c) => [c.ID, c]));
-    const ids = this.#order.arrange([...byID.keys()], this.#subject);
-    this.#more = More || (held && this.#more);
+    // The pointer has come since the request, so a row that is missing may only have made way for another.
+    if (held && this.#open.some((id) => !byID.has(id) && !this.#asked.includes(id))) return;
+    this.#open = [...byID.keys()];
+    const ids = this.#order.arrange(this.#open, this.#subject);
     show(
       "columns",
       columns.map(({ name, hint, order }) =>
@@ -107,7 +111,7 @@ export class ConnTable {
       "paging",
       Object.assign(button("link", "from", 0, "first"), { disabled: picks.from <= 1 }),
       Object.assign(button("link", "from", Math.max(0, ...ids) + 1, "next"), {
-        disabled: !this.#more || picks.order !== "id",
+        disabled: !More || picks.order !== "id",
       }),
     );
   }

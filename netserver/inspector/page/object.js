@@ -46,7 +46,10 @@ function ownership({ Ghost: ghost, Owner: owner }) {
 /** @param {ObjectDetail} o */
 function observers({ ID, Observers = [], ObserverCount }) {
   const ids = observerOrder.arrange(Observers, `${picks.run} ${ID}`);
-  const chips = ids.map((id) => button(Observers.includes(id) ? "chip" : "chip.gone", "conn", id, String(id)));
+  const beyond = ObserverCount > Observers.length ? Math.max(...Observers) : Infinity; // those are only not listed
+  const chips = ids.map((id) =>
+    button(Observers.includes(id) || id > beyond ? "chip" : "chip.gone", "conn", id, String(id)),
+  );
   return Object.assign(el("div.chips", chips, more(ObserverCount, Observers.length)), { id: "observers" });
 }
 

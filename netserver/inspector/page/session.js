@@ -182,7 +182,7 @@ export class Session {
   #query({ Left: left, Right: right, Bottom: bottom, Top: top }) {
     const { server, run, scene, conn, object, from, order } = picks;
     const values = Object.entries({ server, run, scene, conn, object, from, order, left, right, bottom, top });
-    const rows = this.#table.heldRows.map((id) => ["row", id]);
+    const rows = this.#table.rowsToKeep().map((id) => ["row", id]);
     return new URLSearchParams([...values, ...rows].map((entry) => entry.map(String)));
   }
 
