@@ -78,7 +78,7 @@ func TestUnacceptedConnectionThatIsDisplacedHearsWhy(t *testing.T) {
 		for i := range clients {
 			clients[i] = await.Dial(t, d)
 			await.Send(t, clients[i], transport.Reliable, []byte{byte(i)})
-			await.Until(t, "the handshake", func() bool { return clients[i].(transport.Monitored).Quality().RTT > 0 })
+			await.Until(t, "the handshake", func() bool { return clients[i].(transport.QualityReporter).Quality().RTT > 0 })
 		}
 		assert.ErrorIs(t, await.End(t, clients[0]), transport.ErrFull)
 		accepted := [][]byte{await.Packet(t, await.Accept(t, ln)).Payload, await.Packet(t, await.Accept(t, ln)).Payload}

@@ -20,8 +20,8 @@ type Quality struct {
 	Silence time.Duration
 }
 
-// A Monitored Conn measures its link. Every transport in this module makes such Conns.
-type Monitored interface {
+// A QualityReporter is a Conn that measures its link. Every transport in this module makes such Conns.
+type QualityReporter interface {
 	Conn
 	// Quality is cheap, and safe for concurrent use.
 	Quality() Quality

@@ -17,13 +17,13 @@ func TestBacklogSeesThroughTheSystemsBuffers(t *testing.T) {
 		const size = 20_000
 		ln, _ := n.start(t)
 		client := n.dialVictim(t, ln, "127.0.0.1:0")
-		server := await.Accept(t, ln).(transport.Monitored)
+		server := await.Accept(t, ln).(transport.QualityReporter)
 		await.Until(t, "a round trip", func() bool { return server.Quality().RTT > 0 })
 
 		client.deaf.Store(true)
 		await.Send(t, server, transport.Reliable, make([]byte, size))
 		await.Until(t, "a backlog", func() bool { return server.Queued() == 0 && server.Quality().Backlog > 200*time.Millisecond })
 		assert.GreaterOrEqual(t, server.Quality().BacklogBytes, size)
-		await.Until(t, "silence", func() bool { return client.Conn.(transport.Monitored).Quality().Silence > 750*time.Millisecond })
+		await.Until(t, "silence", func() bool { return client.Conn.(transport.QualityReporter).Quality().Silence > 750*time.Millisecond })
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 // Pair returns the two ends of a new connection in memory. After IdleTimeout of a cut,
 // both end with ErrTimeout. They are safe for concurrent use if the Link's clock is.
-func (l *Link) Pair() (client, server transport.Monitored) {
+func (l *Link) Pair() (client, server transport.QualityReporter) {
 	up, down := NewPaths[message, message](l, IdleTimeout)
 	mu := new(sync.Mutex)
 	a, b := &end{mu: mu, now: l.now, out: up, in: down}, &end{mu: mu, now: l.now, out: down, in: up}

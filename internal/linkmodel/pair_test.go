@@ -20,7 +20,7 @@ type rig struct {
 	*linkmodel.Link
 	t              *testing.T
 	elapsed        time.Duration
-	client, server transport.Monitored
+	client, server transport.QualityReporter
 }
 
 func newRig(t *testing.T, c linkmodel.Config) *rig {

@@ -29,8 +29,8 @@ func LinkFailed(reason error) bool {
 // QualityOf returns a link's own figures or, if it has none, what can be told from outside:
 // its queue, and the time since it last gave a packet.
 func QualityOf(link transport.Conn, quiet time.Duration) (q transport.Quality, measured bool) {
-	if monitored, ok := link.(transport.Monitored); ok {
-		return monitored.Quality(), true
+	if reporter, ok := link.(transport.QualityReporter); ok {
+		return reporter.Quality(), true
 	}
 	return transport.Quality{BacklogBytes: link.Queued(), Silence: max(0, quiet)}, false
 }

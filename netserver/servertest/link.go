@@ -82,8 +82,8 @@ func (d *dialer) Dial() (transport.Conn, error) {
 		return d.world.Host().Dial()
 	}
 	client, server := d.link.Pair()
-	d.clientEnd = &end{Monitored: client, dialer: d}
-	d.serverEnd = &end{Monitored: server, dialer: d, peer: d.clientEnd}
+	d.clientEnd = &end{QualityReporter: client, dialer: d}
+	d.serverEnd = &end{QualityReporter: server, dialer: d, peer: d.clientEnd}
 	if d.cut {
 		d.waiting = append(d.waiting, d.serverEnd)
 	} else {
@@ -94,7 +94,7 @@ func (d *dialer) Dial() (transport.Conn, error) {
 
 // An end is one side of a connection. It counts its reliable payloads.
 type end struct {
-	transport.Monitored
+	transport.QualityReporter
 	dialer         *dialer
 	peer           *end // of the server's end only
 	sent, received atomic.Int64
@@ -107,7 +107,7 @@ func (e *end) Now() time.Time { return e.dialer.world.clock.now() }
 func (e *end) RemoteAddr() net.Addr { return e.dialer }
 
 func (e *end) Send(ch transport.Channel, payload []byte) error {
-	err := e.Monitored.Send(ch, payload)
+	err := e.QualityReporter.Send(ch, payload)
 	if err == nil && ch == transport.Reliable {
 		e.sent.Add(1)
 	}
@@ -115,7 +115,7 @@ func (e *end) Send(ch transport.Channel, payload []byte) error {
 }
 
 func (e *end) Receive() (transport.Packet, bool, error) {
-	p, ok, err := e.Monitored.Receive()
+	p, ok, err := e.QualityReporter.Receive()
 	if ok && p.Channel == transport.Reliable {
 		e.received.Add(1)
 	}
@@ -124,5 +124,5 @@ func (e *end) Receive() (transport.Packet, bool, error) {
 
 func (e *end) Close(reason *transport.CloseError) {
 	e.closed.Store(true)
-	e.Monitored.Close(reason)
+	e.QualityReporter.Close(reason)
 }

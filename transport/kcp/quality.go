@@ -28,7 +28,7 @@ func (c *conn) publish() {
 	c.mu.Unlock()
 }
 
-// Quality implements transport.Monitored.
+// Quality implements transport.QualityReporter.
 func (c *conn) Quality() transport.Quality {
 	c.mu.Lock()
 	g := c.gauge

@@ -11,13 +11,13 @@ import (
 	"github.com/kagami/kagami/transport/internal/await"
 )
 
-// monitored returns the ends that measure: a released client does not.
-func (w *world) monitored(client, server transport.Conn) []transport.Monitored {
-	require.Implements(w.t, (*transport.Monitored)(nil), server)
+// reporters returns the ends that measure: a released client does not.
+func (w *world) reporters(client, server transport.Conn) []transport.QualityReporter {
+	require.Implements(w.t, (*transport.QualityReporter)(nil), server)
 	if w.released {
-		return []transport.Monitored{server.(transport.Monitored)}
+		return []transport.QualityReporter{server.(transport.QualityReporter)}
 	}
-	return []transport.Monitored{server.(transport.Monitored), client.(transport.Monitored)}
+	return []transport.QualityReporter{server.(transport.QualityReporter), client.(transport.QualityReporter)}
 }
 
 func TestQualityDescribesTheLink(t *testing.T) {
@@ -29,7 +29,7 @@ func TestQualityDescribesTheLink(t *testing.T) {
 		play(t, client, server, 3*time.Second)
 		// A released client does not say how long it held an acknowledgement.
 		slack := map[bool]time.Duration{false: 10 * time.Millisecond, true: 10*time.Millisecond + tick}[w.released]
-		for _, end := range w.monitored(a, b) {
+		for _, end := range w.reporters(a, b) {
 			q := end.Quality()
 			assert.InDelta(t, 120*time.Millisecond, q.RTT, float64(slack))
 			assert.InDelta(t, 10*time.Millisecond, q.Jitter, float64(9*time.Millisecond))
@@ -43,7 +43,7 @@ func TestQualityDescribesTheLink(t *testing.T) {
 		lossy.Loss = 0.1
 		require.NoError(t, link.Set(lossy))
 		play(t, client, server, 30*time.Second)
-		for _, end := range w.monitored(a, b) {
+		for _, end := range w.reporters(a, b) {
 			assert.InDelta(t, 0.1, end.Quality().Loss, 0.05)
 		}
 	})
@@ -53,7 +53,7 @@ func TestSilenceShowsAnInterruptionOfAnIdleLink(t *testing.T) {
 	simulateClients(t, func(t *testing.T, w *world) {
 		link := w.degrade(typicalLink)
 		ln, d := w.start()
-		ends := w.monitored(await.Pair(t, ln, d))
+		ends := w.reporters(await.Pair(t, ln, d))
 		most := map[bool]time.Duration{false: 300 * time.Millisecond, true: 750 * time.Millisecond}[w.released]
 		for range 1000 {
 			time.Sleep(10 * time.Millisecond)
@@ -79,7 +79,7 @@ func TestBacklogRisesWithANarrowLinkAndNotWithASlowGame(t *testing.T) {
 		link := w.degrade(typicalLink)
 		ln, d := w.start()
 		_, b := await.Pair(t, ln, d) // the client never calls Receive or Flush again
-		server := w.monitored(b, b)[0]
+		server := w.reporters(b, b)[0]
 		send := func(d time.Duration) (most time.Duration) {
 			for range d / tick {
 				await.Send(t, server, transport.Reliable, make([]byte, 530)) // 16 kB a second

@@ -74,7 +74,7 @@ func TestStreamIsFreshSoonAfterAnOutage(t *testing.T) {
 		if !w.released { // whose own timers have backed off
 			assertKeepingUp(t, client, server)
 		}
-		for _, end := range w.monitored(a, b) {
+		for _, end := range w.reporters(a, b) {
 			assert.Less(t, end.Quality().RTT, 170*time.Millisecond)
 		}
 	})

@@ -81,7 +81,7 @@ func TestDialledConnectionResumesAfterACut(t *testing.T) {
 		}
 		time.Sleep(5 * time.Second)
 		assert.Equal(t, transport.Quality{RTT: 2 * latency, BacklogBytes: 4, Backlog: 5*time.Second - 2*latency, Silence: 5 * time.Second},
-			client.(transport.Monitored).Quality())
+			client.(transport.QualityReporter).Quality())
 
 		link.Restore()
 		due := time.Now().Add(latency)
@@ -89,7 +89,7 @@ func TestDialledConnectionResumesAfterACut(t *testing.T) {
 			assert.Equal(t, transport.Packet{Payload: []byte("kept"), Arrived: due}, await.Packet(t, c))
 		}
 		time.Sleep(latency)
-		assert.Equal(t, transport.Quality{RTT: 2 * latency}, client.(transport.Monitored).Quality())
+		assert.Equal(t, transport.Quality{RTT: 2 * latency}, client.(transport.QualityReporter).Quality())
 	})
 }
 

@@ -21,7 +21,7 @@ const maxHeld = 4 << 20
 // may be lost or reordered. A reliable one is only ever late, by a round trip and 100 ms
 // for each loss, and holds up those behind it.
 //
-// The connections are transport.Monitored, and add the link's figures to their own. After 20 s
+// Each connection is a transport.QualityReporter, and adds the link's figures to its own. After 20 s
 // of a Cut they end with ErrTimeout. The link is above d's keep-alives and acknowledgements,
 // so the server's side measures none of it.
 func (l *Link) Dialer(d transport.Dialer) transport.Dialer { return dialer{l, d} }
@@ -81,8 +81,8 @@ func (c *conn) Quality() transport.Quality {
 	c.out.Lock()
 	q := c.out.path.Quality(time.Now())
 	c.out.Unlock()
-	if monitored, ok := c.inner.(transport.Monitored); ok {
-		inner := monitored.Quality()
+	if reporter, ok := c.inner.(transport.QualityReporter); ok {
+		inner := reporter.Quality()
 		q.RTT += inner.RTT
 		q.Jitter += inner.Jitter
 		q.Loss += (1 - q.Loss) * inner.Loss

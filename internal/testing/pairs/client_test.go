@@ -38,7 +38,7 @@ type road struct {
 }
 
 type clockedConn struct {
-	transport.Monitored
+	transport.QualityReporter
 	now func() time.Time
 }
 

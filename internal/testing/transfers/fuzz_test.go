@@ -60,7 +60,7 @@ func FuzzATransfer(f *testing.F) {
 		p := w.newPlayer(netclient.Config{Timeline: skip%2 == 0}, linkmodel.Config{Latency: 20 * ms})
 		ways := slices.Repeat([]mangler{{skip: -1}}, 5)
 		for i, z := range w.zones {
-			p.roads[z].wrap = func(link transport.Monitored) transport.Conn {
+			p.roads[z].wrap = func(link transport.QualityReporter) transport.Conn {
 				return mangledConn{clockedConn{link, w.clock}, &ways[2*i], &ways[2*i+1]}
 			}
 		}

@@ -298,11 +298,11 @@ type road struct {
 	encrypted bool
 	blocked   bool // dials are never answered
 	ends      []transport.Conn
-	wrap      func(transport.Monitored) transport.Conn
+	wrap      func(transport.QualityReporter) transport.Conn
 }
 
 type clockedConn struct {
-	transport.Monitored
+	transport.QualityReporter
 	now func() time.Time
 }
 

@@ -42,9 +42,9 @@ type dialer struct{ client *Client }
 
 func (d dialer) Dial() (transport.Conn, error) {
 	near, far := d.client.link.Pair()
-	server := &serverEnd{Monitored: far, client: d.client}
+	server := &serverEnd{QualityReporter: far, client: d.client}
 	d.client.dials = append(d.client.dials, server)
-	return &clientEnd{Monitored: near, server: server}, nil
+	return &clientEnd{QualityReporter: near, server: server}, nil
 }
 
 // routeDials does the work of the server's router, which has a goroutine and a clock of its own.
@@ -65,7 +65,7 @@ func (c *Client) routeDials() {
 }
 
 type clientEnd struct {
-	transport.Monitored
+	transport.QualityReporter
 	server *serverEnd
 }
 
@@ -77,16 +77,16 @@ func (e *clientEnd) Send(ch transport.Channel, payload []byte) error {
 		hello, _ := wire.ParseHello(payload) // the server refuses one that is malformed
 		e.server.hello = &hello
 	}
-	return e.Monitored.Send(ch, payload)
+	return e.QualityReporter.Send(ch, payload)
 }
 
 func (e *clientEnd) Close(reason *transport.CloseError) {
 	e.server.abandoned = true
-	e.Monitored.Close(reason)
+	e.QualityReporter.Close(reason)
 }
 
 type serverEnd struct {
-	transport.Monitored
+	transport.QualityReporter
 	client    *Client
 	hello     *wire.Hello
 	abandoned bool

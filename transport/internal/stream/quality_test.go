@@ -62,7 +62,7 @@ func join(bytes net.Conn, payloads transport.Conn) {
 	}()
 }
 
-func quality(c transport.Conn) transport.Quality { return c.(transport.Monitored).Quality() }
+func quality(c transport.Conn) transport.Quality { return c.(transport.QualityReporter).Quality() }
 
 // play sends size bytes a tick, if any, and returns the worst Backlog and Silence. Nobody calls Receive.
 func play(t *testing.T, c transport.Conn, size int, length time.Duration) (worst transport.Quality) {

@@ -15,7 +15,7 @@ import (
 // A dial is the simulated connection behind one of the client's links.
 type dial struct {
 	name           string
-	near, far      transport.Monitored
+	near, far      transport.QualityReporter
 	routed, closed bool
 	broken         bool // it is about to fail, and what is on its way is lost
 	silent         bool // the client was last told so
@@ -125,7 +125,7 @@ func (s *session) pass(d time.Duration) {
 
 // A bystander is the dialer of a client that is not recorded.
 type bystander struct {
-	transport.Monitored
+	transport.QualityReporter
 	*session
 	accept func(hello wire.Hello, far transport.Conn)
 	far    transport.Conn // until it is accepted
@@ -136,7 +136,7 @@ func (b bystander) Dial() (transport.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Monitored, b.far = link.Pair()
+	b.QualityReporter, b.far = link.Pair()
 	return &b, nil
 }
 
@@ -150,5 +150,5 @@ func (b *bystander) Send(channel transport.Channel, payload []byte) error {
 		b.accept(hello, b.far)
 		b.far = nil
 	}
-	return b.Monitored.Send(channel, payload)
+	return b.QualityReporter.Send(channel, payload)
 }

@@ -140,8 +140,8 @@ func answer(conn transport.Conn, packet transport.Packet) {
 	case "address":
 		reply = []byte(conn.RemoteAddr().String())
 	case "loss":
-		if monitored, ok := conn.(transport.Monitored); ok {
-			reply = fmt.Append(nil, monitored.Quality().Loss)
+		if reporter, ok := conn.(transport.QualityReporter); ok {
+			reply = fmt.Append(nil, reporter.Quality().Loss)
 		}
 	}
 	_ = conn.Send(packet.Channel, reply) // the next Receive tells of a closed connection

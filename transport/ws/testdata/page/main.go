@@ -31,7 +31,7 @@ func main() {
 		report(end(dial("/play", transport.Limits{})))
 	case "#leave":
 		c := dial("/play", transport.Limits{})
-		for c.(transport.Monitored).Quality().RTT == 0 {
+		for c.(transport.QualityReporter).Quality().RTT == 0 {
 			time.Sleep(10 * time.Millisecond)
 		}
 		location.Set("href", "/missing")
