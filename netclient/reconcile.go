@@ -16,30 +16,30 @@ var errReplaying = errors.New("kagami: a step cannot make a request in a replay:
 
 // A Correction is a time that the server's state of a predicted object was not the client's.
 type Correction struct {
-	Cause Cause
+	Cause CorrectionCause
 	// Distance is how far the two positions were apart. It is 0 if only a rotation or a field differed.
 	Distance float64
 }
 
-// A Cause is what explains a [Correction]. If several do, it is the last of them in this list.
-type Cause uint8
+// A CorrectionCause explains a [Correction]. If several do, it is the last of them in this list.
+type CorrectionCause uint8
 
 // The causes.
 const (
-	Mispredicted    Cause = iota + 1 // the same inputs gave another result, as at an unknown wall
-	LateInputs                       // the server skipped inputs, or stepped without them
-	ChangedByServer                  // something other than the step wrote to the object
-	Teleported                       // the server teleported it
+	Mispredicted    CorrectionCause = iota + 1 // the same inputs gave another result, as at an unknown wall
+	LateInputs                                 // the server skipped inputs, or stepped without them
+	ChangedByServer                            // something other than the step wrote to the object
+	Teleported                                 // the server teleported it
 )
 
-func (c Cause) String() string {
+func (c CorrectionCause) String() string {
 	if c < Mispredicted || c > Teleported {
 		return fmt.Sprintf("cause %d", uint8(c))
 	}
 	return [...]string{"mispredicted", "late inputs", "changed by the server", "teleported"}[c-Mispredicted]
 }
 
-func causeOf(exact *wire.ExactState) Cause {
+func causeOf(exact *wire.ExactState) CorrectionCause {
 	switch {
 	case exact.Causes&wire.CauseTeleport != 0:
 		return Teleported

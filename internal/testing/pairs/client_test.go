@@ -25,7 +25,7 @@ type client struct {
 	hero        *hero
 	stick       stick
 	heard       []int
-	corrections map[netclient.Cause]int
+	corrections map[netclient.CorrectionCause]int
 	transfers   int
 }
 
@@ -64,7 +64,7 @@ func (r *road) sever() {
 func (w *world) newClient(config netclient.Config) *client {
 	cl, err := netclient.New(newSchema(w.t), config)
 	require.NoError(w.t, err)
-	c := &client{Client: cl, world: w, roads: map[*zone]*road{}, corrections: map[netclient.Cause]int{}}
+	c := &client{Client: cl, world: w, roads: map[*zone]*road{}, corrections: map[netclient.CorrectionCause]int{}}
 	for _, z := range w.zones {
 		link, err := linkmodel.New(w.link, w.clock)
 		require.NoError(w.t, err)

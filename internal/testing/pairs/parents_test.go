@@ -62,7 +62,7 @@ func TestARiderCrossesOnItsOwnVehicle(t *testing.T) {
 				w.step(2 * rate)
 				assert.Less(t, vehiclePath.fastest, 1.6)
 				assert.Less(t, onBoard.fastest, 1.3, "the rider walks on as before")
-				assert.Equal(t, map[netclient.Cause]int{}, p.corrections)
+				assert.Equal(t, map[netclient.CorrectionCause]int{}, p.corrections)
 				w.settle(b)
 				assert.Same(t, ridden, p.hero.Parent())
 			})
@@ -96,7 +96,7 @@ func TestAPlayerLeavesAPlatformThatStaysBehind(t *testing.T) {
 				w.step(2 * rate)
 				assert.Less(t, paths[0].fastest, 3.0, "the hero")
 				assert.Less(t, paths[1].fastest, 3.0, "the kite")
-				assert.Equal(t, map[netclient.Cause]int{netclient.ChangedByServer: 1}, p.corrections)
+				assert.Equal(t, map[netclient.CorrectionCause]int{netclient.ChangedByServer: 1}, p.corrections)
 				w.settle(b)
 			})
 		}

@@ -74,7 +74,7 @@ func TestTwoTransfersInQuickSuccession(t *testing.T) {
 				w.arrive()
 				w.step(rate)
 				assert.Less(t, paths[0].fastest, 1.3)
-				assert.Equal(t, map[netclient.Cause]int{}, p.corrections)
+				assert.Equal(t, map[netclient.CorrectionCause]int{}, p.corrections)
 				w.settle(last)
 			})
 		}

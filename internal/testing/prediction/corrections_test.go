@@ -18,7 +18,7 @@ import (
 func TestWhatTheServerDoesIsCorrectedOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		do       func(h *hero) error
-		cause    netclient.Cause
+		cause    netclient.CorrectionCause
 		distance float64
 	}{
 		"a knock-back": {func(h *hero) error { h.Push.Set(identity.Vec3{Z: 15}); return nil }, netclient.ChangedByServer, 0},
@@ -37,7 +37,7 @@ func TestWhatTheServerDoesIsCorrectedOnce(t *testing.T) {
 				g.Update = func(time.Duration) { fixture.Must(t, c.do(p.hero)); g.Update = nil }
 				g.Step(rate)
 				g.rest(p)
-				require.Equal(t, []netclient.Cause{c.cause}, p.causes())
+				require.Equal(t, []netclient.CorrectionCause{c.cause}, p.causes())
 				assert.InDelta(t, c.distance, p.corrections[0].Distance, 1e-9)
 				p.hero.Recent.Set(nil)
 				g.rest(p)
@@ -80,7 +80,7 @@ func TestAWallThatTheClientDidNotKnowOfIsCorrectedOnce(t *testing.T) {
 		require.Greater(t, p.own().Position().X, g.wallAt)
 		g.Step(2 * rate)
 		g.rest(p)
-		assert.Equal(t, []netclient.Cause{netclient.Mispredicted}, p.causes())
+		assert.Equal(t, []netclient.CorrectionCause{netclient.Mispredicted}, p.causes())
 		assert.Equal(t, g.wallAt, p.own().Position().X)
 	}
 }
@@ -174,7 +174,7 @@ func TestAnOutageIsCorrectedOnceAndLeavesNoLag(t *testing.T) {
 			g.Step(2 * rate)
 			assert.InDelta(t, lag, g.lag(p), 2, "after %v s", seconds)
 			g.rest(p)
-			assert.Equal(t, []netclient.Cause{netclient.LateInputs}, p.causes(), "after %v s, window %v", seconds, window)
+			assert.Equal(t, []netclient.CorrectionCause{netclient.LateInputs}, p.causes(), "after %v s, window %v", seconds, window)
 			assert.EqualValues(t, g.TickNumber()-start, g.steps-steps)
 			assert.Equal(t, window > 0 && seconds > 10, g.Stats().Resumes > 0 && seconds > 10)
 		}

@@ -142,7 +142,7 @@ func (g *game) remote() *player { return g.join(servertest.Options{Link: link(60
 
 func (p *player) own() *hero { return servertest.Copy(p.Client, p.hero) }
 
-func (p *player) causes() (causes []netclient.Cause) {
+func (p *player) causes() (causes []netclient.CorrectionCause) {
 	for _, c := range p.corrections {
 		causes = append(causes, c.Cause)
 	}
