@@ -37,8 +37,19 @@ func isNil(v any) bool {
 // client owns and whose Identity is tagged `sync:"client"`. One that returns an error has
 // changed nothing.
 type Identity struct {
-	e state.Entity
+	depth1
 }
+
+// Every object embeds Identity, so a new method of it could clash with a member of another struct
+// that a game embeds, such as the Parent of a scene node. Go prefers the shallower of the two. So
+// the methods that came after the first release are those of extended, which is embedded deeply.
+type (
+	depth1   struct{ depth2 }
+	depth2   struct{ depth3 }
+	depth3   struct{ depth4 }
+	depth4   struct{ extended }
+	extended struct{ e state.Entity }
+)
 
 func (i *Identity) identity() *Identity { return i }
 
@@ -175,11 +186,11 @@ func (i *Identity) SetOutlivesOwner(on bool) {
 }
 
 // FollowsOwner reports whether the object changes scene with its owner.
-func (i *Identity) FollowsOwner() bool { return i.e.FollowsOwner }
+func (i *extended) FollowsOwner() bool { return i.e.FollowsOwner }
 
 // SetFollowsOwner makes the object, such as a pet, go along when the server changes its owner's
 // scene. Otherwise only the player does.
-func (i *Identity) SetFollowsOwner(on bool) {
+func (i *extended) SetFollowsOwner(on bool) {
 	i.e.Configure("follows-owner flag")
 	i.e.FollowsOwner = on
 }
