@@ -13,6 +13,7 @@ import (
 	"github.com/kagami/kagami/interest"
 	"github.com/kagami/kagami/internal/handshake"
 	"github.com/kagami/kagami/internal/pack"
+	"github.com/kagami/kagami/internal/setting"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/transport"
 )
@@ -148,13 +149,8 @@ type Limits struct {
 // maxWorkers is far above any use, and catches a count that was meant for something else.
 const maxWorkers = 1024
 
-// settle replaces a zero setting by its default, and checks its range.
-func settle[T int | float64 | time.Duration](name string, setting *T, fallback, least, most T) error {
-	if *setting = cmp.Or(*setting, fallback); *setting >= least && *setting <= most {
-		return nil
-	}
-	return fmt.Errorf("kagami: Config.%s is %v, and must be from %v to %v", name, *setting, least, most)
-}
+// badSetting starts the error for a setting that is out of range.
+const badSetting = "kagami: Config."
 
 func (c *Config) settle() error {
 	const many, long = 1 << 28, 24 * time.Hour
@@ -164,28 +160,28 @@ func (c *Config) settle() error {
 	}
 	l := &c.Limits
 	return errors.Join(
-		settle("TickRate", &c.TickRate, 30, 1, wire.MaxTickRate),
-		settle("Quantum", &c.Quantum, 0.01, wire.MinQuantum, wire.MaxQuantum),
-		settle("Workers", &c.Workers, 1, 1, maxWorkers),
-		settle("Budget", &c.Budget, 0, 0, maxBudget),
-		settle("SpawnsPerTick", &c.SpawnsPerTick, 0, 0, many),
-		settle("Limits.Lag", &l.Lag, 0, 0, long),
-		settle("Limits.Rewind", &l.Rewind, 400*time.Millisecond, time.Millisecond, 10*time.Second),
-		settle("Limits.TransferTimeout", &l.TransferTimeout, 10*time.Second, time.Millisecond, wire.MaxTransferTimeout),
-		settle("ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
-		settle("Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
-		settle("Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),
-		settle("Limits.Connections", &l.Connections, 1<<14, 1, many),
-		settle("Limits.Handshakes", &l.Handshakes, 1<<12, 1, many),
-		settle("Limits.HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second, time.Millisecond, long),
-		settle("Limits.Logins", &l.Logins, 256, 1, many),
-		settle("Limits.LoginTimeout", &l.LoginTimeout, 20*time.Second, time.Millisecond, long),
-		settle("Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, min(wire.MaxInputBytes, transport.MaxPayload)),
-		settle("Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
-		settle("Limits.InputRate", &l.InputRate, 1000, 1, many),
-		settle("Limits.InputByteRate", &l.InputByteRate, 256<<10, 1, many),
-		settle("Limits.LateInputs", &l.LateInputs, time.Second, time.Millisecond, time.Second),
-		settle("Limits.Requests", &l.Requests, 256, 1, many),
-		settle("Limits.SendQueueBytes", &l.SendQueueBytes, 8<<20, 1, 1<<30),
+		setting.Fill(badSetting+"TickRate", &c.TickRate, 30, 1, wire.MaxTickRate),
+		setting.Fill(badSetting+"Quantum", &c.Quantum, 0.01, wire.MinQuantum, wire.MaxQuantum),
+		setting.Fill(badSetting+"Workers", &c.Workers, 1, 1, maxWorkers),
+		setting.Fill(badSetting+"Budget", &c.Budget, 0, 0, maxBudget),
+		setting.Fill(badSetting+"SpawnsPerTick", &c.SpawnsPerTick, 0, 0, many),
+		setting.Fill(badSetting+"Limits.Lag", &l.Lag, 0, 0, long),
+		setting.Fill(badSetting+"Limits.Rewind", &l.Rewind, 400*time.Millisecond, time.Millisecond, 10*time.Second),
+		setting.Fill(badSetting+"Limits.TransferTimeout", &l.TransferTimeout, 10*time.Second, time.Millisecond, wire.MaxTransferTimeout),
+		setting.Fill(badSetting+"ResumeWindow", &c.ResumeWindow, 0, 0, wire.MaxResumeWindow),
+		setting.Fill(badSetting+"Limits.ConnectionsPerAddress", &l.ConnectionsPerAddress, 0, 0, many),
+		setting.Fill(badSetting+"Limits.ReadyTimeout", &l.ReadyTimeout, 0, 0, long),
+		setting.Fill(badSetting+"Limits.Connections", &l.Connections, 1<<14, 1, many),
+		setting.Fill(badSetting+"Limits.Handshakes", &l.Handshakes, 1<<12, 1, many),
+		setting.Fill(badSetting+"Limits.HandshakeTimeout", &l.HandshakeTimeout, 10*time.Second, time.Millisecond, long),
+		setting.Fill(badSetting+"Limits.Logins", &l.Logins, 256, 1, many),
+		setting.Fill(badSetting+"Limits.LoginTimeout", &l.LoginTimeout, 20*time.Second, time.Millisecond, long),
+		setting.Fill(badSetting+"Limits.MessageBytes", &l.MessageBytes, 64<<10, 256, min(wire.MaxInputBytes, transport.MaxPayload)),
+		setting.Fill(badSetting+"Limits.MessageDepth", &l.MessageDepth, pack.DefaultDepth, 1, pack.MaxDepth),
+		setting.Fill(badSetting+"Limits.InputRate", &l.InputRate, 1000, 1, many),
+		setting.Fill(badSetting+"Limits.InputByteRate", &l.InputByteRate, 256<<10, 1, many),
+		setting.Fill(badSetting+"Limits.LateInputs", &l.LateInputs, time.Second, time.Millisecond, time.Second),
+		setting.Fill(badSetting+"Limits.Requests", &l.Requests, 256, 1, many),
+		setting.Fill(badSetting+"Limits.SendQueueBytes", &l.SendQueueBytes, 8<<20, 1, 1<<30),
 	)
 }

@@ -3,12 +3,12 @@ package rooms
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 	"unicode/utf8"
 
 	"github.com/kagami/kagami/internal/roomwire"
+	"github.com/kagami/kagami/internal/setting"
 	"github.com/kagami/kagami/message/lobby"
 	"github.com/kagami/kagami/netserver"
 )
@@ -82,13 +82,8 @@ const (
 	pageRooms   = 50
 )
 
-// settle replaces a zero setting by its default, and checks its range.
-func settle[T int | time.Duration](name string, setting *T, fallback, least, most T) error {
-	if *setting = cmp.Or(*setting, fallback); *setting >= least && *setting <= most {
-		return nil
-	}
-	return fmt.Errorf("kagami: rooms: %s is %v, and must be from %v to %v", name, *setting, least, most)
-}
+// badSetting starts the error for a setting that is out of range.
+const badSetting = "kagami: rooms: "
 
 func (c *Config) settle() error {
 	const many = 1 << 20
@@ -102,13 +97,13 @@ func (c *Config) settle() error {
 	}
 	l := &c.Limits
 	return errors.Join(
-		settle("Room.Seats", &c.Room.Seats, 8, 1, maxSeats),
-		settle("Limits.Rooms", &l.Rooms, 4096, 1, many),
-		settle("Limits.SeatsPerUser", &l.SeatsPerUser, 4, 2, many),
-		settle("Limits.SeatTimeout", &l.SeatTimeout, 30*time.Second, time.Millisecond, 24*time.Hour),
-		settle("Limits.PartySize", &l.PartySize, 16, 1, maxSeats),
-		settle("Limits.DataBytes", &l.DataBytes, 1<<10, 1, 16<<10),
-		settle("Limits.RequestRate", &l.RequestRate, 5, 1, many),
+		setting.Fill(badSetting+"Room.Seats", &c.Room.Seats, 8, 1, maxSeats),
+		setting.Fill(badSetting+"Limits.Rooms", &l.Rooms, 4096, 1, many),
+		setting.Fill(badSetting+"Limits.SeatsPerUser", &l.SeatsPerUser, 4, 2, many),
+		setting.Fill(badSetting+"Limits.SeatTimeout", &l.SeatTimeout, 30*time.Second, time.Millisecond, 24*time.Hour),
+		setting.Fill(badSetting+"Limits.PartySize", &l.PartySize, 16, 1, maxSeats),
+		setting.Fill(badSetting+"Limits.DataBytes", &l.DataBytes, 1<<10, 1, 16<<10),
+		setting.Fill(badSetting+"Limits.RequestRate", &l.RequestRate, 5, 1, many),
 	)
 }
 
@@ -117,9 +112,9 @@ func (s *Settings) settle(limits *Limits) error {
 		return errors.New("kagami: rooms: a room's Server has an Authenticate: clients log in once, so set it in Config.Lobby")
 	}
 	return cmp.Or(
-		settle("Settings.Seats", &s.Seats, 0, 1, maxSeats),
-		settle("Settings.MinPlayers", &s.MinPlayers, s.Seats, 1, s.Seats),
-		settle("Settings.ReadyUpTimeout", &s.ReadyUpTimeout, 0, 0, 24*time.Hour),
+		setting.Fill(badSetting+"Settings.Seats", &s.Seats, 0, 1, maxSeats),
+		setting.Fill(badSetting+"Settings.MinPlayers", &s.MinPlayers, s.Seats, 1, s.Seats),
+		setting.Fill(badSetting+"Settings.ReadyUpTimeout", &s.ReadyUpTimeout, 0, 0, 24*time.Hour),
 		limits.checkData(s.Data),
 	)
 }
