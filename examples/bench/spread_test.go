@@ -12,6 +12,7 @@ import (
 	"github.com/kagami/kagami/examples/bench/floor"
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/internal/probe"
 )
 
@@ -78,18 +79,18 @@ func playSpike(b *testing.B, interest string, event func(*testing.B, *stage)) (l
 	defer st.server.Close()
 	require.NoError(b, st.server.Tick(nil))
 	runtime.GC() // of the set-up
-	start := cpuTime(b)
+	start := cputime.Used()
 	if require.NoError(b, st.admit()); event == nil {
-		longest = cpuTime(b) - start
+		longest = cputime.Used() - start
 	} else {
 		warmed(b, st)
 		runtime.GC()
 		require.NoError(b, st.server.Do(func() { event(b, st) }))
 	}
 	for ticks == 0 || !complete(st) {
-		start = cpuTime(b)
+		start = cputime.Used()
 		step(b, st)
-		longest, ticks = max(longest, cpuTime(b)-start), ticks+1
+		longest, ticks = max(longest, cputime.Used()-start), ticks+1
 	}
 	return longest, ticks
 }

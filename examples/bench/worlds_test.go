@@ -11,6 +11,7 @@ import (
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/interest"
+	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -97,11 +98,11 @@ var spatial = []string{"grid", "distance", "crosslist"}
 func timeTicks(b *testing.B, st *stage) {
 	runtime.GC() // of the set-up
 	b.ReportAllocs()
-	start := cpuTime(b)
+	start := cputime.Used()
 	for b.Loop() {
 		step(b, st)
 	}
-	reportCPU(b, cpuTime(b)-start)
+	reportCPU(b, cputime.Used()-start)
 }
 
 func reportCPU(b *testing.B, total time.Duration) {
@@ -119,10 +120,10 @@ func BenchmarkSpike(b *testing.B) {
 					st := prepare(b, world, strategy)
 					runtime.GC() // of the set-up
 					b.StartTimer()
-					start := cpuTime(b)
+					start := cputime.Used()
 					event(b, st)
 					require.NoError(b, st.server.Tick(nil))
-					used += cpuTime(b) - start
+					used += cputime.Used() - start
 					b.StopTimer()
 					st.server.Close()
 					b.StartTimer()

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kagami/kagami/examples/internal/cputime"
 	"github.com/kagami/kagami/examples/internal/workload"
+	"github.com/kagami/kagami/internal/cputime"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kagami/kagami/examples/internal/cputime"
 	"github.com/kagami/kagami/examples/internal/workload"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
 )

@@ -14,8 +14,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/kagami/kagami/examples/internal/cputime"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/cluster"
 	"github.com/kagami/kagami/netserver/cluster/embedded"

@@ -9,7 +9,6 @@ import (
 	"net"
 	"runtime"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/message/lobby"
@@ -151,12 +151,12 @@ func benchmarkRooms(b *testing.B, count, size int, playing bool) {
 
 	listener.dropClients()
 	ticks, inputs := countWork(all)
-	start, cpu := time.Now(), processCPU(b)
+	start, cpu := time.Now(), cputime.Used()
 	for b.Loop() {
 		time.Sleep(time.Second)
 	}
 	seconds, players := time.Since(start).Seconds(), float64(count*size)
-	b.ReportMetric((processCPU(b)-cpu).Seconds()/seconds, "cores")
+	b.ReportMetric((cputime.Used()-cpu).Seconds()/seconds, "cores")
 	ticksAfter, inputsAfter := countWork(all)
 	b.ReportMetric((ticksAfter-ticks)/seconds/float64(count), "ticks/room/s")
 	b.ReportMetric((inputsAfter-inputs)/seconds/players, "inputs/player/s")
@@ -205,10 +205,4 @@ func memoryInUse() (stats runtime.MemStats) {
 	runtime.GC() // what a pool holds survives one collection
 	runtime.ReadMemStats(&stats)
 	return stats
-}
-
-func processCPU(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
