@@ -4,9 +4,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -21,6 +18,7 @@ import (
 
 	"github.com/kagami/kagami/examples/arena/game"
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/browser"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 )
@@ -73,151 +71,83 @@ func (f *fixture) pause(t *testing.T) (resume func()) {
 	return resume
 }
 
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-}
+// shorthands are for the tests' JavaScript.
+const shorthands = `
+	const client = () => arena.client();
+	const me = () => client().interpolated(client().localPlayer).position;`
 
-func startBrowser(t *testing.T) context.Context {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("KAGAMI_BROWSER") == "" {
-		t.Skip("this test needs chromium on PATH")
-	}
-	require.NoError(t, err, "KAGAMI_BROWSER is set")
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1000, 750), chromedp.StartTimeout(patience), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // it cannot start its sandbox as root
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return newTab(ctx, t).ctx
-}
+type tab struct{ browser.Tab }
 
 func newTab(parent context.Context, t *testing.T, options ...chromedp.ContextOption) tab {
-	ctx, closeTab := chromedp.NewContext(parent, options...)
-	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(ctx)) // a deadline on the first call would end the browser
-	return tab{t, ctx}
-}
-
-func perform[T any](b tab, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
-	defer cancel()
-	return chromedp.Run(ctx, action)
-}
-
-func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	_, err := perform(b, chromedp.Steps(steps...))
-	require.NoError(b.t, err)
-}
-
-// await waits until a JavaScript condition holds. An error, as from a page that is still
-// loading, counts as not yet.
-func (b tab) await(format string, args ...any) {
-	b.t.Helper()
-	condition := fmt.Sprintf(format, args...)
-	for deadline := time.Now().Add(patience); ; time.Sleep(glance) {
-		holds, err := perform(b, chromedp.Evaluate[bool](scope(condition)))
-		if holds {
-			return
-		}
-		if time.Now().After(deadline) {
-			text, _ := perform(b, chromedp.Evaluate[string]("document.body.innerText"))
-			b.t.Fatalf("never true: %s\nlast error: %v\nthe page says:\n%s", condition, err, text)
-		}
-	}
+	return tab{browser.NewTab(parent, t, shorthands, options...)}
 }
 
 func (b tab) join(name string) {
-	b.t.Helper()
-	b.await(`!$("join").disabled && document.activeElement === $("name")`)
-	b.do(chromedp.KeyEvent(name + kb.Enter))
+	b.T.Helper()
+	b.Await(`!$("join").disabled && document.activeElement === $("name")`)
+	b.Do(chromedp.KeyEvent(name + kb.Enter))
 }
 
 // play opens the page, and joins.
 func (b tab) play(f *fixture, name string) {
-	b.t.Helper()
-	b.do(chromedp.Navigate(f.url()))
+	b.T.Helper()
+	b.Do(chromedp.Navigate(f.url()))
 	b.join(name)
-	b.await(`$("door").hidden && $("me").textContent === %q`, name)
-}
-
-// scope gives a test's JavaScript its shorthands.
-func scope(code string) string {
-	return `{
-		const $ = id => document.getElementById(id);
-		const client = () => arena.client();
-		const me = () => client().interpolated(client().localPlayer).position;
-		const box = id => $(id).getBoundingClientRect();
-		` + code + `
-	}`
-}
-
-func value[T any](b tab, format string, args ...any) T {
-	b.t.Helper()
-	result, err := perform(b, chromedp.Evaluate[T](scope(fmt.Sprintf(format, args...))))
-	require.NoError(b.t, err)
-	return result
-}
-
-func (b tab) run(format string, args ...any) {
-	b.t.Helper()
-	value[bool](b, format+"; true", args...)
+	b.Await(`$("door").hidden && $("me").textContent === %q`, name)
 }
 
 // press holds a letter key down, or repeats it as a held key does.
 func (b tab) press(letter string, repeat bool) {
-	b.t.Helper()
+	b.T.Helper()
 	b.key(input.DispatchKeyEventParams{
 		Type: input.DispatchKeyEventTypeKeyDown, Code: "Key" + strings.ToUpper(letter), Key: letter, Text: letter, AutoRepeat: &repeat,
 	})
 }
 
 func (b tab) release(letter string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.key(input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyUp, Code: "Key" + strings.ToUpper(letter), Key: letter})
 }
 
 // enter presses Enter without typing it, as a browser does when the page prevents that.
 func (b tab) enter() {
-	b.t.Helper()
+	b.T.Helper()
 	b.key(input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Code: "Enter", Key: "Enter"})
 }
 
 func (b tab) key(event input.DispatchKeyEventParams) {
-	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event)
-	require.NoError(b.t, err)
+	b.T.Helper()
+	_, err := chromedp.Call(b.Context, input.DispatchKeyEvent, event)
+	require.NoError(b.T, err)
 }
 
 func (b tab) say(text string) {
-	b.t.Helper()
+	b.T.Helper()
 	b.enter()
-	b.do(chromedp.KeyEvent(text + kb.Enter))
+	b.Do(chromedp.KeyEvent(text + kb.Enter))
 }
 
 // touch sends a touch event, with a finger at each pair of coordinates.
 func (b tab) touch(event input.DispatchTouchEventType, fingers ...[2]float64) {
-	b.t.Helper()
+	b.T.Helper()
 	points := []*input.TouchPoint{}
 	for i, at := range fingers {
 		points = append(points, &input.TouchPoint{X: at[0], Y: at[1], ID: new(float64(i))})
 	}
-	_, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: event, TouchPoints: points})
-	require.NoError(b.t, err)
+	_, err := chromedp.Call(b.Context, input.DispatchTouchEvent, input.DispatchTouchEventParams{Type: event, TouchPoints: points})
+	require.NoError(b.T, err)
 }
 
 // follow clicks a link that opens in a new tab.
 func (b tab) follow(link chromedp.CSS) tab {
-	b.t.Helper()
-	opened := chromedp.WaitNewTarget(b.ctx, func(info *target.Info) bool { return info.URL != "" })
-	b.do(chromedp.Click(link))
+	b.T.Helper()
+	opened := chromedp.WaitNewTarget(b.Context, func(info *target.Info) bool { return info.URL != "" })
+	b.Do(chromedp.Click(link))
 	select {
 	case id := <-opened:
-		return newTab(b.ctx, b.t, chromedp.WithTargetID(id))
+		return newTab(b.Context, b.T, chromedp.WithTargetID(id))
 	case <-time.After(patience):
-		b.t.Fatal("no tab opened")
+		b.T.Fatal("no tab opened")
 		return tab{}
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/browser"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/ws"
@@ -41,11 +42,7 @@ user_pref("datareporting.policy.dataSubmissionEnabled", false);
 user_pref("network.websocket.timeout.close", 1);`
 
 func TestInChromium(t *testing.T) {
-	path, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("KAGAMI_BROWSER") == "" {
-		t.Skip("this test needs chromium on PATH")
-	}
-	require.NoError(t, err, "KAGAMI_BROWSER is set")
+	path := browser.Path(t)
 	playScenes(t, func(_ *testing.T, profile, url string) *exec.Cmd {
 		cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server",
 			"--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -69,10 +66,10 @@ func TestInFirefox(t *testing.T) {
 	})
 }
 
-// A browser returns the command that opens url, with its files in the folder profile.
-type browser func(t *testing.T, profile, url string) *exec.Cmd
+// A launcher returns the command that opens url, with its files in the folder profile.
+type launcher func(t *testing.T, profile, url string) *exec.Cmd
 
-func playScenes(t *testing.T, b browser) {
+func playScenes(t *testing.T, b launcher) {
 	t.Parallel()
 	files := buildPage(t)
 	t.Run("the page outlives a silent link", func(t *testing.T) {
@@ -115,7 +112,7 @@ type site struct {
 	reports chan string
 }
 
-func openSite(t *testing.T, b browser, files, scene string) *site {
+func openSite(t *testing.T, b launcher, files, scene string) *site {
 	ln, err := ws.Config{Limits: transport.Limits{CloseTimeout: 500 * time.Millisecond}}.Handler()
 	require.NoError(t, err)
 	mux := http.NewServeMux()

@@ -19,16 +19,20 @@ const (
 	glance   = 20 * time.Millisecond
 )
 
-// Start returns the context of a browser that ends with the test. Without Chromium it skips the
-// test, or fails it if KAGAMI_BROWSER is set.
-func Start(t *testing.T) context.Context {
+// Path returns Chromium's command. Without one it skips the test, or fails it if KAGAMI_BROWSER is set.
+func Path(t *testing.T) string {
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("KAGAMI_BROWSER") == "" {
 		t.Skip("this test needs chromium on PATH")
 	}
 	require.NoError(t, err, "KAGAMI_BROWSER is set")
+	return path
+}
+
+// Start returns the context of a browser that ends with the test. It needs one as Path does.
+func Start(t *testing.T) context.Context {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.WindowSize(1000, 750), chromedp.StartTimeout(patience), chromedp.DisableGPU,
+		chromedp.ExecPath(Path(t)), chromedp.WindowSize(1000, 750), chromedp.StartTimeout(patience), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0)) // it cannot start its sandbox as root
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)

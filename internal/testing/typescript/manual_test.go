@@ -1,7 +1,6 @@
 package typescript
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net"
@@ -19,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/browser"
 	"github.com/kagami/kagami/internal/testing/conformance"
 	"github.com/kagami/kagami/internal/testing/fixture"
 )
@@ -130,21 +130,9 @@ func (m manual) runInVite(t *testing.T) {
 	run(t, dir, tool("tsc"))
 	run(t, dir, "npx", "--no", "vite", "build")
 
-	conformance.Require(t, "KAGAMI_BROWSER", "chromium")
+	tab := browser.NewTab(browser.Start(t), t, "")
 	site := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(dir, "dist"))))
 	defer site.Close()
-	browser, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.StartTimeout(patience), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0))...) // it cannot start its sandbox as root
-	defer stop()
-	tab, closeTab := chromedp.NewContext(browser)
-	defer closeTab()
-	tab, cancel := context.WithTimeout(tab, 2*patience)
-	defer cancel()
-	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(strings.Replace(site.URL, "127.0.0.1", "localhost", 1))))
-	assert.EventuallyWithT(t, func(c *assert.CollectT) {
-		text, err := chromedp.Run(tab, chromedp.Evaluate[string]("document.body.textContent"))
-		require.NoError(c, err)
-		assert.Contains(c, text, m.blocks("console")[0])
-	}, patience, 50*time.Millisecond)
+	tab.Do(chromedp.Navigate(strings.Replace(site.URL, "127.0.0.1", "localhost", 1)))
+	tab.Await("document.body.textContent.includes(%q)", m.blocks("console")[0])
 }
