@@ -209,3 +209,15 @@ func TestAZoneTakesMoreNetIDsBeforeItRunsOut(t *testing.T) {
 		assert.Equal(t, crates, running[*crate](w, west))
 	})
 }
+
+func TestAClientWithNoPlayerJoinsAgainAfterADrain(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(3)
+		ann := w.login("ann", w.nodes[0])
+		change(w, west, ann.hero().NetID(), func(z *cluster.Zone, h *hero) error { return z.Destroy(h) })
+		require.NoError(t, w.drain(t.Context(), w.zone(west).node))
+		w.play(10 * tick)
+		assert.NotNil(t, ann.hero())
+		assert.Zero(t, ann.disconnects)
+	})
+}

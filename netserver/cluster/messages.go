@@ -36,7 +36,8 @@ func Handle[M any](z *Zone, handler func(m M)) {
 }
 
 // SendToZone sends a message of a registered type to a zone's [Handle]. It does not wait. One node's
-// messages to a zone arrive in order, and at most once: they are lost while the zone or NATS is down.
+// messages to a zone arrive in order, and at most once: they are lost while the zone or NATS is down,
+// and while the zone changes nodes.
 func (n *Node) SendToZone(zone string, m any) error {
 	if n.layout.index(zone) < 0 {
 		return fmt.Errorf("kagami: cluster: there is no zone %q", zone)
