@@ -133,7 +133,7 @@ func (w *world) kill(n *node) {
 		n.cable.sever()
 		n.cancel()
 		n.conn.Close()
-		<-n.result
+		<-n.result //nolint:errcheck // a node with no NATS cannot save
 	}
 }
 
