@@ -57,7 +57,7 @@ func ExampleServer_TransferTo() {
 		check(town.Tick(nil))
 		check(cave.Tick(nil))
 		check(cl.Tick())
-		time.Sleep(time.Millisecond)
+		time.Sleep(time.Millisecond) // as a game waits for its next frame; Route runs meanwhile
 	}
 	// Output: a traveller arrives with 12 gold
 }

@@ -104,7 +104,6 @@ type zone struct {
 	*netserver.Server
 	world  *world
 	name   string
-	logsIn bool
 	dead   bool // it ticks no more
 	update func()
 	conn   *netserver.Conn // the latest
@@ -135,7 +134,7 @@ func (w *world) addZone(o zoneOptions) *zone {
 	server, err := netserver.New(newSchema(w.t, o.later), o.Config)
 	require.NoError(w.t, err)
 	w.t.Cleanup(server.Close)
-	z := &zone{Server: server, world: w, logsIn: o.Authenticate != nil, name: fmt.Sprint("zone ", uint64(n))}
+	z := &zone{Server: server, world: w, name: fmt.Sprint("zone ", uint64(n))}
 	w.zones, probe.Of(server).Now = append(w.zones, z), w.clock
 	if o.history {
 		require.NoError(w.t, netserver.KeepHistory[*hero](server))
@@ -370,9 +369,7 @@ func (p *player) join(z *zone) *player {
 	w.t.Helper()
 	require.NoError(w.t, p.Connect(p.roads[z]))
 	w.until("it has joined", func() bool {
-		if z.logsIn { // Authenticate has a goroutine of its own
-			time.Sleep(ms)
-		}
+		probe.Of(z.Server).Handshakes.AwaitLogins() // Authenticate has a goroutine of its own
 		return p.hero != nil
 	})
 	w.step(2 * rate)
