@@ -18,7 +18,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/internal/testing/browser"
-	"github.com/kagami/kagami/internal/testing/conformance"
 	"github.com/kagami/kagami/internal/testing/fixture"
 )
 
