@@ -18,7 +18,8 @@ import (
 
 type reconnector struct {
 	client  *netclient.Client
-	dialer  transport.Dialer
+	dialers []transport.Dialer // one for a server, or one for each node of a cluster
+	retries int
 	retryAt time.Time // zero unless it is waiting
 }
 
@@ -30,8 +31,8 @@ func (r *reconnector) Tick() error {
 	case r.retryAt.IsZero():
 		r.retryAt = time.Now().Add(time.Second + rand.N(4*time.Second))
 	case time.Now().After(r.retryAt):
-		r.retryAt = time.Time{}
-		_ = r.client.Connect(r.dialer) // the next Tick returns its error too
+		r.retries, r.retryAt = r.retries+1, time.Time{}
+		_ = r.client.Connect(r.dialers[r.retries%len(r.dialers)]) // the next Tick returns its error too
 	}
 	return nil
 }
@@ -80,7 +81,7 @@ func TestAClientOutlastsARestartButNotAKick(t *testing.T) {
 		require.NoError(t, err)
 		defer cl.Close()
 		require.NoError(t, cl.Connect(&addr))
-		r := reconnector{client: cl, dialer: &addr}
+		r := reconnector{client: cl, dialers: []transport.Dialer{&addr}}
 		play := func() (err error) { // for twelve seconds, or until the error is final
 			for i := 0; i < 120 && err == nil; i++ {
 				time.Sleep(100 * time.Millisecond)
@@ -107,5 +108,25 @@ func TestAClientOutlastsARestartButNotAKick(t *testing.T) {
 			c.Kick(1, "cheating")
 		}
 		require.ErrorIs(t, play(), transport.ErrKicked)
+	})
+}
+
+func TestAClientGetsPastNodesThatAreDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		world := servertest.New(t, newSchema(t), netserver.Config{})
+		up, down := memory.Listen(), memory.Listen()
+		world.Accept(up)
+		require.NoError(t, down.Close())
+		cl, err := netclient.New(newSchema(t), netclient.Config{})
+		require.NoError(t, err)
+		defer cl.Close()
+		r := reconnector{client: cl, dialers: []transport.Dialer{down.Dialer(), down.Dialer(), up.Dialer()}}
+		require.Error(t, cl.Connect(r.dialers[0]))
+		for range 120 {
+			time.Sleep(100 * time.Millisecond)
+			world.Step(1)
+			require.NoError(t, r.Tick())
+		}
+		require.True(t, cl.IsConnected())
 	})
 }
