@@ -1,5 +1,6 @@
 export { Client, type Placement, type Stepper } from "./client/client.js";
 export type { Config, Login } from "./client/config.js";
+export type { ChallengeHandler, TransferHandler } from "./client/core.js";
 export type { Address } from "./client/dial.js";
 export type { Departure } from "./client/events.js";
 export type { Correction } from "./client/reconcile.js";
@@ -31,4 +32,4 @@ export {
   type Schema,
 } from "./state/schema.js";
 export type { Dialer, Link, Packet, Quality } from "./transport/link.js";
-export { type WebSocketLike, type WebSocketOptions, webSocket } from "./transport/websocket.js";
+export type { WebSocketLike } from "./transport/websocket.js";

@@ -6,6 +6,18 @@ export type Unsubscribe = () => void;
 /** Takes what the game's code has thrown. */
 export type Report = (error: unknown) => void;
 
+/** Runs the game's code, and reports what it throws, or what its promise rejects with if it is async. */
+export function attempt<T>(report: Report, run: () => T): T | undefined {
+  try {
+    const result = run();
+    if (result instanceof Promise) result.catch(report);
+    return result;
+  } catch (error) {
+    report(error);
+    return undefined;
+  }
+}
+
 /** Listeners run in the order added. One that throws stops no other. */
 export class Listeners<Args extends unknown[] = []> {
   // Replaced on each change, so that a listener may add and remove others.
@@ -33,13 +45,7 @@ export class Listeners<Args extends unknown[] = []> {
   current(report: Report): (...args: Args) => void {
     const entries = this.#entries;
     return (...args) => {
-      for (const { listener } of entries) {
-        try {
-          listener?.(...args);
-        } catch (error) {
-          report(error);
-        }
-      }
+      for (const { listener } of entries) attempt(report, () => listener?.(...args));
     };
   }
 

@@ -50,6 +50,21 @@ describe("listeners", () => {
     expect([rpc.mock.calls.length, game.client.isConnected]).toEqual([1, true]);
   });
 
+  it("that are async report their rejections", async () => {
+    const game = new Game();
+    const hero = game.join();
+    const errors: unknown[] = [];
+    game.client.onError((error) => errors.push(error));
+    game.client.onSpawn(Hero, () => Promise.reject("spawn"));
+    hero.onChange("hp", () => Promise.reject("hook"));
+    game.client.onRpc(Hero, Hit, () => Promise.reject("rpc"));
+    game.client.onDespawn(Hero, () => Promise.reject("despawn"));
+    game.receive(HURT);
+    game.client.close();
+    await new Promise(setImmediate);
+    expect(errors).toEqual(["spawn", "hook", "rpc", "despawn"]);
+  });
+
   it("that throw make an uncaught error, without onError", () => {
     const later = vi.spyOn(globalThis, "queueMicrotask").mockImplementation(() => {});
     const game = new Game();
@@ -135,6 +150,12 @@ describe("a mistake in the game", () => {
     ["the object is undefined", () => game.client.interpolated(game.client.get(99) as Hero)],
     ["other is not in this client's schema", () => game.client.onSpawn(other, () => {})],
     ["since its owner moves it", () => game.client.predict(Hero, { fields: [] }, { sample: () => ({}), step() {} })],
+    ["the input is undefined", () => game.client.predict(Hero, undefined as never, { sample: () => ({}), step() {} })],
+    ['the type is "hit", and must be a generated object type', () => game.client.objects(Hit as never)],
+    ['the type is "ping", and must be a generated object type', () => game.client.get(99, Ping as never)],
+    ['the message is "hero", and must be a generated message type', () => game.client.send(Hero as never, {})],
+    ["the message is undefined", () => game.client.onMessage(undefined as never, () => {})],
+    ["the schema is undefined", () => new Client(undefined as never)],
     ["the client is not connected", () => new Client(schema).send(Ping, true)],
     ["requestTimeout is -1", () => new Client(schema, { requestTimeout: -1 })],
     [

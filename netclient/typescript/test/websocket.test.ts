@@ -1,5 +1,7 @@
-import { Client, CloseError, type WebSocketOptions, webSocket } from "@kagami/client";
+import { Client } from "@kagami/client";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { CloseError } from "../src/errors.js";
+import { type WebSocketOptions, webSocket } from "../src/transport/websocket.js";
 import { fromHex, toHex } from "./support/links.js";
 import { seeded } from "./support/random.js";
 import { EMPTY, type Hero, HURT, JOIN, schema, WELCOME } from "./support/server.js";

@@ -1,8 +1,8 @@
 import type { CloseError } from "../errors.js";
 import { Listeners, type Unsubscribe } from "../listeners.js";
 import type { Abortable } from "../platform.js";
-import { Identity } from "../state/identity.js";
-import type { MessageType, ObjectType } from "../state/schema.js";
+import type { Identity } from "../state/identity.js";
+import { checkMessage, type MessageType, type ObjectType } from "../state/schema.js";
 import type { CallListeners, ChallengeHandler, Core, TransferHandler } from "./core.js";
 import type { Departure } from "./events.js";
 import type { Correction } from "./reconcile.js";
@@ -15,13 +15,14 @@ export const coreOf = (client: Callbacks): Core => readCore(client);
  * The listeners of a `Client`. They last from one connection to the next. Each method returns the
  * listener's removal, and an `AbortSignal` removes it too. `Identity` as a type stands for all types.
  */
-export class Callbacks {
+export abstract class Callbacks {
   readonly #core: Core;
 
   static {
     readCore = (client) => client.#core;
   }
 
+  /** @internal */
   constructor(core: Core) {
     this.#core = core;
   }
@@ -62,13 +63,12 @@ export class Callbacks {
     return this.#core.onScene.add(listener, options);
   }
 
-  /** A listener, a hook, a sampler or a step has thrown. Without this, that is an uncaught error. The client goes on. */
+  /**
+   * A listener, a hook, a sampler or a step has thrown, or an async one has rejected. Without this, that is an
+   * uncaught error. The client goes on.
+   */
   onError(listener: (error: unknown) => void, options?: Abortable): Unsubscribe {
     return this.#core.onError.add(listener, options);
-  }
-
-  #check(type: ObjectType): void {
-    if (type !== Identity) this.#core.typeOf(type);
   }
 
   #onObject<T extends Identity, Args extends unknown[]>(
@@ -77,7 +77,7 @@ export class Callbacks {
     listener: (object: T, ...args: Args) => void,
     options: Abortable | undefined,
   ): Unsubscribe {
-    this.#check(type);
+    this.#core.checkType(type);
     return listeners.add((object, ...args) => object instanceof type && listener(object, ...args), options);
   }
 
@@ -134,12 +134,12 @@ export class Callbacks {
     listener: (body: M, object: Identity | undefined) => void,
     options: Abortable | undefined,
   ): Unsubscribe {
-    if (!message?.shape) throw new TypeError(`${message} is not a generated message type`);
+    checkMessage(message, "the message");
     const listeners: CallListeners = this.#core.onCall.get(message.name) ?? new Listeners();
     this.#core.onCall.set(message.name, listeners);
     return listeners.add((decode, object) => {
       const body = wanted(object) ? decode(message.shape) : undefined;
-      if (body !== undefined) listener(body as M, object);
+      return body !== undefined && listener(body as M, object);
     }, options);
   }
 
@@ -160,7 +160,7 @@ export class Callbacks {
     listener: (object: T, body: M) => void,
     options?: Abortable,
   ): Unsubscribe {
-    this.#check(type);
+    this.#core.checkType(type);
     return this.#onCall(
       message,
       (object) => object instanceof type,

@@ -2,7 +2,7 @@ import { ClientError } from "../errors.js";
 import { unpack } from "../pack/decode.js";
 import { pack } from "../pack/encode.js";
 import type { Shape } from "../pack/shape.js";
-import type { MessageType } from "../state/schema.js";
+import { checkMessage, type MessageType } from "../state/schema.js";
 import type { Call } from "../wire/frame.js";
 import { FORM_MESSAGE, FORM_OBJECT, FORM_REQUEST, IN_CALL, IN_UNRELIABLE_CALL } from "../wire/protocol.js";
 import type { Core } from "./core.js";
@@ -19,6 +19,7 @@ export function connected({ session }: Core): Session {
 }
 
 export function sendCall<T>(s: Session, form: number, target: number, type: MessageType<T>, body: T): void {
+  checkMessage(type, "the message");
   const { name, shape, unreliable } = type;
   if (s.replaying) {
     if (form === FORM_REQUEST) throw new TypeError("a step cannot make a request in a replay: check isReplaying");

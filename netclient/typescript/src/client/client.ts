@@ -1,5 +1,6 @@
 import { type Transform, transformOf } from "../drawing/transform.js";
 import { ClientError } from "../errors.js";
+import { refuse } from "../pack/encode.js";
 import { type Abortable, abortable, type Outcome } from "../platform.js";
 import { compose, type Plane, type Pose, type Quat, type Vec3, yawOf } from "../state/geometry.js";
 import { entityOf, type FieldOf, fieldOf, type Identity } from "../state/identity.js";
@@ -121,6 +122,7 @@ export class Client extends Callbacks {
   ): void {
     const { predictors } = this.#core;
     const info = this.#core.typeOf(type);
+    if (!input?.fields) refuse("the input", input, "a type that the flag -input has generated");
     if (info.ownerMoves) throw new TypeError(`a ${info.name} cannot be predicted, since its owner moves it`);
     if (predictors.some((predictor) => predictor.type === info))
       throw new TypeError(`${info.name} is predicted already`);
@@ -134,6 +136,7 @@ export class Client extends Callbacks {
 
   /** Returns the objects of a type, by netId. */
   objects<T extends Identity>(type: ObjectType<T>): T[] {
+    this.#core.checkType(type);
     return (this.#session?.inOrder() ?? [])
       .map((r) => r.object)
       .filter((object): object is T => object instanceof type);
@@ -143,6 +146,7 @@ export class Client extends Callbacks {
   get<T extends Identity = Identity>(ref: Ref<T>): T | undefined;
   get<T extends Identity>(ref: number, type: ObjectType<T>): T | undefined;
   get(ref: number, type?: ObjectType): Identity | undefined {
+    if (type) this.#core.checkType(type);
     const object = this.#session?.replicas.get(ref)?.object;
     return !type || object instanceof type ? object : undefined;
   }

@@ -13,7 +13,7 @@ export interface Login {
   readonly route?: string | undefined;
 }
 
-/** A client's settings, all optional. Times are in milliseconds. Those of `webSocket` apply to each address. */
+/** A client's settings, all optional. Times are in milliseconds. */
 export interface Config extends Login, WebSocketOptions {
   /** The game's own, for the server to compare with its `Config.Version`. */
   readonly version?: string;

@@ -1,8 +1,9 @@
 import type { CloseError } from "../errors.js";
-import { Listeners, type Report } from "../listeners.js";
+import { attempt, Listeners, type Report } from "../listeners.js";
+import { refuse } from "../pack/encode.js";
 import type { Shape } from "../pack/shape.js";
 import { platform } from "../platform.js";
-import type { Identity } from "../state/identity.js";
+import { Identity } from "../state/identity.js";
 import { infoOf, type ObjectType, type Schema, type TypeInfo } from "../state/schema.js";
 import { type Config, type Settings, settle } from "./config.js";
 import type { Address } from "./dial.js";
@@ -47,6 +48,7 @@ export class Core {
   transferHandler: TransferHandler | undefined;
 
   constructor(schema: Schema, config: Config) {
+    if (!schema?.types) refuse("the schema", schema, "the one that the generated module exports");
     this.config = settle(config);
     for (const info of schema.types.map(infoOf)) this.types.set(info.name, info);
   }
@@ -61,14 +63,13 @@ export class Core {
     listeners.emit(this.report, ...args);
   }
 
-  /** Runs the game's code, and reports what it throws. */
   attempt<T>(run: () => T): T | undefined {
-    try {
-      return run();
-    } catch (error) {
-      this.report(error);
-      return undefined;
-    }
+    return attempt(this.report, run);
+  }
+
+  /** Throws unless a type is `Identity`, or is in the schema. */
+  checkType(type: ObjectType): void {
+    if (type !== Identity) this.typeOf(type);
   }
 
   /** Returns a type of the schema, or throws. */

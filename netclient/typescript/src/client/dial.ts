@@ -5,7 +5,10 @@ import { encodeHello, type Hello } from "../wire/handshake.js";
 import type { Core } from "./core.js";
 import type { Session } from "./session.js";
 
-/** A server's address as `webSocket` takes it, or a dialer. Several are ways to one server, to be tried in order. */
+/**
+ * A ws, wss, http or https URL; "host:port" with an optional path; on a page, a path such as "/play"; or a dialer.
+ * Those of a list are tried in order.
+ */
 export type Address = string | Dialer | readonly (string | Dialer)[];
 
 /** The ways to one server. */

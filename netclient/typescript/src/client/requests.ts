@@ -1,7 +1,7 @@
 import { ClientError, messageOf, RequestError } from "../errors.js";
 import { unpack } from "../pack/decode.js";
 import { fromUtf8, type Outcome } from "../platform.js";
-import type { MessageType } from "../state/schema.js";
+import { checkMessage, type MessageType } from "../state/schema.js";
 import type { Call } from "../wire/frame.js";
 import { FORM_FAILURE, FORM_REQUEST } from "../wire/protocol.js";
 import { Reader } from "../wire/reader.js";
@@ -23,7 +23,7 @@ export class Requests {
 
   /** Sends a request, or throws. The result abandons it. */
   send<T, R>(s: Session, type: MessageType<T>, body: T, reply: MessageType<R>, outcome: Outcome<R>): () => void {
-    if (!reply?.shape) throw new TypeError("a request needs the type of its reply");
+    checkMessage(reply, "the reply");
     sendCall(s, FORM_REQUEST, this.next, type, body);
     const number = this.next++;
     this.#waiting.set(number, { sent: s.now(), reply, outcome });

@@ -48,14 +48,14 @@ const checkedQuat = (q: Quat) => ({ rotation: unit(q) ?? refuse("rotation", q, "
  *
  * Only an owner may write the transform, if the type lets it, or else a predicted step. Any other write throws.
  */
-export class Identity {
+export abstract class Identity {
   readonly #entity: Entity;
 
   static {
     readEntity = (object) => object.#entity;
   }
 
-  /** Only the client makes objects. */
+  /** @internal Only the client makes objects. */
   constructor(entity: Entity) {
     this.#entity = entity;
   }

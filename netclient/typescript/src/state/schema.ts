@@ -1,5 +1,6 @@
 // What generated code calls to describe a game's types.
 
+import { refuse } from "../pack/encode.js";
 import type { Shape } from "../pack/shape.js";
 import { KIND_LIST, KIND_MAP, KIND_NONE, KIND_SET } from "../wire/protocol.js";
 import { type Codec, codecOf } from "./codec.js";
@@ -57,9 +58,11 @@ export interface TypeInfo {
 const infos = new WeakMap<ObjectType, TypeInfo>();
 
 export function infoOf(type: ObjectType): TypeInfo {
-  const info = infos.get(type);
-  if (!info) throw new TypeError(`${type?.name} is not a generated object type`);
-  return info;
+  return infos.get(type) ?? refuse("the type", type?.name ?? type, "a generated object type");
+}
+
+export function checkMessage<T>(type: MessageType<T>, what: string): void {
+  if (!type?.shape) refuse(what, type?.name ?? type, "a generated message type");
 }
 
 function fieldInfo([property, definition]: [string, FieldDefinition], index: number): FieldInfo {

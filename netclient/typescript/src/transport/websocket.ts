@@ -16,7 +16,7 @@ export interface WebSocketLike {
   addEventListener(type: "open" | "close" | "error", listener: (event: object) => void): void;
 }
 
-/** The options of `webSocket`. */
+/** The settings that apply to each address that is a string. */
 export interface WebSocketOptions extends LinkLimits {
   /** The class to use in place of the global one, which Node 20 lacks. */
   readonly WebSocket?: (new (url: string) => WebSocketLike) | undefined;

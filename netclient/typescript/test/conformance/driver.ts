@@ -51,7 +51,7 @@ export class Driver {
   #answer: (answer: Uint8Array) => void = () => {};
   #loaded = () => {};
 
-  constructor(model: Model, config: DriverConfig, dialer: (name: string) => Dialer, emit: Emit) {
+  constructor(model: Model, config: DriverConfig, dialer: (name: string) => Dialer | string, emit: Emit) {
     const rooms = config.rooms ? new RoomClient(game.schema, config) : undefined;
     this.client = rooms?.room ?? new Client(game.schema, config);
     this.#model = model;
@@ -107,7 +107,7 @@ export class Driver {
     return [generated[ident] as MessageType<unknown>, this.#notation.read(body, json)];
   }
 
-  #clientActions(rooms: RoomClient | undefined, dialer: (name: string) => Dialer): Actions {
+  #clientActions(rooms: RoomClient | undefined, dialer: (name: string) => Dialer | string): Actions {
     const { client } = this;
     const outer = rooms ?? client;
     const object = (id: number) => client.get(id) as Identity;
@@ -166,7 +166,7 @@ export class Driver {
     this.#emit("disconnect", reasons.indexOf(reason), code, text);
   }
 
-  #followConnection(outer: RoomClient | Client, dialer: (name: string) => Dialer): void {
+  #followConnection(outer: RoomClient | Client, dialer: (name: string) => Dialer | string): void {
     const [client, emit] = [this.client, this.#emit];
     client.onConnect(() => emit("connect"));
     client.onDisconnect((reason) => this.#disconnected(reason));

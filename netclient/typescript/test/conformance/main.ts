@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { CloseError, webSocket } from "@kagami/client";
+import { CloseError } from "@kagami/client";
 import WebSocket from "ws";
 import { FakeNetwork, fromHex, toHex } from "../support/links.js";
 import { type Action, Driver, type DriverConfig } from "./driver.js";
@@ -58,7 +58,7 @@ async function replay(model: Model, { config, steps }: Recording): Promise<strin
 /** The client ticks itself, as it does for any game that leaves that to it. */
 async function live(model: Model): Promise<void> {
   const emit = (...event: Json[]) => console.log(JSON.stringify(event));
-  const driver = new Driver(model, { challenges: true, rooms: false }, (url) => webSocket(url, { WebSocket }), emit);
+  const driver = new Driver(model, { challenges: true, rooms: false, WebSocket }, (url) => url, emit);
   for await (const line of createInterface(process.stdin)) {
     for (const action of JSON.parse(line) as Action[]) await driver.do(action);
   }
