@@ -103,7 +103,7 @@ func (m manual) runInNode(t *testing.T) {
 }
 
 // around is what the page's later blocks take for granted.
-const around = `import { Client, LobbyReason, RequestError, RoomClient } from "@kagami/client";
+const around = `import { Client, CloseError, LobbyReason, RequestError, RoomClient } from "@kagami/client";
 import { Buy, Player, PlayerInput, Receipt, schema } from "./game.js";
 declare const client: Client, keys: Set<string>, token: string;
 declare function drawPlayer(x: number, z: number, yaw: number): void;

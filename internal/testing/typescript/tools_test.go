@@ -23,7 +23,8 @@ func tool(name string) string { return filepath.Join(client, "node_modules", ".b
 // requireTools also opens the package's sources, so that go test caches no result past a change of one.
 func requireTools(t testing.TB) {
 	t.Helper()
-	conformance.Require(t, "KAGAMI_TYPESCRIPT", "node", "npm", tool("esbuild"))
+	conformance.Require(t, "KAGAMI_TYPESCRIPT", "node", "npm", tool("esbuild"), tool("terser"))
+	read(t, client, "build.mjs")
 	for _, folder := range []string{"src", "test"} {
 		require.NoError(t, filepath.WalkDir(filepath.Join(client, folder), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() {
@@ -34,12 +35,15 @@ func requireTools(t testing.TB) {
 	}
 }
 
-// bundle builds one of the package's test programs, and returns its path.
+// bundle builds one of the package's test programs on the package as it is published, and returns its path.
 func bundle(t testing.TB, source string) string {
+	run(t, client, "node", "build.mjs")
 	program := filepath.Join(t.TempDir(), "program.mjs")
 	// The package ws is CommonJS, and requires Node's modules.
 	const banner = `import { createRequire } from "node:module"; const require = createRequire(import.meta.url);`
-	run(t, client, tool("esbuild"), source, "--bundle", "--format=esm", "--platform=node", "--banner:js="+banner, "--outfile="+program)
+	run(t, client, tool("esbuild"), source, "--bundle", "--format=esm", "--platform=node",
+		"--alias:@kagami/client=./dist/index.js", "--banner:js="+banner, "--outfile="+program)
+	require.NotContains(t, read(t, program), "// src/", "the program has the client's sources, and not its build")
 	return program
 }
 

@@ -82,10 +82,13 @@ export const LobbyReason = {
 
 type Fields<T> = Record<keyof T, Shape>;
 
+// These two marks let a bundler leave the messages out of a game that has no rooms.
+/* @__NO_SIDE_EFFECTS__ */
 const struct = (fields: Record<string, Shape>): Shape => ({
   struct: Object.entries(fields).map(([key, shape]) => [key, key, shape, { omitEmpty: true }]),
 });
 
+/* @__NO_SIDE_EFFECTS__ */
 const message = <T>(name: string, fields: Fields<T>) => defineMessage<T>(`kagami.rooms.${name}`, struct(fields));
 
 const data: Shape = { record: "string" };
