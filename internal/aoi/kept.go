@@ -24,9 +24,6 @@ func (ix *Index) GroupOf(h int32) (group int32, stayed bool) {
 	return it.groupID, !it.arrived
 }
 
-// Subscribers returns how many observers hold an object's group whole.
-func (ix *Index) Subscribers(h int32) int { return len(ix.items[h].group.subs) }
-
 // marksChanged reports whether pages say which members have changed. Without tests or trackers
 // that is not worth it, since page masks then hold only the odd owned or pinned object.
 func (ix *Index) marksChanged() bool { return ix.tests || len(ix.trackers) > 0 }
