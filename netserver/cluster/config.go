@@ -28,7 +28,7 @@ type Config struct {
 	// Zones divide the world, and must not overlap: see [Grid].
 	Zones []Area
 	// Setup, if set, adds the game to a zone each time that this node starts one: its callbacks and
-	// handlers. It must not spawn: see [Zone.OnCreate]. An error ends [Node.Run].
+	// handlers. It must not spawn: see [Zone.OnCreate]. For an error, see [Node.Run].
 	Setup func(z *Zone) error
 	// Rooms, if set, gives each node a lobby. Every lobby lists the rooms of all nodes, and a new room
 	// goes to the node with the fewest players. Where its Lobby has no Authenticate, ExportSession,

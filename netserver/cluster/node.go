@@ -127,9 +127,10 @@ func (n *Node) route(route string) *netserver.Server {
 // them for other nodes, and returns nil. Call [Node.Drain] first to keep the players connected.
 //
 // A node that loses its lease drops its zones and their clients, and joins again as a spare.
-// Run returns an error if NATS has no JetStream or its connection is closed, if a zone cannot be
-// set up or restored, or if the last save fails or takes over 30 s. A panic in a zone's update, or
-// in a callback that no client set off, ends the process.
+// Run returns an error if NATS has no JetStream or its connection is closed, or if the last save
+// fails or takes over 30 s. It also does if a zone cannot be set up or restored, unless the node has
+// players: then it logs the error, and plays on. A panic in a zone's update, or in a callback that
+// no client set off, ends the process.
 func (n *Node) Run(ctx context.Context) error {
 	n.mu.Lock()
 	again := n.started

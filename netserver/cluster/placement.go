@@ -16,6 +16,8 @@ const (
 	// Any node claims a zone that has been free for overdueLeases. The one that it falls to may have
 	// another list of zones, or be stuck in Setup.
 	overdueLeases = 2
+	// failedZonePause is how long a node leaves a zone that it could not start to the others.
+	failedZonePause = time.Minute
 )
 
 // place claims the zones that fall to this node. It waits at first, so that nodes which start
@@ -37,7 +39,7 @@ func (t *term) place() {
 		nodes := t.view.live()
 		names := untaken(t.node.layout, nodes)
 		for _, name := range append(share(names, nodes, t.id), free.overdue(names, overdueLeases*t.node.config.Lease)...) {
-			if t.zone(name) == nil && t.hasRoom() {
+			if t.zone(name) == nil && t.hasRoom() && !t.hasFailed(name) {
 				t.claim(name)
 			}
 		}
@@ -121,7 +123,7 @@ func (t *term) claim(name string) {
 	claim, err := t.store.Claim(t.ctx, name, t.id)
 	if err != nil {
 		if errors.Is(err, store.ErrUnreadable) {
-			t.fail(fmt.Errorf("claiming the zone %q: %w", name, err))
+			t.cannotStart(name, err)
 		}
 		return
 	}
@@ -130,7 +132,9 @@ func (t *term) claim(name string) {
 	if err == nil {
 		z.claimed.Store(true)
 		t.changed.raise()
-		cuts, err = claim.Load(t.ctx)
+		if cuts, err = claim.Load(t.ctx); err != nil {
+			z.cancel(err)
+		}
 	}
 	if err == nil {
 		var launched bool
@@ -139,9 +143,28 @@ func (t *term) claim(name string) {
 		}
 	}
 	if err != nil && !errors.Is(err, errNoRoom) && t.ctx.Err() == nil {
-		t.fail(fmt.Errorf("starting the zone %q: %w", name, err))
+		t.cannotStart(name, err)
 	}
 	_ = claim.Release(t.ctx) // or else it is free when the lease ends
+}
+
+// cannotStart ends Run, unless the node has players. One bad zone must not take the others down.
+func (t *term) cannotStart(name string, err error) {
+	if t.describe().Players == 0 {
+		t.fail(fmt.Errorf("starting the zone %q: %w", name, err))
+		return
+	}
+	t.logger.Error("kagami: cluster: a zone cannot start on this node, whose other zones play on", "zone", name, "err", err)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.failed[name] = time.Now()
+}
+
+func (t *term) hasFailed(name string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	at, failed := t.failed[name]
+	return failed && time.Since(at) < failedZonePause
 }
 
 var errNoRoom = errors.New("the node is draining, or has Config.MaxZones")

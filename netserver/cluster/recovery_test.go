@@ -270,3 +270,28 @@ func TestAPlayerWhoWaitsAtADeadZoneCrossesAsSoonAsThatIsBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAZoneThatCannotStartDoesNotEndANodeThatHasPlayers(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(2)
+		w.stop(w.zone(west).node)
+		var attempts atomic.Int32
+		w.configure = func(c *cluster.Config) { c.MaxZones = 2 }
+		w.setup = func(z *cluster.Zone) {
+			if setUpGame(z); z.Area().Name == east {
+				attempts.Add(1)
+				_ = z.Spawn(&crate{}) // which Setup must not
+			}
+		}
+		w.start(1)
+		ann := w.login("ann", w.anyNode())
+		w.stop(w.zone(east).node)
+		w.play(3 * lease)
+		assert.True(t, ann.active)
+		assert.EqualValues(t, 1, attempts.Load())
+
+		w.setup = setUpGame
+		w.start(1)
+		w.cross(ann, 150)
+	})
+}

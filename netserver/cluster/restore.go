@@ -35,7 +35,7 @@ func (z *Zone) start(claim *store.Claim, cuts []store.Cut) {
 	}
 	z.checkpoints.claim, z.phase = claim, running
 	if err := z.restore(cuts); err != nil {
-		z.term.fail(fmt.Errorf("starting the zone %q: %w", z.area.Name, err))
+		z.term.cannotStart(z.area.Name, err)
 		z.cancel(errors.New("it could not start"))
 		return
 	}

@@ -49,6 +49,7 @@ type term struct {
 
 	mu       sync.Mutex
 	zones    map[string]*Zone
+	failed   map[string]time.Time // when each zone last could not start here
 	stopping bool
 	starting sync.Mutex // is held while a zone is made
 	running  sync.WaitGroup
@@ -70,7 +71,7 @@ func (n *Node) newTerm(life context.Context, s *store.Store, b *bus.Bus) *term {
 	t := &term{
 		node: n, id: rand.Text()[:16], store: s, bus: b, began: time.Now(), period: n.config.Lease / renewalsPerLease,
 		view:    view{lease: n.config.Lease, nodes: map[string]sighting{}},
-		changed: newSignal(), reconsider: newSignal(), failure: make(chan error, 1), zones: map[string]*Zone{},
+		changed: newSignal(), reconsider: newSignal(), failure: make(chan error, 1), zones: map[string]*Zone{}, failed: map[string]time.Time{},
 	}
 	t.logger = n.logger.With("node", t.id)
 	t.ctx, t.cancel = context.WithCancelCause(life)

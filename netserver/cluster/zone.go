@@ -85,7 +85,7 @@ func (z *Zone) Area() Area { return z.area }
 func (z *Zone) Node() *Node { return z.term.node }
 
 // OnCreate adds a callback for a zone that storage has nothing of: the place to spawn its first
-// objects. At every other start they are restored. An error ends [Node.Run].
+// objects. At every other start they are restored. For an error, see [Node.Run].
 func (z *Zone) OnCreate(callback func() error) { z.onCreate = append(z.onCreate, callback) }
 
 // OnUpdate adds the game's part of each tick.
