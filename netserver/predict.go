@@ -158,7 +158,7 @@ func (c *Conn) stepPredicted(inputs []wire.ObjectInput) error {
 		if err := o.decode(wire.InputOf(inputs, o.id)); err != nil {
 			return fmt.Errorf("an input of a %s: %w", o.entity.Type.Name, err)
 		}
-		o.step(c.server.objects.Entries[o.handle].Object)
+		o.step(c)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
 )
@@ -29,10 +28,11 @@ func (o *predicted) belongsTo(c *Conn) bool {
 	return entry.ID == o.id && c.server.objects.Entities[o.handle] == o.entity && entry.Owner == c.id
 }
 
-func (o *predicted) step(object identity.Object) {
+func (o *predicted) step(c *Conn) {
 	o.noteChanges()
-	o.run(object)
-	o.entity.Save(&o.known, o.fields)
+	if o.run(c.server.objects.Entries[o.handle].Object); o.belongsTo(c) { // or else a pool may have reset it
+		o.entity.Save(&o.known, o.fields)
+	}
 }
 
 // noteChanges finds out whether anything but a step has changed the object.

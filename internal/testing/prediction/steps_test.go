@@ -274,6 +274,23 @@ func TestAPanicInTheServersStepClosesOneConnection(t *testing.T) {
 	assert.EqualValues(t, 1, g.Stats().Panics)
 }
 
+func TestAStepMayReturnItsOwnObjectToAPool(t *testing.T) {
+	g := newGame(t, netserver.Config{})
+	p := g.remote()
+	bomb := new(hero)
+	fixture.Must(t, g.Spawn(bomb), g.AssignClientAuthority(bomb, p.Conn))
+	g.Step(rate)
+	g.after = func(h *hero, _ input) {
+		if h == bomb {
+			require.NoError(t, g.Unspawn(h))
+			*h = hero{}
+		}
+	}
+	g.rest(p)
+	assert.False(t, bomb.IsSpawned())
+	assert.Zero(t, g.Stats().Panics)
+}
+
 func TestAClientPredictsEachOfItsObjectsUpToALimit(t *testing.T) {
 	g := newGame(t, netserver.Config{})
 	p := g.remote()
