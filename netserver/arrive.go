@@ -115,7 +115,11 @@ func (s *Server) arrive(r *reservation, body []byte) error {
 		inputBytes: r.terms.Welcome.InputBytes, deadline: now.Add(max(r.terms.Timeout, s.config.ResumeWindow)),
 	}
 	s.tickets.adopt(c, r.ticket)
-	s.replicator.Arrive(&c.peer, p.ids, handover.Scene, handover.Epoch, handover.SceneEpoch)
+	held := p.ids
+	if handover.Dropped {
+		held = nil
+	}
+	s.replicator.Arrive(&c.peer, held, handover.Scene, handover.Epoch, handover.SceneEpoch)
 	s.transfers.arrived = append(s.transfers.arrived, c)
 	s.stats.TransfersIn++
 	c.sendRelayed()

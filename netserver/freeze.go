@@ -196,9 +196,9 @@ func (c *Conn) seat(p *transfer.Player, owedSteps int, slotOf func(t *state.Type
 	for _, o := range p.Owned {
 		h, _ := s.objects.ByID(o.ID)
 		s.setOwner(h, c)
-		for theirs, number := range o.Sequences {
+		for theirs, counter := range o.Sequences {
 			if slot, ok := slotOf(s.objects.Entries[h].Type, theirs); ok {
-				s.replicator.ContinueWrites(h, slot, number, o.Space)
+				s.replicator.ContinueWrites(h, slot, counter, o.Space)
 			}
 		}
 		if o.Viewpoint {

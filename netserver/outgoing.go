@@ -54,6 +54,9 @@ type outgoing struct {
 	lastErr error // of Send, or of an answer
 
 	frozen *frozenPlayer
+	// As of the client's last frame:
+	inWorld bool
+	epoch   uint64
 }
 
 // ask moves on to a stage, whose request is sent before the tick's next phase.
@@ -230,7 +233,7 @@ func (t *outgoing) leave() {
 		return
 	}
 	handover := transfer.Handover{
-		Ready: c.ready, Loading: c.loading, Scene: c.scene,
+		Ready: c.ready, Loading: c.loading, Dropped: !t.inWorld || t.epoch != c.peer.Epoch(), Scene: c.scene,
 		Epoch: c.peer.Epoch(), SceneEpoch: c.peer.SceneEpoch(), ReadyFrom: c.readyFrom, OwedSteps: t.frozen.owedSteps(s),
 	}
 	if final != nil {

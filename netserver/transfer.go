@@ -121,7 +121,7 @@ func (s *Server) prepareTransferFrames() {
 	s.eachTransfer(func(t *outgoing) {
 		// A catch-up frame acknowledges no inputs, so it cannot be the last.
 		if t.check(); t.stage == following && t.failure == nil && !t.conn.peer.Absent() && !s.probe.Hooks.HoldFreezes {
-			t.stage = suspended
+			t.stage, t.inWorld, t.epoch = suspended, t.conn.peer.Observer.Active(), t.conn.peer.Epoch()
 			t.conn.peer.Suspend()
 		}
 	})

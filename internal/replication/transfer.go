@@ -60,24 +60,27 @@ func (r *Replicator) NoteTeleports(p *Peer) {
 	}
 }
 
-// WriteSequences returns the numbers that an owner's writes to its object have to quote, by slot,
-// and the netId of the parent in whose space its moves are, or 0.
-func (r *Replicator) WriteSequences(h int32) (numbers []uint64, space uint64) {
+// WriteSequences returns a counter for each slot of an owned object, and the netId of the parent in
+// whose space its owner's moves are, or 0. A counter is twice the number that writes have to quote,
+// and one more if the owner has yet to be sent that correction.
+func (r *Replicator) WriteSequences(h int32) (counters []uint64, space uint64) {
 	for _, w := range r.private[h].writes {
-		numbers = append(numbers, w.number)
+		if counters = append(counters, 2*w.number); w.unsent {
+			counters[len(counters)-1]++
+		}
 	}
-	return numbers, r.private[h].ownersParent()
+	return counters, r.private[h].ownersParent()
 }
 
 // ContinueWrites follows OwnerChanged for an owner that never lost the object. It withdraws the
-// correction of a slot, whose writes go on quoting number. Moves in the space of a parent
+// correction of a slot, which goes on from a counter of WriteSequences. Moves in the space of a parent
 // that the object no longer has are void.
-func (r *Replicator) ContinueWrites(h int32, slot int, number, space uint64) {
+func (r *Replicator) ContinueWrites(h int32, slot int, counter, space uint64) {
 	private, e := r.private[h], r.objects.Entities[h]
 	if !e.Type.OwnerWrites(slot) {
 		return
 	}
-	private.writes[slot] = writeSequence{number: number}
+	private.writes[slot] = writeSequence{number: counter / 2, unsent: counter%2 == 1}
 	switch {
 	case slot != wire.TransformSlot || space == 0:
 	case e.Parent() != nil && e.Parent().ID == space:

@@ -52,7 +52,7 @@ type Predicted struct {
 type Owned struct {
 	ID                uint64
 	Player, Viewpoint bool
-	Sequences         []uint64 // what its owner's writes quote, by the source's slots
+	Sequences         []uint64 // the counters of its owner's writes, by the source's slots
 	Space             uint64   // the parent in whose space its owner moves it, or 0
 }
 
@@ -93,6 +93,7 @@ func ParsePlayer(body []byte, types int) (Player, error) {
 // A Handover is the state of the connection at the commit.
 type Handover struct {
 	Ready, Loading               bool
+	Dropped                      bool // the client does not hold the objects that it owns, or is about to drop them
 	Scene                        string
 	Epoch, SceneEpoch, ReadyFrom uint64
 	OwedSteps                    int // the predicted steps that the freeze has held up
@@ -102,7 +103,7 @@ type Handover struct {
 
 // Append appends the body.
 func (h Handover) Append(b []byte) []byte {
-	b = wire.AppendBytes(appendFlags(b, h.Ready, h.Loading), h.Scene)
+	b = wire.AppendBytes(appendFlags(b, h.Ready, h.Loading, h.Dropped), h.Scene)
 	b = appendNumbers(b, h.Epoch, h.SceneEpoch, h.ReadyFrom, uint64(h.OwedSteps))
 	for _, payload := range h.Relayed {
 		b = wire.AppendBytes(b, payload)
@@ -114,7 +115,7 @@ func (h Handover) Append(b []byte) []byte {
 func ParseHandover(body []byte) (Handover, error) {
 	r := wire.NewReader(body)
 	h := Handover{
-		Ready: r.Byte() != 0, Loading: r.Byte() != 0, Scene: r.Text(),
+		Ready: r.Byte() != 0, Loading: r.Byte() != 0, Dropped: r.Byte() != 0, Scene: r.Text(),
 		Epoch: r.Uvarint(), SceneEpoch: r.Uvarint(), ReadyFrom: r.Uvarint(), OwedSteps: r.Below(math.MaxInt32, "the owed steps"),
 	}
 	for r.More() {

@@ -26,7 +26,7 @@ var (
 		Owned:     []transfer.Owned{{ID: 7, Player: true}, {ID: 8, Space: 7, Viewpoint: true, Sequences: []uint64{2, 0, 3}}},
 	}
 	handover = transfer.Handover{
-		Ready: true, Scene: "cave", Epoch: 3, SceneEpoch: 2, ReadyFrom: 1, OwedSteps: 4, Relayed: [][]byte{wire.AppendRelayed(nil, 9, []byte{wire.OutFrame})},
+		Ready: true, Dropped: true, Scene: "cave", Epoch: 3, SceneEpoch: 2, ReadyFrom: 1, OwedSteps: 4, Relayed: [][]byte{wire.AppendRelayed(nil, 9, []byte{wire.OutFrame})},
 	}
 	id, ticket = transfer.ID{1, 2}, wire.Ticket{3, 4}
 	messages   = []transfer.Message{
