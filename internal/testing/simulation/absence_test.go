@@ -38,6 +38,7 @@ func (p *peer) sendFrame(before, v *view) {
 	away := !p.serverAway.IsZero()
 	if p.absence == nil {
 		shown := cmp.Or(v.shown, v)
+		shown.away = away
 		if p.due, p.lastSent = append(p.due, shown), v.tick; away {
 			p.absence = newAbsence(shown)
 		}
@@ -104,7 +105,7 @@ func (p *peer) keep(before, v *view) {
 func (p *peer) catchUpWith(now *view) *view {
 	ab := p.absence
 	before, v := ab.held, &view{tick: now.tick, sights: slices.Clone(now.sights), player: now.player, scene: now.scene, pending: now.pending}
-	if ab.reset {
+	if v.resets, v.catchesUp = ab.reset, true; ab.reset {
 		v.expectLossOfAll(before, netclient.NotReady)
 		before = &view{}
 	}

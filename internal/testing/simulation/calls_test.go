@@ -101,7 +101,10 @@ func (c call) event(resolves bool) event {
 
 func (p *peer) handleCalls() {
 	netclient.Handle(p.client, func(m note) { p.heardNote("message", 0, m) })
-	netclient.HandleRPC(p.client, func(o object, m note) { p.heardNote("rpc", p.replicaOf(o).thing.id, m) })
+	netclient.HandleRPC(p.client, func(o object, m note) {
+		_, resolves := m.About.Get(p.client)
+		p.hearOf(o, "rpc", delivery{m, resolves})
+	})
 	netclient.Handle(p.client, p.heardRumour)
 	netclient.HandleRPC(p.client, func(_ object, m rumour) { p.heardRumour(m) })
 }
@@ -112,11 +115,14 @@ func (p *peer) heardNote(what string, id identity.NetID, m note) {
 }
 
 func (p *peer) heardRumour(m rumour) {
-	if slices.Contains(p.lateRumours, m.Serial) {
+	if p.abroad || slices.Contains(p.lateRumours, m.Serial) {
 		p.lateRumours = except(p.lateRumours, m.Serial)
 		return
 	}
 	v := p.frame()
+	if i := slices.IndexFunc(p.due, func(v *view) bool { return slices.Contains(v.rumours, m.Serial) }); i >= 0 && p.timeline != nil {
+		v = p.due[i]
+	}
 	p.check(slices.Contains(v.rumours, m.Serial), "%v gets the unreliable call %d twice, or is not meant to", p, m.Serial)
 	v.rumours = except(v.rumours, m.Serial)
 }
@@ -144,7 +150,12 @@ func (p *peer) send(d dice) {
 		p.must(p.client.Command(r.object, order{serial}))
 	}
 	// A message follows each command, and finds the world as it was when a command was dropped.
-	serial = p.newSerial()
+	p.sendNote()
+}
+
+func (p *peer) sendNote() {
+	serial := p.newSerial()
+	p.log("%v sends %d", p, serial)
 	p.inputs = append(p.inputs, input{serial: serial})
 	p.must(p.client.Send(note{Serial: serial}))
 }
@@ -160,7 +171,7 @@ func (p *peer) ask(serial int32) {
 		} else if err == nil {
 			p.heardNote("reply", 0, reply)
 		} else {
-			p.check(p.couldEndWith(err), "request %d fails: %v", serial, err)
+			p.check(p.abroad || p.couldEndWith(err), "request %d fails: %v", serial, err)
 		}
 		p.check(err != nil || reply.Serial == serial, "request %d gets the reply to %d", serial, reply.Serial)
 	}))

@@ -14,7 +14,12 @@ func (p *peer) tick() {
 		p.pausedFor--
 		return
 	}
+	p.ticking = true
 	err := p.client.Tick()
+	if p.ticking = false; p.abroad {
+		p.tickAbroad()
+		return
+	}
 	through, end := p.reached()
 	if p.left {
 		through = p.leftAfter
@@ -22,6 +27,10 @@ func (p *peer) tick() {
 	mustEnd := p.left || end
 	same(p.game, mustEnd, p.ended, "whether the client of %v has had OnDisconnect", p)
 	same(p.game, mustEnd, err != nil, "whether Tick fails for %v, with %v", p, err)
+	if p.timeline != nil {
+		p.checkTimeline(through)
+		return
+	}
 
 	want := p.applied.events
 	for ; len(p.due) > 0 && p.due[0].tick <= through; p.due = p.due[1:] {
@@ -47,7 +56,7 @@ func (p *peer) checkHoldings() {
 	for i, s := range v.sights {
 		r := p.replicaOf(held[i])
 		same(p.game, s.thing, r.thing, "an object of %v", p)
-		if p.checkReplica(v, s, r); s.thing == v.player {
+		if p.checkReplica(v, p.predicted(v, s, r), r); s.thing == v.player {
 			player = r.object
 		}
 	}
@@ -78,6 +87,9 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 		return // its reads are live
 	}
 	for i := range r.fields {
+		if r.fields[i].scribble == nil && r.fields[i].holds(s.value(i)) {
+			continue
+		}
 		want, got := s.value(i), r.fields[i].read()
 		if w, certain := p.ownWrite(r, s, i); w != nil && i != transformSlot && (certain || w.value == got[0].value) {
 			want = contents{{value: w.value}}
@@ -115,6 +127,9 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	}
 	friend := r.object.common().Friend.Get()
 	_, seen := v.find(identity.NetID(friend))
+	if p.timeline != nil {
+		_, seen = p.client.Spawned(identity.NetID(friend))
+	}
 	if o, ok := friend.Get(p.client); ok != seen || ok && identity.RefTo(o) != friend {
 		fail("a reference that resolves", seen, ok)
 	}
@@ -137,5 +152,9 @@ func (p *peer) checkCalm() {
 	for _, r := range p.replicas {
 		clear(r.written[:])
 	}
-	p.checkHoldings()
+	if p.timeline != nil {
+		p.checkTimeline(0)
+	} else {
+		p.checkHoldings()
+	}
 }

@@ -73,16 +73,26 @@ const (
 
 // A field is a synced field of one object, whatever its type.
 type field struct {
-	shape    shape
-	audience audience
-	zero     contents
-	read     func() contents
+	shape     shape
+	audience  audience
+	predicted bool
+	zero      contents
+	read      func() contents
+	// is, which only a Var has, compares it without the garbage that read makes.
+	is func(value any) bool
 	// edit returns what a random write leaves of before, and the call that makes that write.
 	edit func(d dice, before contents) (after contents, write func())
 	// scribble, which only an owner-written field has, writes a value that no other write has.
 	scribble   func(serial int32) any
 	hookClient func(*netclient.Client, func(change))
 	hookServer func(*netserver.Server, func(change))
+}
+
+func (f *field) holds(c contents) bool {
+	if f.shape == single {
+		return f.is(c[0].value)
+	}
+	return slices.Equal(c, f.read())
 }
 
 // replay applies a hook's change, and reports whether it fits what was there.
@@ -116,6 +126,7 @@ func varOf[T any](v *identity.Var[T], to audience, draw func(dice) T) field {
 		audience: to,
 		zero:     contents{{value: plain(zero)}},
 		read:     func() contents { return contents{{value: plain(v.Get())}} },
+		is:       func(value any) bool { return plain(v.Get()) == value },
 		edit: func(d dice, _ contents) (contents, func()) {
 			value := draw(d)
 			return contents{{value: plain(value)}}, func() { v.Set(value) }

@@ -26,6 +26,7 @@ type game struct {
 	t          *rapid.T
 	schema     *message.Schema
 	server     *netserver.Server
+	other      *netserver.Server // the target of transfers, once there is one
 	warnings   strings.Builder
 	rule       rule
 	firstBuilt map[kind]built
@@ -42,10 +43,14 @@ type game struct {
 	defaultScene    string
 	doorShut        bool
 
-	serial  int32
-	calls   []call // of this tick
-	replies []func(dice)
-	writes  map[any]write // the owners', by value
+	count  count
+	logged int // lines about steps
+
+	lastInput int32
+	serial    int32
+	calls     []call // of this tick
+	replies   []func(dice)
+	writes    map[any]write // the owners', by value
 
 	pacedSpawns int // of this tick, that could have waited
 
@@ -77,16 +82,21 @@ func play(t *rapid.T, s script, v variant) []*peer {
 		g.calmDown()
 		g.shutDown()
 	})
+	g.count.games++
+	played.add(g.count)
 	return g.peers
 }
 
 func (g *game) start() {
 	var err error
-	g.schema, err = newSchema()
+	g.schema, err = newSchema(!g.plain)
 	g.must(err)
 	config := netserver.Config{
 		Plane: g.plane, Quantum: g.quantum, Workers: g.workers, TickRate: tickRate, ResumeWindow: g.window(), Rates: g.bands,
 		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}
+	if !g.plain {
+		config.IDs, config.ExportSession, config.Limits.TransferTimeout = sourceIDs, g.freeze, transferTimeout
 	}
 	config.SpawnsPerTick = g.spawnLimit()
 	config.Interest, g.rule = g.build(g.strategy)
@@ -99,12 +109,15 @@ func (g *game) start() {
 	g.followSightings()
 	g.handleInputs()
 	g.validateWrites()
+	g.predictRunners()
 }
 
 // abandon stops the workers of a game that has failed, whatever state that left it in.
 func (g *game) abandon() {
 	defer func() { _ = recover() }()
-	g.closing = true
+	if g.closing = true; g.other != nil {
+		g.other.Close()
+	}
 	g.server.Close()
 }
 
@@ -122,6 +135,7 @@ func (g *game) populate(d dice) {
 // playTick takes each step before the tick, in its update, or in a callback yet to come.
 func (g *game) playTick(steps []uint64) {
 	g.t.Logf("tick %d", g.server.TickNumber())
+	g.count.ticks++
 	g.advanceLinks()
 	var inUpdate []dice
 	for i, seed := range steps {
@@ -168,6 +182,9 @@ func (g *game) afterTick() {
 	g.checkOutages()
 	if g.metered {
 		g.checkMeter()
+	}
+	if g.other != nil {
+		g.must(g.other.Tick(nil))
 	}
 	for _, p := range g.peers {
 		p.tick()
@@ -224,6 +241,7 @@ func (g *game) calmDown() {
 		p.up.lag, p.down.lag, p.pausedFor = 0, 0, 0
 	}
 	g.endOutages()
+	g.awaitInputs()
 	for range 4 {
 		g.playTick(nil)
 	}

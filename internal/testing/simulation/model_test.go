@@ -54,6 +54,9 @@ type thing struct {
 	lookout, outlivesOwner  bool
 	stealth                 int
 	corrections             [slots]int
+	// Its owner may mispredict it once it has had a parent, or a hook has taken a step inside its own.
+	rode, meddled bool
+	frozenWith    *peer
 
 	// What the server's callbacks have said.
 	started, stopped bool

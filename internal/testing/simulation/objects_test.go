@@ -9,7 +9,7 @@ import (
 	"github.com/kagami/kagami/message"
 )
 
-// An object is any of the game's three types.
+// An object is any of the game's four types.
 type object interface {
 	identity.Object
 	common() *basics
@@ -60,6 +60,15 @@ type avatar struct {
 	Bag    identity.List[item]  `sync:"owner"`
 }
 
+// A runner is predicted by its owner.
+type runner struct {
+	identity.Identity
+	basics
+	Trail identity.Var[int32] `sync:"predicted"`
+}
+
+const trailField = friendField + 1
+
 type basics struct {
 	Room    identity.Var[uint8]
 	Friend  identity.Var[ref]
@@ -92,6 +101,13 @@ func (b *basics) common() *basics { return b }
 func (p *prop) reset()            { *p = prop{} }
 func (u *unit) reset()            { *u = unit{} }
 func (a *avatar) reset()          { *a = avatar{} }
+func (r *runner) reset()          { *r = runner{} }
+
+func (r *runner) fields() []field {
+	trail := varOf(&r.Trail, everyone, dice.number)
+	trail.predicted = true
+	return append(r.basics.fields(), trail)
+}
 
 func (b *basics) fields() []field {
 	return []field{varOf(&b.Room, everyone, oneOf[uint8](0, 1, 1, 2, 255)), varOf(&b.Friend, everyone, dice.ref)}
@@ -162,8 +178,13 @@ type (
 	question struct{ Serial int32 }
 )
 
-func newSchema() (*message.Schema, error) {
+func newSchema(runners bool) (*message.Schema, error) {
 	s := message.NewSchema()
+	if runners {
+		if err := identity.Register[runner](s, "runner"); err != nil {
+			return nil, err
+		}
+	}
 	return s, errors.Join(
 		identity.Register[prop](s, "prop"), identity.Register[unit](s, "unit"), identity.Register[avatar](s, "avatar"),
 		message.Register[note](s, "note"), message.RegisterUnreliable[rumour](s, "rumour"),

@@ -93,10 +93,11 @@ func (g *game) breakLine(d dice) {
 // letTimePass lengthens the wait for the next tick: past a client's pause, its attempt, or the window.
 func (g *game) letTimePass(d dice) {
 	g.wait = pick(d, time.Second, time.Second, 5*time.Second, resumeWindow/2, resumeWindow)
+	g.log("the next tick is to be %v late", g.wait)
 }
 
 func (g *game) passTime() {
-	connecting := func(p *peer) bool { return !p.ended && !p.client.IsConnected() }
+	connecting := func(p *peer) bool { return !p.ended && !p.client.IsConnected() || p.travelling() }
 	if g.wait > 0 && !slices.ContainsFunc(g.peers, connecting) {
 		g.log("%v pass", g.wait)
 		time.Sleep(g.wait)
@@ -105,7 +106,10 @@ func (g *game) passTime() {
 }
 
 // gossip is input that neither side may count among the reliable.
-func (p *peer) gossip(dice) { p.must(p.client.Send(rumour{})) }
+func (p *peer) gossip(dice) {
+	p.log("%v gossips", p)
+	p.must(p.client.Send(rumour{}))
+}
 
 func (g *game) followResumes() {
 	netserver.Handle(g.server, func(*netserver.Conn, rumour) error { return nil })
@@ -132,6 +136,9 @@ func (g *game) followResumes() {
 func (p *peer) followInterruptions() {
 	p.client.OnInterrupt(func(cause error) {
 		p.log("the client of %v is interrupted: %v", p, cause)
+		if p.abroad {
+			return
+		}
 		l := p.dialled()
 		p.check(p.clientAway.IsZero() && p.client.IsInterrupted() && resume.LinkFailed(cause), "the client of %v is interrupted out of turn: %v", p, cause)
 		p.check(l.clientEnd.closed && (l.clientEnd.notices() || l.serverEnd.closed), "the client of %v leaves a good line, or a bad one open", p)
@@ -140,6 +147,9 @@ func (p *peer) followInterruptions() {
 	})
 	p.client.OnResume(func() {
 		p.log("the client of %v resumes", p)
+		if p.abroad {
+			return
+		}
 		p.check(!p.clientAway.IsZero() && !p.client.IsInterrupted() && p.dialled().taken, "the client of %v resumes out of turn", p)
 		p.clientAway = time.Time{}
 		p.fire(inClientCallback)
@@ -189,7 +199,7 @@ func (g *game) checkOutages() {
 			}
 			g.check(p.overdue <= surveyTicks, "%v is kept past the window", p)
 		}
-		if p.client.IsConnected() {
+		if p.client.IsConnected() && !p.abroad {
 			same(g, !p.clientAway.IsZero(), p.client.IsInterrupted(), "whether the client of %v is interrupted", p)
 		}
 	}
@@ -211,6 +221,7 @@ func (g *game) endOutages() {
 	waiting := func(p *peer) bool { return p.open() && p.conn.IsInterrupted() }
 	g.playTick(nil)
 	g.playTick(nil)
+	g.awaitTransfers()
 	for ticks := 0; slices.ContainsFunc(g.peers, dialling); ticks++ {
 		g.check(ticks < 20, "%v cannot resume", filter(g.peers, dialling))
 		g.wait = 2 * time.Second

@@ -23,7 +23,7 @@ func (g *game) attach(d dice, t *thing) {
 		g.check(id.SetParent(parent.object) != nil, "%v is attached to %v", t, parent)
 	default:
 		g.log("attach %v to %v", t, parent)
-		t.parent = parent
+		t.parent, t.rode = parent, true
 		g.must(id.SetParent(parent.object))
 	}
 }
@@ -86,7 +86,7 @@ func (p *peer) inherited(v *view, s sight) (distance, degrees float64) {
 	child := s
 	for parent, ok := p.heldParent(v, s); ok; parent, ok = p.heldParent(v, parent) {
 		apart := child.position.Sub(parent.position).Len()
-		if child.slow || parent.slow || parent.unknown[transformSlot] || apart > identity.MaxCoordinate/2 {
+		if child.slow || parent.slow || parent.unknown[transformSlot] || p.steers(parent) || apart > identity.MaxCoordinate/2 {
 			return math.Inf(1), 180
 		}
 		distance, degrees, child = distance+5*p.quantum+2e-5*s.position.Sub(parent.position).Len(), degrees+0.5, parent

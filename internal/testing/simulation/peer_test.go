@@ -19,9 +19,12 @@ type peer struct {
 	seat
 	outages
 	pacing
-	number int
-	name   string
-	dice   dice // for what the game decides about this peer outside any step
+	prediction
+	travel
+	timeline *timeline // nil without one
+	number   int
+	name     string
+	dice     dice // for what the game decides about this peer outside any step
 	// A hostable peer does nothing that a host could not do in the same way: its link does not
 	// lag, and it writes to no copy.
 	hostable, manualReady bool
@@ -31,6 +34,7 @@ type peer struct {
 	client                *netclient.Client
 	up, down              link
 	pausedFor             int
+	ticking               bool
 
 	due        []*view // the frames that it has yet to be checked against
 	applied    *view
@@ -70,12 +74,22 @@ func (g *game) connect(d dice) {
 	p.released, p.slow = !p.hostable && d.oneIn(4), map[*thing]slowness{}
 	p.heldIn = map[uint64]bool{}
 	g.log("%v connects, hostable %v, released %v, ready by hand %v", p, p.hostable, p.released, p.manualReady)
+	config, current := netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour}, !g.plain && !p.hostable && !p.released
+	if current && d.oneIn(2) {
+		config.Timeline, config.Interpolation.MinDelay = true, pick(d, 0, 0, 110*time.Millisecond, 310*time.Millisecond)
+		p.timeline = &timeline{owed: map[topic][]owedEvent{}, spawned: map[identity.NetID]uint64{}}
+		g.log("%v has a timeline, with a delay of at least %v", p, config.Interpolation.MinDelay)
+	}
 	var err error
-	p.client, err = netclient.New(g.schema, netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour})
-	g.must(err)
+	p.client, err = netclient.New(g.schema, config)
+	if g.must(err); current && !d.oneIn(4) {
+		g.log("%v predicts", p)
+		p.startPredicting(d)
+	}
 	p.followConnection()
 	p.followObjects()
 	p.handleCalls()
+	p.followTransfers()
 	p.down.peer, g.peers = p, append(g.peers, p)
 	p.down.advance(g.server.TickNumber())
 	var dialer transport.Dialer = &p.up
@@ -110,12 +124,12 @@ func (p *peer) followConnection() {
 			ready()
 		}
 		if !p.manualReady {
-			p.readyAfter = frame
+			p.readyAfter = max(p.readyAfter, frame)
 		}
 		p.hear(event{what: "scene", detail: scene})
 	})
 	p.client.OnDisconnect(func(reason error) {
-		p.check(!p.ended && p.couldEndWith(reason), "the client of %v ends twice, or for no reason of its own: %v", p, reason)
+		p.check(!p.ended && (p.abroad || p.couldEndWith(reason)), "the client of %v ends twice, or for no reason of its own: %v", p, reason)
 		p.ended = true
 	})
 }
@@ -125,19 +139,31 @@ func (p *peer) hasSaidReady() bool { return p.saidReady && p.readyAfter >= p.not
 func (p *peer) followObjects() {
 	netclient.OnSpawn(p.client, p.arrived)
 	netclient.OnAuthority(p.client, func(o object, owned bool) {
-		p.hear(event{what: "authority", id: p.replicaOf(o).thing.id, detail: owned})
+		p.hearOf(o, "authority", owned)
 	})
 	netclient.OnLocalPlayer(p.client, func(o object, local bool) {
-		p.hear(event{what: "local player", id: p.replicaOf(o).thing.id, detail: local})
+		p.hearOf(o, "local player", local)
 	})
 	netclient.OnDespawn(p.client, func(o object, why netclient.Departure) {
+		if p.abroad {
+			return
+		}
 		id := p.replicaOf(o).thing.id
 		delete(p.replicas, o)
 		p.hear(event{what: "despawn", id: id, detail: why})
 	})
 }
 
+func (p *peer) hearOf(o object, what string, detail any) {
+	if !p.abroad {
+		p.hear(event{what: what, id: p.replicaOf(o).thing.id, detail: detail})
+	}
+}
+
 func (p *peer) hear(e event) {
+	if p.abroad {
+		return
+	}
 	p.heard, p.transcript = append(p.heard, e), append(p.transcript, e)
 	p.fire(inClientCallback)
 }
@@ -158,7 +184,16 @@ func (p *peer) frame() *view {
 }
 
 func (p *peer) arrived(o object) {
-	v, id := p.frame(), identity.Of(o).NetID()
+	if p.abroad {
+		return
+	}
+	var v *view
+	id := identity.Of(o).NetID()
+	if p.timeline != nil {
+		v = p.spawnFrame(id)
+	} else {
+		v = p.frame()
+	}
 	if p.isHost() { // the server may have put its object to another use since the frame
 		if i := slices.IndexFunc(v.sights, func(s sight) bool { return s.thing.object == o && (s.leaves == 0 || !s.thing.copied) }); i >= 0 {
 			id = v.sights[i].thing.id
@@ -172,11 +207,17 @@ func (p *peer) arrived(o object) {
 		r.hooked = append(r.hooked, s.value(i))
 		r.fields[i].hookClient(p.client, func(c change) { p.heardHook(r, i, c) })
 	}
+	if p.timeline != nil && s.parent != nil {
+		s = s.adrift() // its parent may be at another tick
+	}
 	p.checkReplica(v, s, r)
 	p.hear(event{what: "spawn", id: id, detail: p.client.Born(o)})
 }
 
 func (p *peer) heardHook(r *replica, i int, c change) {
+	if p.abroad {
+		return
+	}
 	f, e := &r.fields[i], event{"hook", r.thing.id, i, c}
 	p.check(p.replicas[r.object] == r, "%v hears a hook of %v after its despawn", p, r.thing)
 	var fits bool
@@ -209,6 +250,9 @@ func (p *peer) leave(dice) {
 }
 
 func (p *peer) sayReady(d dice) {
+	if p.unsureOfFrame() {
+		return
+	}
 	p.log("%v says that it is ready", p)
 	if p.sceneLoaded != nil && d.oneIn(3) {
 		p.sceneLoaded()

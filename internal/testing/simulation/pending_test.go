@@ -49,7 +49,7 @@ func (v *view) staying() *view {
 // withhold returns what the client holds after a tick in which its sight went from seen to v.
 // before is what it held.
 func (p *peer) withhold(seen, before, v *view) *view {
-	if p.absence != nil || p.spawnLimit() == 0 && !p.budgeted {
+	if p.absence != nil || p.abroad || p.spawnLimit() == 0 && !p.budgeted {
 		return v
 	}
 	replicator := probe.Of(p.server).Replicator

@@ -21,7 +21,8 @@ var (
 	recordGames = flag.Int("record.games", 2, "how many")
 )
 
-// A recorded client only listens, so it can stand in for a peer that has no resume to count its payloads for.
+// A recorded client only listens, so it can stand in for a peer that has no resume to count its payloads for,
+// and no inputs to be acknowledged.
 func TestGamesCanBeRecordedForOtherClients(t *testing.T) {
 	dir := *recordIn
 	if dir == "" {
@@ -34,7 +35,7 @@ func TestGamesCanBeRecordedForOtherClients(t *testing.T) {
 		if recorded == *recordGames {
 			return
 		}
-		for (&game{script: s}).resumes() {
+		for s.plain = true; (&game{script: s}).resumes(); {
 			s.salt++
 		}
 		peers := slices.DeleteFunc(play(t, s, variant{workers: 1}), func(p *peer) bool {

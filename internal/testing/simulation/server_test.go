@@ -75,6 +75,7 @@ func (g *game) disconnected(c *netserver.Conn, reason error) {
 func (p *peer) couldEndWith(reason error) bool {
 	closure, ok := errors.AsType[*transport.CloseError](reason)
 	return ok && (p.kicked && errors.Is(reason, transport.ErrKicked) && closure.Code == kickCode ||
+		p.abroad && errors.Is(reason, transport.ErrTransferred) ||
 		p.takenOver && errors.Is(reason, transport.ErrTakenOver) || p.couldLoseSession(reason) ||
 		p.left && errors.Is(reason, transport.ErrClosed) || p.closing && errors.Is(reason, transport.ErrShutdown))
 }
@@ -85,6 +86,9 @@ func (t *thing) orphaned() bool { return !t.gone() && t.owner != nil && t.owner.
 func (g *game) followObjects() {
 	netserver.OnSpawn(g.server, func(o object) {
 		t := g.thingOf[o]
+		if t.frozenWith != nil {
+			g.thaw(t.frozenWith)
+		}
 		g.check(!t.started, "%v starts twice", t)
 		same(g, t.id, identity.Of(o).NetID(), "the netId of %v", t)
 		if t.started = true; t.gone() {
@@ -115,6 +119,7 @@ func (g *game) followObjects() {
 		}
 		g.check(t.gone() && t.started && !t.stopped && t.toldOwner == nil, "%v stops out of turn", t)
 		t.stopped = true
+		same(g, t.frozenWith != nil, g.server.IsFrozen(o), "whether %v is frozen", t)
 		g.checkFields(t)
 		g.fire(onDespawn)
 	})
@@ -139,8 +144,10 @@ func (g *game) hookFields(t *thing) {
 
 func (g *game) checkFields(t *thing) {
 	for i, want := range t.values {
-		sameList(g, want, t.fields[i].read(), "field %d of %v on the server", i, t)
-		if t.hooked != nil && !t.inHook { // what a hook writes is heard after it returns
+		if !t.fields[i].holds(want) {
+			sameList(g, want, t.fields[i].read(), "field %d of %v on the server", i, t)
+		}
+		if t.hooked != nil && !t.inHook && !slices.Equal(want, t.hooked[i]) { // what a hook writes is heard after it returns
 			sameList(g, want, t.hooked[i], "field %d of %v by the server's hooks", i, t)
 		}
 	}
@@ -156,7 +163,9 @@ func (g *game) checkServer() {
 		id := identity.Of(t.object)
 		g.check(o == t.object && !t.orphaned(), "%v is another object, or has an owner who has gone", t)
 		g.check(t.owner == t.toldOwner && t.owner == g.peerOf[g.server.Owner(o)], "the owner of %v is not %v", t, t.owner)
-		g.check(t.position == id.Position() && t.scene == id.Scene(), "%v is not at %v in %q", t, t.position, t.scene)
+		if t.position != id.Position() || t.scene != id.Scene() {
+			g.check(false, "%v is not at %v in %q", t, t.position, t.scene)
+		}
 		same(g, t.parent, g.thingOf[id.Parent()], "the parent of %v", t)
 		g.checkFields(t)
 		g.checkObservers(t)

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"flag"
+	"fmt"
 	"hash/crc32"
 	"log"
 	"os"
@@ -28,7 +29,9 @@ func TestMain(m *testing.M) {
 		}
 	}
 	debug.SetGCPercent(400) // the model makes much garbage and keeps little
-	os.Exit(m.Run())
+	code := m.Run()
+	fmt.Println("played", played)
+	os.Exit(code)
 }
 
 // forScripts checks a property on the given percentage of -rapid.checks scripts.
@@ -43,14 +46,14 @@ func forScripts(t *testing.T, percent int, strategies *rapid.Generator[strategy]
 	require.NoError(t, checks.Set(strconv.Itoa(scripts)))
 	defer func() { require.NoError(t, checks.Set(strconv.Itoa(all))) }()
 	name := crc32.ChecksumIEEE([]byte(t.Name()))
-	played := 0
+	drawn := 0
 	rapid.Check(t, func(t *rapid.T) {
-		played++
+		drawn++
 		s := drawScript(t, strategies)
 		s.salt ^= uint64(name) << 32
 		property(t, s)
 	})
-	require.Positive(t, played)
+	require.Positive(t, drawn)
 }
 
 func TestClientsHoldWhatBruteForceSays(t *testing.T) {

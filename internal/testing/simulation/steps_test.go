@@ -49,7 +49,7 @@ func (g *game) fireAbout(t *thing, on trigger) {
 	}
 }
 
-// An action does nothing if the game offers nothing to do it to.
+// An action does nothing, and logs nothing, if the game offers nothing to do it to.
 type action func(*game, dice)
 
 func toThing(act func(*game, dice, *thing)) action {
@@ -78,7 +78,7 @@ func toBoth(act func(*game, dice, *thing, *peer)) action {
 
 func byClient(act func(*peer, dice)) action {
 	return func(g *game, d dice) {
-		if p := pick(d, filter(g.peers, func(p *peer) bool { return p.client.IsConnected() })...); p != nil {
+		if p := pick(d, filter(g.peers, func(p *peer) bool { return p.client.IsConnected() && !p.abroad })...); p != nil {
 			act(p, d)
 		}
 	}
@@ -117,7 +117,14 @@ func (g *game) step(d dice, where string) {
 	if g.crowd && g.depth == 0 && d.oneIn(10) {
 		g.stampede(d)
 	}
-	pick(d, actions...)(g, d)
+	logged := g.logged
+	act := pick(d, actions...)
+	if !g.plain && d.oneIn(150) {
+		act = toSeat((*game).transfer)
+	}
+	if act(g, d); g.logged > logged {
+		g.count.operations++
+	}
 	g.noteAbsences()
 }
 
@@ -130,6 +137,7 @@ func (g *game) noteAbsences() {
 }
 
 func (g *game) log(format string, args ...any) {
+	g.logged++
 	g.t.Logf(strings.Repeat("  ", g.depth+1)+format, args...)
 }
 

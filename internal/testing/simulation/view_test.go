@@ -10,14 +10,16 @@ import (
 
 // A view is what one client must hold after the frame of one tick, and hear because of it.
 type view struct {
-	tick    uint64
-	sights  []sight // by netId
-	player  *thing
-	scene   string
-	events  []event
-	rumours []int32 // the unreliable calls that it may get
-	shown   *view   // what the client gets in its place, after an absence or while spawns wait
-	pending int     // the spawns that wait
+	tick              uint64
+	sights            []sight // by netId
+	player            *thing
+	scene             string
+	events            []event
+	away              bool    // the server knew that the frame would be the last before an absence
+	rumours           []int32 // the unreliable calls that it may get
+	shown             *view   // what the client gets in its place, after an absence or while spawns wait
+	resets, catchesUp bool    // the frame has a not-ready, or ends an absence
+	pending           int     // the spawns that wait
 }
 
 // A sight is one object in a view.
@@ -48,6 +50,11 @@ func (v *view) find(id identity.NetID) (sight, bool) {
 func (v *view) holds(t *thing) bool {
 	_, ok := v.find(t.id)
 	return ok
+}
+
+func (v *view) owns(t *thing) bool {
+	s, ok := v.find(t.id)
+	return ok && s.owned()
 }
 
 // An event is one callback on a client.
@@ -91,6 +98,7 @@ func (p *peer) expectFrame(seen, now *view) {
 	}
 	before := held.staying()
 	v := p.withhold(seen, before, now)
+	v.resets = p.notReadyIn == now.tick
 	v.expectLossOfAll(dropped, netclient.NotReady)
 	lastCalls, calls := p.routeCalls(seen, now, v)
 	for _, old := range held.sights {
@@ -176,9 +184,9 @@ func (v *view) expectChanges(p *peer, before *view) {
 }
 
 // foreseesHook reports whether the model says just which hooks p hears of a field. It does not
-// for a collection's, which are replayed instead, or for those that p's own writes can set off.
+// for a collection's, which are replayed instead, or for those that p's own writes and inputs can set off.
 func (p *peer) foreseesHook(f *field) bool {
-	return f.shape == single && (f.scribble == nil || p.hostable)
+	return f.shape == single && (f.scribble == nil || p.hostable) && (!f.predicted || !p.predicts)
 }
 
 func (v *view) expectHooks(p *peer, old, now sight) {

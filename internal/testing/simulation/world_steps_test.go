@@ -14,6 +14,9 @@ func (g *game) newThing(d dice) *thing {
 	t := &thing{state: state{rotation: identity.Quat{W: 1}}, pins: map[*peer]bool{}, seenIn: map[*peer]uint64{}}
 	if last := len(g.pool) - 1; last < 0 || d.oneIn(3) {
 		t.object = pick[object](d, &prop{}, &unit{}, &avatar{})
+		if !g.plain && d.oneIn(4) {
+			t.object = &runner{}
+		}
 		if g.crowd && !d.oneIn(8) {
 			t.object = &prop{}
 		}

@@ -19,7 +19,7 @@ type write struct {
 // write leaves out the peers that could be hosts, whose writes would be the server's.
 func (p *peer) write(d dice) {
 	r := p.someReplica(d, true)
-	if r == nil || p.hostable {
+	if r == nil || p.hostable || p.unsureOfFrame() {
 		return
 	}
 	if _, ok := r.object.(*avatar); !ok {

@@ -1,0 +1,28 @@
+package simulation
+
+import "fmt"
+
+// A count is what games have done.
+type count struct {
+	games, ticks int
+	// operations are the steps that found something to act on. A step is one, however much it changes.
+	operations int
+	// What shows that prediction and timelines are at work: the inputs that servers have run, the
+	// corrections of their owners, and the frames that were waiting after each Tick of a client.
+	inputs, corrections, delayed int
+	transfers, thaws             int
+}
+
+// played is the count of the games that have passed. Games do not run in parallel.
+var played count
+
+func (c *count) add(other count) {
+	c.games, c.ticks, c.operations = c.games+other.games, c.ticks+other.ticks, c.operations+other.operations
+	c.inputs, c.corrections, c.delayed = c.inputs+other.inputs, c.corrections+other.corrections, c.delayed+other.delayed
+	c.transfers, c.thaws = c.transfers+other.transfers, c.thaws+other.thaws
+}
+
+func (c count) String() string {
+	return fmt.Sprintf("%d operations in %d games of %d ticks in all, with %d predicted inputs, %d corrections, %d transfers and %d thaws",
+		c.operations, c.games, c.ticks, c.inputs, c.corrections, c.transfers, c.thaws)
+}
