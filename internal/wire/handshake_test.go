@@ -8,6 +8,14 @@ import (
 	"github.com/kagami/kagami/internal/wire"
 )
 
+// withMore returns a greeting as a later version may send it. In the current profile, what is new follows the ticket.
+func withMore(encoded []byte, current bool, ticket wire.Ticket) []byte {
+	if current && !ticket.Valid() {
+		encoded = append(encoded, 0, 0)
+	}
+	return append(encoded, "more"...)
+}
+
 func FuzzHello(f *testing.F) {
 	f.Add(documented(f)["hello"])
 	f.Add(wire.Hello{}.Append(nil))
@@ -18,7 +26,10 @@ func FuzzHello(f *testing.F) {
 		}
 		encoded := hello.Append(nil)
 		require.LessOrEqual(t, len(encoded), min(len(payload), wire.MaxHelloBytes))
-		again, err := wire.ParseHello(append(encoded, payload[len(encoded):]...)) // a later version may append
+		if !hello.Ticket.Valid() {
+			hello.Tick = 0 // it means nothing
+		}
+		again, err := wire.ParseHello(withMore(encoded, hello.Current, hello.Ticket))
 		require.NoError(t, err)
 		require.Equal(t, hello, again)
 		_, err = wire.ParseHello(encoded[:len(encoded)-1])
@@ -37,7 +48,10 @@ func FuzzWelcome(f *testing.F) {
 		require.True(t, welcome.Quantum >= wire.MinQuantum && welcome.Quantum <= wire.MaxQuantum, welcome.Quantum)
 		encoded := welcome.Append(nil)
 		require.LessOrEqual(t, len(encoded), len(payload), "it holds more than was sent")
-		again, err := wire.ParseWelcome(append(encoded, payload[len(encoded):]...))
+		if !welcome.Ticket.Valid() {
+			welcome.ResumeWindow = 0 // it means nothing
+		}
+		again, err := wire.ParseWelcome(withMore(encoded, welcome.Current, welcome.Ticket))
 		require.NoError(t, err)
 		require.Equal(t, welcome, again)
 		_, err = wire.ParseWelcome(encoded[:len(encoded)-1])
