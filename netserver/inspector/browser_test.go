@@ -157,12 +157,16 @@ func testMovingObject(t *testing.T, s *site) {
 		g.change(func() { require.NoError(t, runner.SetPosition(identity.Vec3{X: x})) })
 	}
 
-	t.Log("a click on where it was a moment ago picks it")
+	t.Log("a click on where it was a moment ago, or on its way, picks it")
 	s.Run(`window.now = performance.now(); performance.now = () => now`) // however long this machine takes
 	moveTo(40)
 	s.Await(`brightness(onMap(40, 0)) > 200 && brightness(onMap(20, 0)) === 0`)
-	s.clickMap(20, 0)
-	s.awaitText("object", "unit #2")
+	for _, x := range []float64{20, 30} {
+		s.clickMap(0, 0)
+		s.awaitText("object", "unit #1")
+		s.clickMap(x, 0)
+		s.awaitText("object", "unit #2")
+	}
 	s.Run(`delete performance.now`)
 
 	t.Log("a paused map holds still, and can be picked from")

@@ -103,7 +103,7 @@ export class WorldMap {
     this.shot = shot;
     this.#scene = scene;
     this.#dots = new Map(shot?.Map.Dots?.map((dot) => [dot.ID, dot]));
-    this.#aim.add(shot?.Map.Dots ?? []);
+    this.#aim.add(this.#dots);
     this.draw();
   }
 
