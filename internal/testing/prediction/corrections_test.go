@@ -262,3 +262,18 @@ func TestPredictionGoesOnInAnotherScene(t *testing.T) {
 	assert.Len(t, spawned, 4)
 	assert.Empty(t, p.corrections)
 }
+
+func TestAnObjectThatIsTakenAndGivenBackInOneTickIsNotMispredicted(t *testing.T) {
+	g := newGame(t, netserver.Config{})
+	p, cart := g.remote(), new(hero)
+	fixture.Must(t, g.Spawn(cart), g.AssignClientAuthority(cart, p.Conn))
+	p.input.X = 1
+	g.Step(rate)
+	require.NoError(t, g.RemoveClientAuthority(cart))
+	g.after = func(*hero, input) { // the cart has missed this step
+		g.after = nil
+		require.NoError(t, g.AssignClientAuthority(cart, p.Conn))
+	}
+	g.rest(p)
+	assert.Equal(t, []netclient.CorrectionCause{netclient.ChangedByServer}, p.causes())
+}
