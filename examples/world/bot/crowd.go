@@ -23,6 +23,8 @@ type Config struct {
 	Map   game.Map
 	// Addresses returns the nodes that a bot may log in to, as a load balancer would. Any goroutine may call it.
 	Addresses func() []string
+	// ConnectTimeout is how long a bot waits for one login, as when its node dies meanwhile. The default is the client's.
+	ConnectTimeout time.Duration
 }
 
 // A Crowd is bots that play on goroutines of their own. Any goroutine may call its methods.
@@ -51,7 +53,7 @@ func Start(config Config) (*Crowd, error) {
 			c.groups = append(c.groups, &group{tally: newTally()})
 		}
 		g, name := c.groups[len(c.groups)-1], fmt.Sprint("bot ", i+1)
-		client, err := netclient.New(schema, netclient.Config{Credentials: []byte(name)})
+		client, err := netclient.New(schema, netclient.Config{Credentials: []byte(name), ConnectTimeout: config.ConnectTimeout})
 		if err != nil {
 			return nil, err
 		}
