@@ -1,6 +1,14 @@
 package simulation
 
-import "fmt"
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
+
+	"github.com/kagami/kagami/internal/testing/fixture"
+)
 
 // A count is what games have done.
 type count struct {
@@ -25,4 +33,11 @@ func (c *count) add(other count) {
 func (c count) String() string {
 	return fmt.Sprintf("%d operations in %d games of %d ticks in all, with %d predicted inputs, %d corrections, %d transfers and %d thaws",
 		c.operations, c.games, c.ticks, c.inputs, c.corrections, c.transfers, c.thaws)
+}
+
+func TestPredictionTimelinesAndTransfersAreAtWork(t *testing.T) {
+	fixture.SkipIfShort(t)
+	var sum count
+	forScripts(t, 30, anyStrategy(), func(t *rapid.T, s script) { sum.add(play(t, s, variant{workers: 1})[0].count) })
+	assert.Positive(t, min(sum.inputs, sum.corrections, sum.delayed, sum.transfers, sum.thaws), "%#v", sum)
 }

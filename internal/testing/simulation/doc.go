@@ -3,8 +3,9 @@
 //
 // The games are the same on every run. To play more of them, and new ones:
 //
-//	go test ./internal/testing/simulation -rapid.seed=0 -rapid.checks=1000
+//	go test ./internal/testing/simulation -v -rapid.seed=0 -rapid.checks=1000
 //
+// The last line counts the operations.
 // A failure prints the shortest game found that still fails, step by step, and the flags
 // that repeat it.
 package simulation

@@ -42,6 +42,7 @@ func TestAnOwnerThatGetsItsObjectsAfreshOnTheTargetCanWriteThem(t *testing.T) {
 			animal := mustPet(t, a, a.hero())
 			id := animal.NetID()
 			animal.Mood.Set(4)
+			w.step(rate)
 			require.NoError(t, w.finish(drop(t, w, a)))
 			p.assertStillWrites(t, b, id, 4)
 		})
