@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/kagami/kagami/internal/setting"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/rooms"
@@ -74,13 +75,8 @@ type Config struct {
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
-// settle replaces a zero setting by its default, and checks its range.
-func settle[T int | float64 | time.Duration](name string, setting *T, fallback, least, most T) error {
-	if *setting = cmp.Or(*setting, fallback); *setting >= least && *setting <= most {
-		return nil
-	}
-	return fmt.Errorf("kagami: cluster: Config.%s is %v, and must be from %v to %v", name, *setting, least, most)
-}
+// badSetting starts the error for a setting that is out of range.
+const badSetting = "kagami: cluster: Config."
 
 func (c *Config) settle() error {
 	const far = 1e9
@@ -113,12 +109,12 @@ func (c *Config) settle() error {
 		c.StartZone = func(any) string { return first }
 	}
 	return errors.Join(
-		settle("Margin", &c.Margin, 2, 0, far),
-		settle("GhostRange", &c.GhostRange, 0, 0, far),
-		settle("Checkpoint", &c.Checkpoint, 5*time.Second, time.Millisecond, 24*time.Hour),
-		settle("Lease", &c.Lease, 10*time.Second, 500*time.Millisecond, time.Hour),
-		settle("MaxZones", &c.MaxZones, maxZones, 1, maxZones),
-		settle("Replicas", &c.Replicas, 1, 1, 5),
+		setting.Fill(badSetting+"Margin", &c.Margin, 2, 0, far),
+		setting.Fill(badSetting+"GhostRange", &c.GhostRange, 0, 0, far),
+		setting.Fill(badSetting+"Checkpoint", &c.Checkpoint, 5*time.Second, time.Millisecond, 24*time.Hour),
+		setting.Fill(badSetting+"Lease", &c.Lease, 10*time.Second, 500*time.Millisecond, time.Hour),
+		setting.Fill(badSetting+"MaxZones", &c.MaxZones, maxZones, 1, maxZones),
+		setting.Fill(badSetting+"Replicas", &c.Replicas, 1, 1, 5),
 	)
 }
 
