@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"time"
+
+	"github.com/kagami/kagami/examples/internal/self"
 )
 
 // childVariable is set in the environment of the process that plays the clients.
@@ -31,16 +32,9 @@ type child struct {
 }
 
 func startChild(ctx context.Context, o order) (*child, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	ctx, end := context.WithCancelCause(ctx)
-	cmd := exec.CommandContext(ctx, self)
-	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"=1"), os.Stderr
-	in, inErr := cmd.StdinPipe()
-	out, outErr := cmd.StdoutPipe()
-	if err = cmp.Or(inErr, outErr); err == nil {
+	cmd, in, out, err := self.Command(ctx, childVariable+"=1", os.Stderr)
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/kagami/kagami/examples/internal/self"
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cputime"
 	"github.com/kagami/kagami/netserver"
@@ -133,19 +134,15 @@ type child struct {
 }
 
 func startChild(r role) (*child, error) {
-	self, err := os.Executable()
 	encoded, _ := json.Marshal(r) // it has only text and a finite number
-	c := &child{command: exec.Command(self)}
-	c.command.Env, c.command.Stderr = append(os.Environ(), childVariable+"="+string(encoded)), os.Stderr
-	input, inErr := c.command.StdinPipe()
-	output, outErr := c.command.StdoutPipe()
-	if err = errors.Join(err, inErr, outErr); err == nil {
-		err = c.command.Start()
+	command, input, output, err := self.Command(context.Background(), childVariable+"="+string(encoded), os.Stderr)
+	if err == nil {
+		err = command.Start()
 	}
 	if err != nil {
 		return nil, err
 	}
-	c.input, c.output = input, json.NewDecoder(output)
+	c := &child{command: command, input: input, output: json.NewDecoder(output)}
 	first, err := c.sample()
 	c.address = first.Address
 	return c, err

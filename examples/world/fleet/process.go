@@ -11,6 +11,8 @@ import (
 	"os/exec"
 	"runtime"
 	"sync"
+
+	"github.com/kagami/kagami/examples/internal/self"
 )
 
 // maxOrders is how many may wait for a process that does not read them, as when it is paused.
@@ -32,18 +34,12 @@ type Process struct {
 }
 
 func startProcess(config settings, playing bool) (*Process, error) {
-	self, err := os.Executable()
+	cmd, in, out, err := self.Command(context.Background(), childVariable+"=1", config.Log)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: exec.Command(self), orders: make(chan order, maxOrders), done: make(chan struct{}), censuses: map[uint64]chan []Zone{}}
-	p.cmd.Env, p.cmd.Stderr = append(os.Environ(), childVariable+"=1"), config.Log
+	p := &Process{cmd: cmd, orders: make(chan order, maxOrders), done: make(chan struct{}), censuses: map[uint64]chan []Zone{}}
 	dieWithParent(p.cmd)
-	in, inErr := p.cmd.StdinPipe()
-	out, outErr := p.cmd.StdoutPipe()
-	if err := cmp.Or(inErr, outErr); err != nil {
-		return nil, err
-	}
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // dieWithParent goes by the thread that starts it
