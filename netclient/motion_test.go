@@ -58,10 +58,6 @@ func (g *game) stepWeighed(clients ...*weighed) {
 	}
 }
 
-func degreesBetween(a, b identity.Quat) float64 {
-	return 2 * math.Acos(min(1, math.Abs(a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W))) * 180 / math.Pi
-}
-
 // exact reports whether a client has o within the quantum and half a degree.
 func exact(c *netclient.Client, o *chest, quantum float64) bool {
 	held, ok := identity.RefTo(o).Get(c)
@@ -69,7 +65,7 @@ func exact(c *netclient.Client, o *chest, quantum float64) bool {
 		return false
 	}
 	off := held.Position().Sub(o.Position())
-	return max(math.Abs(off.X), math.Abs(off.Y), math.Abs(off.Z)) <= quantum && degreesBetween(held.Rotation(), o.Rotation()) <= 0.5
+	return max(math.Abs(off.X), math.Abs(off.Y), math.Abs(off.Z)) <= quantum && fixture.DegreesBetween(held.Rotation(), o.Rotation()) <= 0.5
 }
 
 // A path puts an object where it is after some seconds.
@@ -189,7 +185,7 @@ func TestAnOwnersMoveIsCompactAndFinerThanTheQuantum(t *testing.T) {
 		assert.InDelta(t, -2.5, theirs.Yaw(), 0.0004)
 
 		send(mine.SetRotation(rolled(identity.Vec3{X: 1, Y: 2, Z: 3}, 1)))
-		assert.Less(t, degreesBetween(mine.Rotation(), theirs.Rotation()), 0.05)
+		assert.Less(t, fixture.DegreesBetween(mine.Rotation(), theirs.Rotation()), 0.05)
 		send(mine.Teleport(at))
 		assert.Equal(t, at, theirs.Position(), "a teleport is exact")
 		edge := identity.Vec3{X: identity.MaxCoordinate - 1e-4, Y: -identity.MaxCoordinate}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
 	"github.com/kagami/kagami/transport/linksim"
@@ -151,7 +152,7 @@ func TestADrawingDoesNotJumpAtASlowRateOrBetweenBands(t *testing.T) {
 		g.centres[c] = identity.Vec3{X: 65 - math.Abs(float64(tick%600)-300)/5}
 		g.Step(1)
 		nextAt, nextFacing := m.Interpolated(copyOf(m, c))
-		step, turn = max(step, nextAt.Sub(at).Len()), max(turn, degreesBetween(facing, nextFacing))
+		step, turn = max(step, nextAt.Sub(at).Len()), max(turn, fixture.DegreesBetween(facing, nextFacing))
 		rawStep = max(rawStep, copyOf(m, c).Position().Sub(raw).Len())
 		at, facing, raw = nextAt, nextFacing, copyOf(m, c).Position()
 	}

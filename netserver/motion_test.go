@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/servertest"
 )
@@ -79,10 +80,6 @@ func TestSteadyWalkIsMostlySilentAndItsStopIsSent(t *testing.T) {
 	assert.Equal(t, idle, g.frame(link))
 }
 
-func degreesBetween(a, b identity.Quat) float64 {
-	return 2 * math.Acos(min(1, math.Abs(a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W))) * 180 / math.Pi
-}
-
 func TestRotationArrivesWithinHalfADegreeOnBothPlanes(t *testing.T) {
 	for name, plane := range map[string]identity.Plane{"XZ": identity.XZ, "XY": identity.XY} {
 		t.Run(name, func(t *testing.T) {
@@ -101,7 +98,7 @@ func TestRotationArrivesWithinHalfADegreeOnBothPlanes(t *testing.T) {
 				}
 				g.Step(1)
 				held := servertest.Copy(alice.Client, plate)
-				require.LessOrEqual(t, degreesBetween(plate.Rotation(), held.Rotation()), 0.5, "tick %d", tick)
+				require.LessOrEqual(t, fixture.DegreesBetween(plate.Rotation(), held.Rotation()), 0.5, "tick %d", tick)
 				require.Equal(t, plane, held.Plane())
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 )
 
@@ -119,7 +120,7 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	if !near(position, id.Position(), p.quantum+s.allowed.distance+distance) {
 		fail("the position", position, id.Position())
 	}
-	if degreesBetween(rotation, id.Rotation()) > 0.5+degrees && !s.allowed.anyAngle {
+	if fixture.DegreesBetween(rotation, id.Rotation()) > 0.5+degrees && !s.allowed.anyAngle {
 		fail("the rotation", rotation, id.Rotation())
 	}
 	if id.Scene() != s.scene || id.Team() != s.team {

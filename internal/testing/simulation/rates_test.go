@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -56,7 +57,7 @@ func (g *game) weave(t *thing) {
 	sin, cos := math.Sincos(angle)
 	v := t.velocity
 	t.velocity = identity.Vec3{X: v.X*cos - v.Z*sin, Y: v.Y, Z: v.X*sin + v.Z*cos}
-	if to := yawed(g.plane, angle); degreesBetween(to, t.rotation) > 0.01 {
+	if to := yawed(g.plane, angle); fixture.DegreesBetween(to, t.rotation) > 0.01 {
 		t.rotation = to
 		g.noteCorrection(t, transformSlot)
 		g.must(identity.Of(t.object).SetYaw(angle))

@@ -142,7 +142,3 @@ func (d dice) turn(plane identity.Plane) (identity.Quat, func(*identity.Identity
 	yaw := pick(d, float64(d.IntN(17)-8)*math.Pi/4, 20*d.Float64()-10)
 	return yawed(plane, yaw), func(o *identity.Identity) error { return o.SetYaw(yaw) }
 }
-
-func degreesBetween(a, b identity.Quat) float64 {
-	return 2 * math.Acos(min(1, math.Abs(a.X*b.X+a.Y*b.Y+a.Z*b.Z+a.W*b.W))) * 180 / math.Pi
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netclient"
 )
 
@@ -138,7 +139,7 @@ func (g *game) walk() {
 
 func (g *game) rotate(d dice, t *thing) {
 	// Whether the same rotation in another form counts as a write is left open.
-	if to, set := d.turn(g.plane); degreesBetween(to, t.rotation) > 0.01 {
+	if to, set := d.turn(g.plane); fixture.DegreesBetween(to, t.rotation) > 0.01 {
 		g.log("turn %v to %v", t, to)
 		t.rotation = to
 		g.noteCorrection(t, transformSlot)

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/fixture"
 	"github.com/kagami/kagami/netserver"
 )
 
@@ -50,7 +51,7 @@ func (p *peer) write(d dice) {
 func (g *game) validateWrites() {
 	netserver.ValidateMove(g.server, func(c *netserver.Conn, a *avatar, to netserver.Move) bool {
 		return g.validate(c, a, transformSlot, to.Position, func(t *thing) {
-			g.check(degreesBetween(to.Rotation, g.writes[to.Position].rotation) < 0.05, "the move to %v has another rotation", to.Position)
+			g.check(fixture.DegreesBetween(to.Rotation, g.writes[to.Position].rotation) < 0.05, "the move to %v has another rotation", to.Position)
 			t.position, t.rotation = to.Position, to.Rotation
 		})
 	})
