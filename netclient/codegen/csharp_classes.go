@@ -9,7 +9,7 @@ import (
 
 // csIdentityMembers are the public members of NetworkIdentity. A test compares the two.
 var csIdentityMembers = strings.Fields(`Children Client Command Facing Interpolated IsBorn IsLocalPlayer IsMovedLocally
-	IsOwned IsReplaying IsSpawned LocalPosition LocalRotation LocalYaw NetId Parent Position Rotation Scene Team
+	IsOwned IsReplaying IsSpawned Latest LocalPosition LocalRotation LocalYaw NetId Parent Position Rotation Scene Team
 	Teleport TypeName Yaw`)
 
 func (w *csWriter) object(t *objectType) {

@@ -9,11 +9,11 @@ namespace Kagami.Unity
     public abstract class NetworkBehaviour<T> : MonoBehaviour, INetworkBehaviour where T : NetworkIdentity
     {
         /// <summary>The network object, with its synced fields. It is null before <see cref="OnStartClient"/>.</summary>
-        public T Identity { get; private set; } = null!;
+        public T NetIdentity { get; private set; } = null!;
 
-        public bool IsOwned => Identity?.IsOwned ?? false;
+        public bool IsOwned => NetIdentity?.IsOwned ?? false;
 
-        public bool IsLocalPlayer => Identity?.IsLocalPlayer ?? false;
+        public bool IsLocalPlayer => NetIdentity?.IsLocalPlayer ?? false;
 
         public virtual void OnStartClient() { }
 
@@ -29,7 +29,7 @@ namespace Kagami.Unity
 
         void INetworkBehaviour.OnSpawn(NetworkIdentity identity)
         {
-            Identity = identity as T
+            NetIdentity = identity as T
                 ?? throw new InvalidOperationException($"{GetType().Name} is for a {typeof(T).Name}, but is on the prefab of {identity}.");
             OnStartClient();
         }
@@ -42,7 +42,7 @@ namespace Kagami.Unity
 
         private void Run(Action callback)
         {
-            if (Identity != null)
+            if (NetIdentity != null)
             {
                 callback();
             }

@@ -15,7 +15,7 @@ namespace Kagami.Unity
         internal const int ExecutionOrder = -1000;
 
         [SerializeField, Tooltip("host:7777 for KCP, or an address that starts with tcp://, ws:// or wss://")]
-        private string address = "localhost:7777";
+        private string networkAddress = "localhost:7777";
 
         [SerializeField, Tooltip("Encrypt, and check the server's certificate. A wss:// address always does.")]
         private bool tls = false;
@@ -36,7 +36,7 @@ namespace Kagami.Unity
         public ViewSpawner<GameObject, GameObject> Views { get; private set; } = null!;
 
         /// <summary>Connects to the address in the inspector.</summary>
-        public void StartClient() => StartClient(address);
+        public void StartClient() => StartClient(networkAddress);
 
         /// <exception cref="FormatException">The address is malformed. The message says how to write it.</exception>
         public void StartClient(string serverAddress) => Client.Connect(CreateDialer(serverAddress));

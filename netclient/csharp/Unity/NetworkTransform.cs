@@ -15,7 +15,7 @@ namespace Kagami.Unity
 
         public override void OnStartClient()
         {
-            sync = new TransformSync(Identity, Axes.Unity);
+            sync = new TransformSync(NetIdentity, Axes.Unity);
             Update();
         }
 

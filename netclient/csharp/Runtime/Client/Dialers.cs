@@ -30,8 +30,8 @@ namespace Kagami
                 throw new ArgumentNullException(nameof(dialer));
             }
 
-            int plain = Array.FindIndex(fallbacks, fallback => !fallback.Encrypted);
-            if (dialer.Encrypted && plain >= 0)
+            int plain = Array.FindIndex(fallbacks, fallback => !fallback.IsEncrypted);
+            if (dialer.IsEncrypted && plain >= 0)
             {
                 throw new ArgumentException($"Fallback {plain + 1} is not encrypted, although the first dialer is.", nameof(fallbacks));
             }
@@ -50,13 +50,13 @@ namespace Kagami
         /// <summary>Follows a link's success. If that is encrypted, the others must be from now on.</summary>
         public void Settle()
         {
-            if (!Current.Encrypted)
+            if (!Current.IsEncrypted)
             {
                 return;
             }
 
-            current = list.Take(current).Count(dialer => dialer.Encrypted);
-            list.RemoveAll(dialer => !dialer.Encrypted);
+            current = list.Take(current).Count(dialer => dialer.IsEncrypted);
+            list.RemoveAll(dialer => !dialer.IsEncrypted);
         }
 
         /// <summary>
@@ -84,7 +84,7 @@ namespace Kagami
             }
 
             refusal = "the client's TransferHandler gave a dialer that would drop TLS";
-            return given.Any(dialer => !dialer.Encrypted) && (given[0].Encrypted || Current.Encrypted) ? null : new Dialers(given);
+            return given.Any(dialer => !dialer.IsEncrypted) && (given[0].IsEncrypted || Current.IsEncrypted) ? null : new Dialers(given);
         }
     }
 }

@@ -122,8 +122,7 @@ namespace Kagami
             }
 
             Connect(dialer, fallbacks);
-            connecting = (new TaskCompletionSource<bool>(), cancellationToken);
-            return connecting.Task!.Task;
+            return Admission(cancellationToken);
         }
 
         /// <summary>
@@ -188,6 +187,13 @@ namespace Kagami
         }
 
         internal Session Admitted() => IsConnected ? session! : throw new InvalidOperationException("The client is not connected.");
+
+        /// <summary>Returns a task for the connection that has just been started.</summary>
+        internal Task Admission(CancellationToken cancellationToken)
+        {
+            connecting = (new TaskCompletionSource<bool>(), cancellationToken);
+            return connecting.Task!.Task;
+        }
 
         /// <summary>Completes the task of ConnectAsync, if one is waiting.</summary>
         internal void SettleConnect(CloseError? error)

@@ -43,7 +43,8 @@ namespace Kagami
                 callbacks.Run(done, reply.Codec.Decode(body), null);
             }
             catch (ConnectionClosedException malformed)
-            { // it is only this request's error
+            {
+                // it is only this request's error
                 Fail(new InvalidDataException($"The server's {reply.Name} is malformed: {malformed.Error.Text}."));
             }
         }

@@ -33,7 +33,8 @@ namespace Kagami
 
             MessageType type = client.Schema.MessageOf(typeof(T).IsValueType ? typeof(T) : message.GetType());
             if (World!.Prediction.Replaying)
-            { // the step has had its turn to send
+            {
+                // the step has had its turn to send
                 if (form == CallForm.Request)
                 {
                     throw new InvalidOperationException("A step cannot make a request in a replay: check IsReplaying.");

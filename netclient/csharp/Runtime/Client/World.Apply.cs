@@ -7,11 +7,6 @@ namespace Kagami
 {
     internal sealed partial class World
     {
-        private readonly RefList<Replica> moving = new();
-
-        /// <summary>Those that have a lead in this tick, or had one in the last.</summary>
-        private readonly RefList<Replica> leading = new();
-
         /// <summary>
         /// Changes the objects as a frame says, and queues what the callbacks are to hear. It throws on a value that its
         /// field cannot take, and then leaves the frame half applied.
@@ -93,13 +88,6 @@ namespace Kagami
             Drawing.EndFrame();
         }
 
-        /// <summary>Gives an object the server's transform as of this tick.</summary>
-        public void Place(Replica replica)
-        {
-            Entity entity = replica.Entity;
-            entity.Follow(replica.Leading.Tick == Tick ? entity.Baseline.Led(replica.Leading.Lead) : entity.Baseline, (uint)Tick);
-        }
-
         private static ConnectionClosedException NotHeld(ulong id) =>
             Faults.Malformed($"a frame names object {id}, which the client does not hold");
 
@@ -122,27 +110,6 @@ namespace Kagami
         }
 
         private Replica Named(ulong id) => Held(id) ?? throw NotHeld(id);
-
-        /// <summary>Moves an object whose baseline has changed.</summary>
-        private void Follow(Replica replica, bool teleport)
-        {
-            Entity entity = replica.Entity;
-            if (Timeline == null)
-            {
-                Drawing.AddKeyframe(replica, entity.Baseline, teleport);
-            }
-
-            if (!entity.LocallyOwned)
-            {
-                entity.Follow(entity.Baseline, (uint)Tick);
-            }
-
-            if (!replica.Moving && entity.Baseline.Moving)
-            {
-                replica.Moving = true;
-                moving.Add(replica);
-            }
-        }
 
         private void ApplyHead(Replica replica, in Record record, bool refresh = false)
         {
@@ -184,7 +151,8 @@ namespace Kagami
                 entity.Link(parent.Entity);
             }
             else if (record.Parent != 0)
-            { // a timeline has not delayed the despawn of a parent that the client owned
+            {
+                // a timeline has not delayed the despawn of a parent that the client owned
                 entity.Orphan();
             }
             else if (record.Whole)
@@ -213,7 +181,8 @@ namespace Kagami
         {
             BoundType type = Session.Binding.Types[spawn.Type];
             if (Find(spawn.Id) is Replica held)
-            { // a catch-up frame refreshes it
+            {
+                // a catch-up frame refreshes it
                 if (held.Bound != type)
                 {
                     throw Faults.Malformed($"object {spawn.Id} is spawned twice");
@@ -276,63 +245,6 @@ namespace Kagami
                 Writes.RevertAll(replica);
             }
             Drawing.End(blend);
-        }
-
-        private void TakeLead(in Lead lead)
-        {
-            Replica replica = Named(lead.Id);
-            if (!replica.Leading.Listed)
-            {
-                leading.Add(replica);
-            }
-
-            replica.Leading = (lead, Tick, true);
-        }
-
-        /// <summary>Returns whether the part of a frame that is being applied brings an object to its tick.</summary>
-        private bool KeepsUp(Replica replica) => Timeline == null || Timeline.Moves(replica);
-
-        /// <summary>Moves the objects that have a velocity on to this tick.</summary>
-        private void Extrapolate()
-        {
-            int kept = 0;
-            for (int i = 0; i < moving.Count; i++)
-            {
-                Replica replica = moving[i];
-                if (replica.Follows && KeepsUp(replica))
-                {
-                    replica.Entity.Extrapolate((uint)Tick);
-                }
-
-                replica.Moving = !replica.Gone && replica.Entity.Baseline.Moving;
-                if (replica.Moving && kept++ != i)
-                {
-                    moving[kept - 1] = replica;
-                }
-            }
-            moving.Truncate(kept);
-        }
-
-        private void FollowLeads()
-        {
-            int kept = 0;
-            foreach (Replica replica in leading)
-            {
-                if (KeepsUp(replica))
-                {
-                    if (replica.Follows)
-                    {
-                        Place(replica);
-                    }
-
-                    replica.Leading.Listed = replica.Leading.Tick == Tick;
-                }
-                if (!replica.Gone && replica.Leading.Listed)
-                {
-                    leading[kept++] = replica;
-                }
-            }
-            leading.Truncate(kept);
         }
     }
 }

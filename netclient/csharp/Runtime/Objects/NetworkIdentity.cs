@@ -61,6 +61,13 @@ namespace Kagami
         /// </summary>
         public NetworkPose Interpolated => Replica?.World.Drawing.Faded(Replica) ?? Entity.World.Drawn(Plane);
 
+        /// <summary>
+        /// Where the server has an object that the client moves or predicts, as of the latest frame. For any other object,
+        /// that is its <see cref="Position"/> and <see cref="Rotation"/>.
+        /// </summary>
+        public NetworkPose Latest =>
+            (Replica is { Detached: false } replica && Entity.LocallyOwned ? replica.World.ServerPose(replica) : Entity.World).Drawn(Plane);
+
         /// <summary>The position in the world, as of the latest frame.</summary>
         public Vec3 Position
         {

@@ -62,8 +62,8 @@ namespace Kagami
             }
 
             wb = double.IsNegative(dot) ? -Math.Abs(wb) : Math.Abs(wb);
-            return new Quat((wa * a.X) + (wb * b.X), (wa * a.Y) + (wb * b.Y), (wa * a.Z) + (wb * b.Z), (wa * a.W) + (wb * b.W)).Normalized(
-                );
+            var sum = new Quat((wa * a.X) + (wb * b.X), (wa * a.Y) + (wb * b.Y), (wa * a.Z) + (wb * b.Z), (wa * a.W) + (wb * b.W));
+            return sum.Normalized();
         }
 
         internal Quat Normalized()

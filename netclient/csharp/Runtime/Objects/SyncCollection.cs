@@ -68,7 +68,9 @@ namespace Kagami
             if (!hooks.Any)
             {
                 return;
-            } (pending ??= new()).Add(new Edit<TKey, TValue>(operation, key, old, value));
+            }
+
+            (pending ??= new()).Add(new Edit<TKey, TValue>(operation, key, old, value));
             QueueHooks();
         }
 

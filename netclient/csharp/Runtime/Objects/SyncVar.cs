@@ -164,7 +164,9 @@ namespace Kagami
             if (!hooks.Any || codec.Same(old, value))
             {
                 return;
-            } (pending ??= new()).Add((old, value));
+            }
+
+            (pending ??= new()).Add((old, value));
             QueueHooks();
         }
 

@@ -3,16 +3,6 @@ using System;
 
 namespace Kagami
 {
-    /// <summary>The plane that a server's ground lies in.</summary>
-    public enum GroundPlane
-    {
-        /// <summary>Up is +Y, and a yaw of 0 faces +Z.</summary>
-        XZ,
-
-        /// <summary>Up is +Z, and a yaw of 0 faces +X.</summary>
-        XY,
-    }
-
     /// <summary>A position or a direction, with the server's precision.</summary>
     public readonly struct Vec3 : IEquatable<Vec3>
     {
@@ -38,6 +28,12 @@ namespace Kagami
         public static Vec3 operator -(Vec3 a, Vec3 b) => new Vec3(a.X - b.X, a.Y - b.Y, a.Z - b.Z);
 
         public static Vec3 operator *(Vec3 v, double factor) => new Vec3(v.X * factor, v.Y * factor, v.Z * factor);
+
+        public static Vec3 operator *(double factor, Vec3 v) => v * factor;
+
+        public static Vec3 operator /(Vec3 v, double divisor) => new Vec3(v.X / divisor, v.Y / divisor, v.Z / divisor);
+
+        public static Vec3 operator -(Vec3 v) => new Vec3(-v.X, -v.Y, -v.Z);
 
         public static bool operator ==(Vec3 a, Vec3 b) => a.X == b.X && a.Y == b.Y && a.Z == b.Z;
 

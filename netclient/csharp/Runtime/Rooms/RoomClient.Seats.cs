@@ -261,7 +261,7 @@ namespace Kagami.Rooms
 
         private void HandleStatus(RoomInfo info)
         {
-            (Entry? arrived, bool starts) = (entering, info.Started && Info?.Started != true);
+            (Entry? arrived, bool starts) = (entering, info.IsStarted && Info?.IsStarted != true);
             (Info, entering) = (info, null);
             if (arrived != null)
             {

@@ -89,6 +89,22 @@ namespace Kagami.Rooms
             dialers = given;
         }
 
+        /// <inheritdoc cref="ConnectAsync(IDialer, IDialer[], CancellationToken)"/>
+        public Task ConnectAsync(IDialer dialer, CancellationToken cancellationToken = default) =>
+            ConnectAsync(dialer, Array.Empty<IDialer>(), cancellationToken);
+
+        /// <summary>Logs in, as <see cref="NetworkClient.ConnectAsync(IDialer, IDialer[], CancellationToken)"/> does.</summary>
+        public Task ConnectAsync(IDialer dialer, IDialer[] fallbacks, CancellationToken cancellationToken = default)
+        {
+            if (cancellationToken.IsCancellationRequested)
+            {
+                return Task.FromCanceled(cancellationToken);
+            }
+
+            Connect(dialer, fallbacks);
+            return Lobby.Admission(cancellationToken);
+        }
+
         /// <summary>
         /// Ticks both connections. If a callback throws, it does all the rest of its work, and then lets the exception
         /// go on.

@@ -21,8 +21,8 @@ namespace Kagami.Rooms
             .In("seats", Codecs.Int32, (v, x) => v.Seats = x)
             .In("players", Codecs.Int32, (v, x) => v.Players = x)
             .In("ready", Codecs.Int32, (v, x) => v.Ready = x)
-            .In("locked", Codecs.Boolean, (v, x) => v.Locked = x)
-            .In("started", Codecs.Boolean, (v, x) => v.Started = x)
+            .In("locked", Codecs.Boolean, (v, x) => v.IsLocked = x)
+            .In("started", Codecs.Boolean, (v, x) => v.IsStarted = x)
             .In("data", Data, (v, x) => v.Data = x);
 
         /// <summary>Returns a copy of a game's schema that also has these messages.</summary>
@@ -56,8 +56,10 @@ namespace Kagami.Rooms
         private static StructCodec<T> Outgoing<T>() => new(() => default!);
 
         private static StructCodec<T> Options<T>() where T : SeatRequest =>
-            Outgoing<T>().Out("seats", Codecs.Int32, v => v.Seats).Out("private", Codecs.Boolean, v => v.Private).Out(
-                "data", Data, v => v.Data);
+            Outgoing<T>()
+                .Out("seats", Codecs.Int32, v => v.Seats)
+                .Out("private", Codecs.Boolean, v => v.Private)
+                .Out("data", Data, v => v.Data);
 
         /// <summary>Adds a field that the client only sends.</summary>
         private static StructCodec<T> Out<T, TField>(this StructCodec<T> codec, string name, Codec<TField> field, Func<T, TField> get) =>

@@ -82,9 +82,9 @@ namespace Kagami.Rooms
         /// <summary>The players who have readied up.</summary>
         public int Ready { get; internal set; }
 
-        public bool Locked { get; internal set; }
+        public bool IsLocked { get; internal set; }
 
-        public bool Started { get; internal set; }
+        public bool IsStarted { get; internal set; }
 
         /// <summary>The game's own, such as a mode, a map or a name.</summary>
         public IReadOnlyDictionary<string, string> Data { get; internal set; } = new Dictionary<string, string>();

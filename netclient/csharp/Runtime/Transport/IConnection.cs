@@ -74,7 +74,7 @@ namespace Kagami
     public interface IDialer
     {
         /// <summary>Whether its connections use TLS, or something as strong.</summary>
-        bool Encrypted { get; }
+        bool IsEncrypted { get; }
 
         /// <summary>
         /// Returns at once, with a connection that may still be connecting. What is sent meanwhile is

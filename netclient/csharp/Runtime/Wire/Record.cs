@@ -130,7 +130,8 @@ namespace Kagami.Wire
                 }
             }
             if (spawn)
-            { // what it leaves out is zero, also for an object that the client has already
+            {
+                // what it leaves out is zero, also for an object that the client has already
                 Extras |= Extras.Level | Extras.Team | Extras.Scene;
                 EndsSpin = true;
             }

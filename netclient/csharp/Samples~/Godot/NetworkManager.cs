@@ -16,7 +16,7 @@ namespace KagamiGodot
         internal const int Priority = -1000;
 
         /// <summary>host:7777 for KCP, or an address that starts with tcp://, ws:// or wss://.</summary>
-        [Export] public string Address { get; set; } = "localhost:7777";
+        [Export] public string NetworkAddress { get; set; } = "localhost:7777";
 
         [Export] public bool Tls { get; set; }
 
@@ -52,7 +52,7 @@ namespace KagamiGodot
 
         public override void _ExitTree() => Client.Disconnect();
 
-        public void StartClient() => Client.Connect(CreateDialer(Address));
+        public void StartClient() => Client.Connect(CreateDialer(NetworkAddress));
 
         /// <summary>Returns the generated schema.</summary>
         protected abstract Schema CreateSchema();

@@ -7,8 +7,8 @@ namespace Potions
     {
         public override void OnStartClient()
         {
-            Identity.HealthChanged += OnHealthChanged;
-            OnHealthChanged(0, Identity.Health);
+            NetIdentity.HealthChanged += OnHealthChanged;
+            OnHealthChanged(0, NetIdentity.Health);
         }
 
         public void OnDrank(int amount) => Debug.Log($"Gulp! +{amount}");
@@ -19,7 +19,7 @@ namespace Potions
         {
             if (!IsLocalPlayer) return;
             transform.Translate(Input.GetAxis("Horizontal") * 5 * Time.deltaTime, 0, 0);
-            if (Input.GetButtonDown("Jump")) Identity.Command(new Drink());
+            if (Input.GetButtonDown("Jump")) NetIdentity.Command(new Drink());
         }
     }
 }

@@ -33,6 +33,18 @@ namespace Kagami.Tests
         }
 
         [Test]
+        public static void AnOwnersMoveLeavesLatestWhereTheServerHasIt()
+        {
+            using Scripted s = new Scripted().Joined();
+            s.Receive(Scripted.Stranger);
+            (Vec3 before, NetworkIdentity stranger) = (s.Player.Position, s.Client.Spawned(2)!);
+            s.Player.Position += -(2 * new Vec3(2, 4, 6)) / 4;
+            Assert.Equal(before - new Vec3(1, 2, 3), s.Player.Position);
+            Assert.Equal(before, s.Player.Latest.Position);
+            Assert.Equal(stranger.Position, stranger.Latest.Position);
+        }
+
+        [Test]
         public static void ACallbackCannotTick()
         {
             using Scripted s = new Scripted().Joined();

@@ -49,7 +49,7 @@ namespace Kagami.Tests
 
             public FakeDialer(FakeNetwork network, string name) => (this.network, this.name) = (network, name);
 
-            public bool Encrypted => name.StartsWith("tls", StringComparison.Ordinal);
+            public bool IsEncrypted => name.StartsWith("tls", StringComparison.Ordinal);
 
             public IConnection Dial()
             {

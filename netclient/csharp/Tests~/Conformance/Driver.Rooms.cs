@@ -15,8 +15,8 @@ namespace Kagami.Tests.Conformance
 
         private static Raw Describe(RoomInfo room) => Notation.Object(
             ("id", room.Id), ("code", room.Code), ("seats", room.Seats), ("players", room.Players), ("ready", room.Ready), (
-                "locked", room.Locked),
-            ("started", room.Started), ("data", Notation.Object(room.Data.Select(entry => (entry.Key, (object?)entry.Value)).ToArray())));
+                "locked", room.IsLocked),
+            ("started", room.IsStarted), ("data", Notation.Object(room.Data.Select(entry => (entry.Key, (object?)entry.Value)).ToArray())));
 
         private static Raw Describe(Party? party) =>
             Notation.Object(("code", party?.Code ?? ""), ("members", party?.Members ?? 0), ("leader", party?.IsLeader ?? false));

@@ -39,7 +39,7 @@ namespace Kagami.Tests.Engines
         {
             var manager = (NetworkManager)new GameObject(typeof(PotionsManager)).Components.Single();
             var prefab = new GameObject(typeof(NetworkTransform), typeof(PlayerController));
-            typeof(NetworkManager).GetField("address", Hidden).SetValue(manager, address);
+            typeof(NetworkManager).GetField("networkAddress", Hidden).SetValue(manager, address);
             typeof(NetworkManager).GetField("spawnPrefabs", Hidden).SetValue(manager, new[] { new NetworkManager.SpawnPrefab { typeName = "player", prefab = prefab } });
             Call(manager, "Awake");
             Call(manager, "Start");

@@ -1,4 +1,5 @@
 using System;
+using System.Text;
 using System.Threading;
 using System.Threading.Tasks;
 using Kagami;
@@ -68,6 +69,38 @@ namespace Manual
             }
         }
 
+        public static NetworkClient WithLogin(string token)
+        {
+            var config = new ClientConfig { Credentials = Encoding.UTF8.GetBytes(token) };
+            var client = new NetworkClient(GameSchema.Create(), config);
+            return client;
+        }
+
+        public static Action Reconnect(NetworkClient client, IDialer dialer, Func<double> clockSeconds, Random random)
+        {
+            double retryAt = double.PositiveInfinity;
+            void RetrySoon(CloseError error)
+            {
+                if (error.Reason is CloseReason.Network or CloseReason.Timeout or CloseReason.Shutdown or CloseReason.Full or CloseReason.TooSlow)
+                {
+                    retryAt = clockSeconds() + 1 + (4 * random.NextDouble());
+                }
+            }
+            client.ConnectFailed += RetrySoon;
+            client.Disconnected += RetrySoon;
+
+            void Update() // once a frame
+            {
+                client.Tick();
+                if (clockSeconds() >= retryAt)
+                {
+                    retryAt = double.PositiveInfinity;
+                    client.Connect(dialer);
+                }
+            }
+            return Update;
+        }
+
         public static void FollowTransfers(NetworkClient client)
         {
             client.TransferHandler = address =>
@@ -78,7 +111,7 @@ namespace Manual
         {
             rooms.Room.OnSpawn<Ship>(ship => Console.WriteLine($"{ship} is here"));
             rooms.Started += () => Console.WriteLine("go!");
-            rooms.Connect(Dialer.For(address));
+            await rooms.ConnectAsync(Dialer.For(address));
             RoomInfo room = await rooms.JoinOrCreateAsync(new RoomOptions { Data = { ["map"] = "reef" } });
             Console.WriteLine($"{room.Players} of {room.Seats} seats are taken");
             rooms.SetReady(true);

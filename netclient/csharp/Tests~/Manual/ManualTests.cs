@@ -49,6 +49,28 @@ namespace Kagami.Tests
                 return drawn.Z < -3;
             }, "the ship's voyage");
             Assert.False(causes.Contains(CorrectionCause.Mispredicted), "the two steps differ");
+            Until(client.Tick, () => client.LocalPlayer!.Latest.Position.Z < -3, "the server's ship to follow");
+        }
+
+        [Test]
+        public static void AClientConnectsAgainUnlessItIsTakenOver()
+        {
+            using Scripted s = new Scripted().Joined();
+            double now = 0;
+            Action update = Examples.Reconnect(s.Client, s.Network.Dialer(), () => now, new Random(1));
+            s.Network.Link.End(new CloseError(CloseReason.Shutdown));
+            update();
+            Assert.False(s.Client.IsConnected || s.Client.IsConnecting, "it does not pause");
+            now += 5;
+            update();
+            s.Receive(Scripted.Welcome(), Scripted.Join);
+            Assert.Equal(100, s.Player.HP.Value);
+
+            s.Network.Link.End(new CloseError(CloseReason.TakenOver));
+            update();
+            now += 5;
+            update();
+            Assert.Equal(CloseReason.TakenOver, s.Client.Error?.Reason);
         }
 
         [Test(Seconds = 180)]

@@ -21,7 +21,7 @@ namespace Kagami.Tests.Transports
                 Assert.Equal(meant, Address.Parse(Address.KindOf(typed), typed).ToString());
             }
             Assert.Equal(443, Address.Parse(TransportKind.WebSocket, "example.com", tls: true).Port);
-            Assert.True(Dialer.For("7777") is KcpDialer { Encrypted: false } && Dialer.For("tcp://:1") is TcpDialer && Dialer.For("wss://a") is WebSocketDialer { Encrypted: true });
+            Assert.True(Dialer.For("7777") is KcpDialer { IsEncrypted: false } && Dialer.For("tcp://:1") is TcpDialer && Dialer.For("wss://a") is WebSocketDialer { IsEncrypted: true });
         }
 
         [Test]

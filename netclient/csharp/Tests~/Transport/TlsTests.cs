@@ -16,7 +16,7 @@ namespace Kagami.Tests.Transports
             server =>
             {
                 IDialer dialer = Dialer.For(server.Address, server.Transport == "ws" ? null : new TransportOptions { Tls = new TlsOptions() });
-                Assert.True(dialer.Encrypted);
+                Assert.True(dialer.IsEncrypted);
                 dialer.Dial().EndsWith(CloseReason.Network, "certificate is not trusted for localhost");
             },
             tls: true);

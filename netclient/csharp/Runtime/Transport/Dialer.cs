@@ -28,7 +28,7 @@ namespace Kagami
         /// <exception cref="FormatException">The address is not like "example.com:7777".</exception>
         public KcpDialer(string address, TransportOptions? options = null) => target = new Target(TransportKind.Kcp, address, options);
 
-        public bool Encrypted => target.Tls != null;
+        public bool IsEncrypted => target.Tls != null;
 
         public IConnection Dial() => Dial(UdpPath.Connect);
 
@@ -57,7 +57,7 @@ namespace Kagami
         /// <exception cref="FormatException">The address is not like "example.com:7777".</exception>
         public TcpDialer(string address, TransportOptions? options = null) => target = new Target(TransportKind.Tcp, address, options);
 
-        public bool Encrypted => target.Tls != null;
+        public bool IsEncrypted => target.Tls != null;
 
         public IConnection Dial() => new StreamConnection(target, null, cancel => target.Secure(Tcp.Connect(target, cancel)));
     }
@@ -70,7 +70,7 @@ namespace Kagami
         /// <exception cref="FormatException">The address is not like "wss://example.com/play".</exception>
         public WebSocketDialer(string address, TransportOptions? options = null) => target = new Target(TransportKind.WebSocket, address, options);
 
-        public bool Encrypted => target.Tls != null;
+        public bool IsEncrypted => target.Tls != null;
 
         public IConnection Dial() => new StreamConnection(target, null, cancel =>
             WebSocketUpgrade.Run(target.Secure(Tcp.Connect(target, cancel)), target.Address));
