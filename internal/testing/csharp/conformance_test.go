@@ -56,11 +56,14 @@ func TestReplay(t *testing.T) {
 	for runtime, driver := range all {
 		t.Run(runtime, func(t *testing.T) { driver.ReplayFolder(t, dir) })
 	}
-	t.Run("damaged", func(t *testing.T) {
-		out, err := all["dotnet"].Cmd(t.Context(), "damage", dir, strconv.Itoa(*rounds)).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-		t.Logf("the sessions ended as: %s", out)
-	})
+	for runtime, driver := range all {
+		t.Run("damaged on "+runtime, func(t *testing.T) {
+			t.Parallel()
+			out, err := driver.Cmd(t.Context(), "damage", dir, strconv.Itoa(*rounds)).CombinedOutput()
+			require.NoError(t, err, "%s", out)
+			t.Logf("the sessions ended as: %s", out)
+		})
+	}
 }
 
 func TestLive(t *testing.T) {
@@ -74,6 +77,7 @@ func TestLive(t *testing.T) {
 }
 
 // BenchmarkTown compares the time to apply a frame with the Go client's, taken just before.
+// It fails above three times that.
 func BenchmarkTown(b *testing.B) {
 	for runtime, driver := range drivers(b) {
 		b.Run(runtime, func(b *testing.B) {
@@ -86,7 +90,9 @@ func BenchmarkTown(b *testing.B) {
 			require.NoError(b, err)
 			b.ReportMetric(nanos, "ns/op")
 			b.ReportMetric(float64(goTime.Nanoseconds()), "go-ns/op")
-			b.ReportMetric(nanos/float64(goTime.Nanoseconds()), "x-go")
+			ratio := nanos / float64(goTime.Nanoseconds())
+			b.ReportMetric(ratio, "x-go")
+			require.LessOrEqual(b, ratio, 3.0, "times the Go client's time")
 		})
 	}
 }
