@@ -62,7 +62,7 @@ type Config struct {
 	// Checkpoint is the longest time between two saves of a zone. The default is 5 s.
 	Checkpoint time.Duration
 	// Lease is how long a silent node keeps its zones. With replicas it must outlast the election of
-	// a NATS leader, which takes about 5 s. The default is 10 s.
+	// a NATS leader, which takes 4 to 9 s. The default is 10 s.
 	Lease time.Duration
 	// MaxZones is how many zones this node may run. By default there is no limit.
 	MaxZones int
