@@ -79,7 +79,7 @@ func parseFlags(args []string, out io.Writer) (o options, err error) {
 	flags.IntVar(&o.bots, "bots", 40, "how many bots trade")
 	flags.DurationVar(&o.duration, "duration", 0, "how long to play, such as 60s (default: until Ctrl-C, or 30s with -json)")
 	flags.IntVar(&o.kill, "kill", 0, "how many zone processes to kill, one after another; the run lasts until the last has recovered")
-	flags.DurationVar(&o.lease, "lease", 10*time.Second, "how long a dead process keeps its zone")
+	flags.DurationVar(&o.lease, "lease", 10*time.Second, "how long a dead process keeps its zone; with -replicas, 15s outlasts an election")
 	flags.StringVar(&o.nats, "nats", "", "the `URL` of your own NATS with JetStream, or several with commas (default: an embedded one)")
 	flags.IntVar(&o.replicas, "replicas", 1, "how many of your NATS servers keep the world")
 	flags.StringVar(&o.addr, "addr", "127.0.0.1:0", "`host:port` to serve the map on; port 0 is any free one")

@@ -61,8 +61,8 @@ type Config struct {
 	GhostRange float64
 	// Checkpoint is the longest time between two saves of a zone. The default is 5 s.
 	Checkpoint time.Duration
-	// Lease is how long a silent node keeps its zones. With replicas it must outlast the election of
-	// a NATS leader, which takes 4 to 9 s. The default is 10 s.
+	// Lease is how long a silent node keeps its zones. The default is 10 s. With Replicas it is 15 s,
+	// to outlast the election of a NATS leader, which takes 4 to 9 s.
 	Lease time.Duration
 	// MaxZones is how many zones this node may run. By default there is no limit.
 	MaxZones int
@@ -108,11 +108,15 @@ func (c *Config) settle() error {
 		first := c.Zones[0].Name
 		c.StartZone = func(any) string { return first }
 	}
+	lease := 10 * time.Second
+	if c.Replicas > 1 {
+		lease = 15 * time.Second
+	}
 	return errors.Join(
 		setting.Fill(badSetting+"Margin", &c.Margin, 2, 0, far),
 		setting.Fill(badSetting+"GhostRange", &c.GhostRange, 0, 0, far),
 		setting.Fill(badSetting+"Checkpoint", &c.Checkpoint, 5*time.Second, time.Millisecond, 24*time.Hour),
-		setting.Fill(badSetting+"Lease", &c.Lease, 10*time.Second, 500*time.Millisecond, time.Hour),
+		setting.Fill(badSetting+"Lease", &c.Lease, lease, 500*time.Millisecond, time.Hour),
 		setting.Fill(badSetting+"MaxZones", &c.MaxZones, maxZones, 1, maxZones),
 		setting.Fill(badSetting+"Replicas", &c.Replicas, 1, 1, 5),
 	)
