@@ -78,7 +78,7 @@ type predictor struct {
 	objects  []*predicted
 	// objects is as of when the client was, or was not, in the world; and is stale after a change of owner.
 	inWorld, stale bool
-	droppedIn      uint64 // the last tick in which an object left objects
+	dropped        bool // an object has left objects, and no frame has told the client
 	news           replication.Prediction
 }
 

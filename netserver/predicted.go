@@ -72,10 +72,7 @@ func (c *Conn) listPredicted() {
 	slices.SortFunc(handles, func(a, b int32) int { return cmp.Compare(table.Entries[a].ID, table.Entries[b].ID) })
 	// An object that is predicted stays so, since its client cannot be told otherwise.
 	objects := slices.DeleteFunc(slices.Clone(p.objects), func(o *predicted) bool { return !inWorld || !o.belongsTo(c) })
-	now := c.server.TickNumber()
-	if len(objects) < len(p.objects) {
-		p.droppedIn = now
-	}
+	p.dropped = p.dropped || len(objects) < len(p.objects)
 	for _, h := range handles {
 		entry := &table.Entries[h]
 		if slices.ContainsFunc(objects, func(o *predicted) bool { return o.handle == h }) {
@@ -86,7 +83,7 @@ func (c *Conn) listPredicted() {
 			break
 		}
 		o := &predicted{stepper: p.steppers[entry.Type], id: entry.ID, handle: h, entity: table.Entities[h]}
-		if o.entity.Save(&o.known, o.fields); p.droppedIn == now { // if it is the same one, its client has gone on predicting it
+		if o.entity.Save(&o.known, o.fields); p.dropped { // if it is the same one, its client has gone on predicting it
 			o.causes = wire.CauseChange
 		}
 		objects = append(objects, o)
@@ -131,6 +128,7 @@ func (c *Conn) reportPrediction() {
 		}
 	}
 	if !c.peer.Absent() {
+		p.dropped = false
 		var due bool
 		if p.news.Ack, due = p.buffer.Acknowledge(); due {
 			c.peer.SendPrediction(&p.news)

@@ -277,3 +277,22 @@ func TestAnObjectThatIsTakenAndGivenBackInOneTickIsNotMispredicted(t *testing.T)
 	g.rest(p)
 	assert.Equal(t, []netclient.CorrectionCause{netclient.ChangedByServer}, p.causes())
 }
+
+func TestAnObjectThatIsTakenAndGivenBackInAnOutageIsChangedByTheServer(t *testing.T) {
+	g := newGame(t, netserver.Config{ResumeWindow: time.Minute})
+	p, cart := g.remote(), new(hero)
+	fixture.Must(t, g.Spawn(cart), g.AssignClientAuthority(cart, p.Conn))
+	g.Step(rate)
+	p.CutLink()
+	for i := 0; !p.Conn.IsInterrupted(); i++ {
+		require.Less(t, i, 20*rate)
+		g.Step(1)
+	}
+	g.Step(2)
+	fixture.Must(t, g.RemoveClientAuthority(cart), cart.SetPosition(identity.Vec3{X: 5}))
+	g.Step(2)
+	require.NoError(t, g.AssignClientAuthority(cart, p.Conn))
+	p.RestoreLink()
+	g.rest(p)
+	assert.Equal(t, []netclient.CorrectionCause{netclient.ChangedByServer}, p.causes())
+}

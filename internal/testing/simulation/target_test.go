@@ -57,7 +57,7 @@ func (g *game) checkArrival(c *netserver.Conn) {
 		o, ok := g.other.Spawned(t.id)
 		g.check(ok && (g.other.Owner(o) == c) == (t.owner == p) && (c.Player() == o) == (t == j.player), "%v arrives without %v, or in another standing", p, t)
 		id := identity.Of(o)
-		g.check(near(t.position, id.Position(), 1e-5) && t.team == id.Team(), "%v arrives at %v in team %d", t, id.Position(), id.Team())
+		g.check((near(t.position, id.Position(), 1e-5) || overstretched(id)) && t.team == id.Team(), "%v arrives at %v in team %d, from %v", t, id.Position(), id.Team(), t.position)
 		scene := t.scene
 		if player := c.Player(); p.scene != j.scene && player != nil && carries(player, o) {
 			scene = p.scene // the game has changed it since the freeze
@@ -68,6 +68,11 @@ func (g *game) checkArrival(c *netserver.Conn) {
 		}
 	}
 	g.count.transfers++
+}
+
+// overstretched reports whether an object or an ancestor is so far from its parent that its local position may be cut off.
+func overstretched(id *identity.Identity) bool {
+	return id.Parent() != nil && (id.LocalPosition().Len() >= identity.MaxCoordinate || overstretched(identity.Of(id.Parent())))
 }
 
 func carries(ancestor, o identity.Object) bool {

@@ -31,9 +31,9 @@ type journey struct {
 	player     *thing
 	scene      string
 
-	done        bool
-	conn        *netserver.Conn // on the target
-	switchedFor int             // ticks since the client's OnTransfer, from 1
+	thawed, done bool
+	conn         *netserver.Conn // on the target
+	switchedFor  int             // ticks since the client's OnTransfer, from 1
 }
 
 // travel is the model of a peer's transfers.
@@ -46,9 +46,10 @@ func (p *peer) travelling() bool {
 	return p.journey != nil && !p.journey.done || p.abroad && !p.ended
 }
 
-// transfer leaves out the peers that could be hosts, which would be refused only as hosts.
+// transfer leaves out the peers that could be hosts, which would be refused only as hosts. It also
+// leaves out one in the middle of its thaw, whose last transfer is over but has yet to say so.
 func (g *game) transfer(d dice, p *peer) {
-	if p.hostable {
+	if p.hostable || p.journey != nil && p.journey.thawed && !p.journey.done {
 		return
 	}
 	j := &journey{dice: newDice(g.salt, d.Uint64())}
@@ -145,7 +146,7 @@ func (g *game) thaw(p *peer) {
 			t.position, t.rotation = id.Position(), id.Rotation()
 		}
 	}
-	j.frozen = nil
+	j.frozen, j.thawed = nil, true
 	g.count.thaws++
 }
 
@@ -156,6 +157,7 @@ func (p *peer) transferred(j *journey, err error) {
 	p.check(!errors.Is(err, netserver.ErrUnconfirmed), "the transfer of %v is unconfirmed", p)
 	same(p.game, err == nil, j.conn != nil, "whether the target has %v", p)
 	p.check(err == nil || len(j.frozen) == 0, "%v is left frozen", p)
+	p.abroad = p.abroad || !p.open() && p.absence != nil // it may get a last frame, which the model lacks
 	if j.done = true; err != nil && p.abroad && p.open() {
 		p.kick(j.dice, p) // the model has lost track of its client
 	}
