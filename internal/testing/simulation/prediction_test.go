@@ -26,7 +26,7 @@ func (in stick) after(from identity.Vec3, trail int32) (identity.Vec3, int32) {
 	if max(math.Abs(to.X), math.Abs(to.Z)) > identity.MaxCoordinate {
 		to = from
 	}
-	return to, 31*trail + in.Serial
+	return to, 1_000_003*(trail^in.Serial) + 7919
 }
 
 // run is the step of both sides. moved runs between its two writes.

@@ -99,10 +99,13 @@ func (p *peer) allowance(t *thing, eyes []*thing, tick uint64) (a allowance) {
 		return a
 	}
 	var fastest, latest float64
-	moved := false
+	moved, lag := false, slow.period+2
+	if _, ownerMoves := t.object.(*avatar); ownerMoves {
+		lag += tickRate / 2 // a slow rate follows the path as it is drawn, which may be that far behind
+	}
 	// A swerve's velocity is the mean over a period, but one that is kept may be older.
 	for i := len(t.path) - 1; i > 0 && slow.period > 0; i-- {
-		step, recent := t.path[i].position.Sub(t.path[i-1].position).Len(), i >= len(t.path)-slow.period-2
+		step, recent := t.path[i].position.Sub(t.path[i-1].position).Len(), i >= len(t.path)-lag
 		fastest, latest = max(fastest, step), cmp.Or(latest, step)
 		moved, a.anyAngle = moved || recent && step > 0, a.anyAngle || recent && t.path[i].rotation != t.path[i-1].rotation
 	}
@@ -110,7 +113,7 @@ func (p *peer) allowance(t *thing, eyes []*thing, tick uint64) (a allowance) {
 		a.distance = 3 * float64(slow.period) * (fastest + p.quantum)
 	} else if latest > 0 && latest < p.quantum {
 		// It crept to a stop, so the full rate may still have a velocity, which a new slow rate keeps for a period.
-		a.distance = 2 * p.quantum
+		a.distance = float64(slow.period) * p.quantum
 	}
 	return a
 }
