@@ -147,7 +147,7 @@ func ParseWelcome(payload []byte) (*Welcome, error) {
 		r.Failf("tick rate %d with quantum %v", w.TickRate, w.Quantum)
 	}
 	for n := r.Below(MaxSchemaNames+1, "the number of types"); n > 0 && r.Err() == nil; n-- {
-		w.Types = append(w.Types, r.typeSpec())
+		w.Types = append(w.Types, r.typeSpec(w.Current))
 	}
 	for n := r.Below(MaxSchemaNames+1, "the number of messages"); n > 0 && r.Err() == nil; n-- {
 		w.Messages = append(w.Messages, r.Text())
@@ -159,9 +159,9 @@ func ParseWelcome(payload []byte) (*Welcome, error) {
 	return w, r.Err()
 }
 
-func (r *Reader) typeSpec() TypeSpec {
+func (r *Reader) typeSpec(current bool) TypeSpec {
 	name, flags := r.Text(), r.Byte()
-	t := TypeSpec{Name: name, OwnerMoves: flags&flagOwnerWrites != 0, History: flags&flagHistory != 0}
+	t := TypeSpec{Name: name, OwnerMoves: flags&flagOwnerWrites != 0, History: current && flags&flagHistory != 0}
 	for n := r.Below(MaxFields+1, "the number of fields"); n > 0 && r.Err() == nil; n-- {
 		f := FieldSpec{Name: r.Text(), Layout: Layout{Kind(r.Byte()), Kind(r.Byte()), Kind(r.Byte())}}
 		flags := r.Byte()
