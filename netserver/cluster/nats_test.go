@@ -5,6 +5,7 @@ import (
 	"net"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -99,17 +100,23 @@ func (c *cable) InProcessConn() (net.Conn, error) {
 	}
 	ours, near := net.Pipe()
 	c.ends = append(c.ends, far, near)
-	go c.carry(near, far, true)
-	go c.carry(far, near, false)
+	greeted := new(atomic.Bool)
+	go c.carry(near, far, true, greeted)
+	go c.carry(far, near, false, greeted)
 	return ours, nil
 }
 
-func (c *cable) carry(from, to net.Conn, outward bool) {
+// carry never stalls a handshake, which ends with the server's first PONG. The client holds a mutex
+// until then, and the simulated clock stands still while a goroutine waits for one.
+func (c *cable) carry(from, to net.Conn, outward bool, greeted *atomic.Bool) {
 	chunks := make(chan []byte, 1<<16)
 	go func() {
 		defer to.Close()
 		for chunk := range chunks {
-			if c.wait(chunk, outward) {
+			if !greeted.Load() || c.wait(chunk, outward) {
+				if !outward && bytes.Contains(chunk, []byte("PONG")) {
+					greeted.Store(true)
+				}
 				_, _ = to.Write(chunk) // the other direction notices a closed end
 			}
 		}
