@@ -12,16 +12,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport/discovery"
 )
 
-// loopback returns settings with a free port, under which nothing leaves this machine.
+// loopback returns settings with a port of their own, under which nothing leaves this machine.
 func loopback(t *testing.T) discovery.Config {
-	socket, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	require.NoError(t, err)
-	require.NoError(t, socket.Close())
-	port := socket.LocalAddr().(*net.UDPAddr).Port
-	return discovery.Config{Port: port, Wait: 450 * time.Millisecond, Targets: []netip.Addr{netip.MustParseAddr("127.0.0.1")}}
+	return discovery.Config{Port: ports.Reserve(t), Wait: 450 * time.Millisecond, Targets: []netip.Addr{netip.MustParseAddr("127.0.0.1")}}
 }
 
 func announce(t *testing.T, config discovery.Config, app string, game discovery.Game) *discovery.Announcer {

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/internal/testcert"
@@ -72,15 +73,13 @@ func startNginx(t *testing.T, game net.Addr, certificate tls.Certificate) string
 	require.NoError(t, err)
 	block := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(manual)
 	require.NotNil(t, block)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
+	address := fmt.Sprint("127.0.0.1:", ports.Reserve(t))
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	require.NoError(t, err)
 
 	dir := t.TempDir()
 	for name, content := range map[string][]byte{
-		"nginx.conf": fmt.Appendf(nil, nginxConfig, free.Addr(), strings.Replace(string(block[1]), "127.0.0.1:7777", game.String(), 1)),
+		"nginx.conf": fmt.Appendf(nil, nginxConfig, address, strings.Replace(string(block[1]), "127.0.0.1:7777", game.String(), 1)),
 		"tls.pem": append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}),
 			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...),
 	} {
@@ -94,5 +93,5 @@ func startNginx(t *testing.T, game net.Addr, certificate tls.Certificate) string
 		_, err := os.Stat(filepath.Join(dir, "pid")) // written once it listens
 		return err == nil
 	})
-	return free.Addr().String()
+	return address
 }

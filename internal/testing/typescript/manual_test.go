@@ -19,6 +19,7 @@ import (
 
 	"github.com/kagami/kagami/internal/testing/browser"
 	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/internal/testing/ports"
 )
 
 const patience = time.Minute
@@ -41,7 +42,7 @@ func (m manual) blocks(language string) (blocks []string) {
 func TestTheManualsCodeRunsOnThePackedPackage(t *testing.T) {
 	fixture.SkipIfShort(t)
 	requireTools(t)
-	address := freeAddress(t)
+	address := fmt.Sprint("localhost:", ports.Reserve(t))
 	m := manual{page: strings.ReplaceAll(read(t, root, "docs", "typescript.md"), "localhost:7777", address)}
 	m.types = startServer(t, m.blocks("go")[0], address)
 	packed := t.TempDir()
@@ -49,13 +50,6 @@ func TestTheManualsCodeRunsOnThePackedPackage(t *testing.T) {
 	m.tarball = filepath.Join(packed, regexp.MustCompile(`kagami-client-\S+\.tgz`).FindString(m.page))
 	t.Run("Node", m.runInNode)
 	t.Run("Vite", m.runInVite)
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "localhost:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return fmt.Sprintf("localhost:%d", listener.Addr().(*net.TCPAddr).Port)
 }
 
 // startServer builds a program in a module of its own, and returns the types that it generates.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/testing/conformance/script"
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport/discovery"
 )
 
@@ -56,12 +56,12 @@ func Play(ctx context.Context, transport string, command func(ctx context.Contex
 }
 
 func find(p *process) error {
-	free, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	port, release, err := ports.Claim()
 	if err != nil {
 		return err
 	}
-	config := discovery.Config{Port: free.LocalAddr().(*net.UDPAddr).Port}
-	free.Close()
+	defer release()
+	config := discovery.Config{Port: port}
 	announcer, err := config.Announce("conformance", discovery.Game{Name: "鏡 \"hall\"", Version: "1.0", Players: 3, MaxPlayers: 8, Address: "ws://:7777/play"})
 	if err != nil {
 		return err
