@@ -23,6 +23,8 @@ type Border struct {
 	active []*ghost // those that need a visit in each tick
 	ending []*ghost // those that go in this tick
 	gone   goneIDs
+	// detached is moveGhosts' list of those that lack the parent that their source names.
+	detached []*ghost
 
 	calls    callQueue
 	handlers []registry.Dispatch[Handler] // by message

@@ -127,7 +127,7 @@ func (b *Border) Promote(h int32) {
 
 // moveGhosts brings each ghost to where its source's clock has it.
 func (b *Border) moveGhosts() {
-	kept := b.active[:0]
+	kept, detached := b.active[:0], b.detached[:0]
 	for i, g := range b.active {
 		prefetchGhosts(b.active[i:])
 		switch {
@@ -140,13 +140,20 @@ func (b *Border) moveGhosts() {
 		default:
 			b.place(g, g.source.clock.shown)
 			g.active = g.base.Motion.Moving() || g.attachment != nil
+			if g.attachment != nil && g.attachment.Parent != 0 && g.entity.Parent() == nil {
+				detached = append(detached, g)
+			}
 		}
 		if g.active {
 			kept = append(kept, g)
 		}
 	}
 	clear(b.active[len(kept):])
-	b.active = kept
+	for _, g := range detached { // its new parent may have been its child until just now
+		b.place(g, g.source.clock.shown)
+	}
+	clear(detached)
+	b.active, b.detached = kept, detached
 }
 
 // place puts a ghost where it is at a tick of its source.

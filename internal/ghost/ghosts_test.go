@@ -252,3 +252,14 @@ func TestRewindFindsAGhostWhereItWasDrawn(t *testing.T) {
 	assert.InDelta(t, drawn.Z, hits[0].Position.Z, near)
 	assert.Less(t, hits[0].Position.Z, u.Position().Z-0.2)
 }
+
+func TestAChildAndItsParentSwapPlacesInOneTick(t *testing.T) {
+	w, west, east := twoZones(t)
+	ship, horse, rider := west.spawn(at(-2, -100)), west.spawn(at(-5, -100)), west.spawn(at(-8, -100))
+	require.NoError(t, errors.Join(horse.SetParent(ship), rider.SetParent(horse)))
+	w.settle()
+	require.NoError(t, errors.Join(rider.SetParent(ship), horse.SetParent(rider)))
+	w.step(1)
+	assert.Same(t, east.ghostOf(ship), east.ghostOf(rider).Parent())
+	assert.Same(t, east.ghostOf(rider), east.ghostOf(horse).Parent())
+}
