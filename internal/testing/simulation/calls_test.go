@@ -39,6 +39,14 @@ func (g *game) call(d dice, t *thing, p *peer) {
 	}
 	how := pick(d, "Send", "Broadcast", "SendToObservers", "SendToOwnersInSight", "RPC", "RPC", "RPCExceptOwner", "TargetRPC")
 	g.log("%s %+v, with %v and %v", how, m, t, p)
+	if t.isGhost() && how != "Send" && how != "Broadcast" && how != "TargetRPC" {
+		g.refused(g.server.RPC(t.object, m), netserver.ErrGhost)
+		if c.what, c.about = "rpc", t.native; !t.native.gone() {
+			g.must(g.neighbour.server.RPC(t.native.object, m))
+			g.relays = append(g.relays, c)
+		}
+		return
+	}
 	switch how {
 	case "Send":
 		c.to = []*peer{p}
@@ -136,13 +144,21 @@ type input struct {
 
 func (p *peer) send(d dice) {
 	r, serial := p.someReplica(d, d.oneIn(2)), p.newSerial()
-	switch how := d.IntN(4); {
+	how := d.IntN(4)
+	if t := pick(d, p.ghosts()...); t != nil && d.oneIn(2) {
+		if o, held := p.client.Spawned(t.id); held && p.replicas[o] != nil {
+			r, how = p.replicas[o], 1
+		}
+	}
+	switch {
 	case how == 0:
 		p.ask(serial)
 		return
 	case how == 1 && r != nil:
 		p.log("%v knocks on %v", p, r.thing)
-		p.inputs = append(p.inputs, input{serial, r.thing, true})
+		if p.inputs = append(p.inputs, input{serial, r.thing, true}); r.thing.isGhost() {
+			p.knocks[serial] = r.thing
+		}
 		p.must(p.client.Command(r.object, knock{serial}))
 	case r != nil:
 		p.log("%v commands %v", p, r.thing)
@@ -178,7 +194,7 @@ func (p *peer) ask(serial int32) {
 }
 
 func (p *peer) mayCommand(in input) bool {
-	return !in.target.gone() && p.inWorld() && (in.target.owner == p || in.anyObserver && p.latest.holds(in.target))
+	return !in.target.gone() && !in.target.isGhost() && p.inWorld() && (in.target.owner == p || in.anyObserver && p.latest.holds(in.target))
 }
 
 // received checks that an input comes in its turn, and that a command is run just when it may be.

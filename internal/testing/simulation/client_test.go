@@ -73,7 +73,7 @@ func (p *peer) checkReplica(v *view, s sight, r *replica) {
 	fail := func(part, want, got any) {
 		p.check(false, "after frame %d, %v has %v with %v: want %v, got %v", v.tick, p, r.thing, part, want, got)
 	}
-	if o, _ := p.client.Spawned(r.thing.id); o != r.object || (p.isHost() && (s.leaves == 0 || !r.thing.copied)) != (o == r.thing.object) {
+	if o, _ := p.client.Spawned(r.thing.id); o != r.object || (p.isHost() && (s.leaves == 0 || !r.thing.copied)) != r.thing.is(o) {
 		fail("the wrong struct", r.object, o)
 	}
 	if p.client.Owns(r.object) != s.owned() {

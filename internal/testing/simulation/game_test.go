@@ -23,6 +23,7 @@ const (
 type game struct {
 	script
 	variant
+	zones
 	t          *rapid.T
 	schema     *message.Schema
 	server     *netserver.Server
@@ -96,7 +97,10 @@ func (g *game) start() {
 		Logger: slog.New(slog.NewTextHandler(&g.warnings, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	if !g.plain {
-		config.IDs, config.ExportSession, config.Limits.TransferTimeout = sourceIDs, g.freeze, transferTimeout
+		config.IDs, config.Limits.TransferTimeout = sourceIDs, transferTimeout
+	}
+	if !g.plain && !g.zoned() {
+		config.ExportSession = g.freeze
 	}
 	config.SpawnsPerTick = g.spawnLimit()
 	config.Interest, g.rule = g.build(g.strategy)
@@ -109,7 +113,9 @@ func (g *game) start() {
 	g.followSightings()
 	g.handleInputs()
 	g.validateWrites()
-	g.predictRunners()
+	if g.predictRunners(); g.zoned() {
+		g.startZones()
+	}
 }
 
 // abandon stops the workers of a game that has failed, whatever state that left it in.
@@ -117,6 +123,9 @@ func (g *game) abandon() {
 	defer func() { _ = recover() }()
 	if g.closing = true; g.other != nil {
 		g.other.Close()
+	}
+	if g.neighbour != nil {
+		g.neighbour.server.Close()
 	}
 	g.server.Close()
 }
@@ -150,7 +159,11 @@ func (g *game) playTick(steps []uint64) {
 			inUpdate = append(inUpdate, d)
 		}
 	}
+	if g.neighbour != nil {
+		g.tickNeighbour()
+	}
 	g.must(g.server.Tick(func(time.Duration) {
+		g.placeGhosts()
 		for _, d := range inUpdate {
 			g.step(d, "in the update")
 		}
@@ -179,7 +192,9 @@ func (g *game) afterTick() {
 	g.warnings.Reset()
 	g.checkSightings()
 	g.checkServer()
-	g.checkOutages()
+	if g.checkOutages(); g.neighbour != nil && !g.closing {
+		g.checkGhosts(g.home, g.neighbour)
+	}
 	if g.metered {
 		g.checkMeter()
 	}
@@ -198,10 +213,15 @@ func (g *game) catchUp() {
 	if g.foreseen == tick {
 		return
 	}
-	g.foreseen = tick
+	if g.foreseen = tick; g.neighbour != nil {
+		g.removeGhosts()
+	}
 	states := make([]state, len(g.things))
 	for i, t := range g.things {
 		states[i], t.path = t.state, append(t.path, t.state)
+	}
+	if g.home != nil {
+		g.home.remember(g.things)
 	}
 	for _, p := range g.peers {
 		if p.conn != nil && p.endedIn == 0 {
@@ -257,6 +277,7 @@ func (g *game) shutDown() {
 	g.closing = true
 	g.server.Close()
 	g.catchUp()
+	g.removeGhosts()
 	for _, w := range g.watchers {
 		w.sightings.foresee(nil)
 	}

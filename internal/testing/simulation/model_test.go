@@ -39,6 +39,7 @@ const (
 type thing struct {
 	state
 	pace
+	ghostLink
 	object    object
 	fields    []field
 	id        identity.NetID
@@ -153,11 +154,22 @@ func (p *peer) access(t *thing) audience {
 func (g *game) noteSpawn(t *thing) {
 	g.lastID++
 	t.id, t.bornIn = g.lastID, g.server.TickNumber()
-	g.things, g.history, g.thingOf[t.object], g.focus = append(g.things, t), append(g.history, t), t, t
+	g.history, g.focus = append(g.history, t), t
+	g.addThing(t)
+}
+
+// addThing makes a new slice if it has to, so that a loop over the things may go on.
+func (g *game) addThing(t *thing) {
+	g.thingOf[t.object] = t
+	if at := slices.IndexFunc(g.things, func(other *thing) bool { return other.id > t.id }); at >= 0 {
+		g.things = slices.Concat(g.things[:at], []*thing{t}, g.things[at:])
+	} else {
+		g.things = append(g.things, t)
+	}
 }
 
 func (g *game) noteDespawn(t *thing, why netclient.Departure) {
-	t.departure, g.things = why, except(g.things, t)
+	t.departure, g.things, g.natives = why, except(g.things, t), except(g.natives, t)
 	g.leaveFamily(t)
 	for _, p := range g.peers {
 		if p.viewpoints = except(p.viewpoints, t); p.player == t {

@@ -12,7 +12,7 @@ import (
 
 func (g *game) attach(d dice, t *thing) {
 	moved := func(t *thing) bool { _, ok := t.object.(*avatar); return ok }
-	parent, id := pick(d, slices.DeleteFunc(slices.Clone(g.things), moved)...), identity.Of(t.object)
+	parent, id := pick(d, slices.DeleteFunc(slices.Clone(g.kinOf(t)), moved)...), identity.Of(t.object)
 	switch {
 	case moved(t):
 	case d.oneIn(6):
@@ -40,7 +40,7 @@ func (t *thing) depth() int {
 }
 
 func (g *game) descendants(t *thing) []*thing {
-	return filter(g.things, func(other *thing) bool { return other.parent.descendsFrom(t) })
+	return filter(g.kinOf(t), func(other *thing) bool { return other.parent.descendsFrom(t) })
 }
 
 // carry follows a move or a turn of t.
@@ -63,7 +63,7 @@ func (g *game) noteSceneOf(t *thing, scene string) {
 
 func (g *game) leaveFamily(t *thing) {
 	t.parent = nil
-	for _, child := range g.things {
+	for _, child := range g.kinOf(t) {
 		if child.parent == t {
 			child.parent = nil
 		}

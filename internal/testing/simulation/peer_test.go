@@ -195,7 +195,7 @@ func (p *peer) arrived(o object) {
 		v = p.frame()
 	}
 	if p.isHost() { // the server may have put its object to another use since the frame
-		if i := slices.IndexFunc(v.sights, func(s sight) bool { return s.thing.object == o && (s.leaves == 0 || !s.thing.copied) }); i >= 0 {
+		if i := slices.IndexFunc(v.sights, func(s sight) bool { return s.thing.is(o) && (s.leaves == 0 || !s.thing.copied) }); i >= 0 {
 			id = v.sights[i].thing.id
 		}
 	}

@@ -101,6 +101,7 @@ func (p *peer) sample(r *runner) stick {
 
 // stepRunner holds the server to the owner's own inputs, in their order and once each.
 func (g *game) stepRunner(r *runner, in stick, _ time.Duration) {
+	g.placeGhosts()
 	t, tick := g.thingOf[r], g.server.TickNumber()
 	g.check(!t.gone() && t.owner != nil && t.owner.predicts, "%v is stepped, and nobody predicts it", t)
 	s := t.owner.streamOf(t)

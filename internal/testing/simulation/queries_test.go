@@ -70,8 +70,10 @@ func (g *game) loop(name string, query iter.Seq[identity.Object], want func() []
 func (g *game) query(d dice, t *thing) {
 	switch p := g.somePeer(d); d.IntN(6) {
 	case 0:
-		g.checkQuery("InScene", g.server.InScene(t.scene), filter(g.things, func(o *thing) bool { return o.scene == t.scene }))
-		g.loop("Objects", netserver.Objects[identity.Object](g.server), func() []*thing { return g.things })
+		g.checkQuery("InScene", g.server.InScene(t.scene), filter(g.things, func(o *thing) bool { return o.scene == t.scene && !o.isGhost() }))
+		g.loop("Objects", netserver.Objects[identity.Object](g.server), func() []*thing {
+			return filter(g.things, func(o *thing) bool { return !o.isGhost() })
+		})
 	case 1:
 		radius, scene := pick(d, 0, 2.5, 5, 10, 300, 1e10), d.scene()
 		g.loop("Within of "+t.String(), g.server.Within(scene, t.position, radius), func() []*thing {

@@ -48,7 +48,7 @@ func (g *game) setRate(d dice, t *thing) {
 	t.rate = pick(d, netserver.Rate{}, netserver.Rate{Exempt: true}, netserver.Rate{Every: 2}, netserver.Rate{Every: 8, Priority: 3},
 		netserver.Rate{Priority: 4}, netserver.Rate{Priority: 0.25})
 	g.log("%v has the rate %+v", t, t.rate)
-	g.must(g.server.SetRate(t.object, t.rate))
+	g.must(g.serverOf(t).SetRate(t.object, t.rate))
 }
 
 // weave turns a thing and its velocity by an angle that follows from the tick.

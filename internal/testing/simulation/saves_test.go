@@ -10,6 +10,9 @@ import (
 // reload saves a thing, and loads it beside itself. The model of the copy is made from the model
 // of the original, so whatever a save loses shows in what the clients get.
 func (g *game) reload(_ dice, t *thing) {
+	if t.isGhost() {
+		return
+	}
 	saver := snapshot.New(g.server, snapshot.Config{Migrate: func(o identity.Object, _ snapshot.Old) error {
 		g.noteLoad(t, o.(object))
 		return nil

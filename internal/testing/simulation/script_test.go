@@ -21,7 +21,7 @@ type script struct {
 	crowd         bool
 	bands         []netserver.Band
 	restless      bool // most things weave from the start
-	plain         bool // without prediction, timelines and transfers
+	plain         bool // without prediction, timelines, transfers and ghosts
 	salt          uint64
 	ticks         [][]uint64
 }

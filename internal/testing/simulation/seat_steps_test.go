@@ -13,6 +13,9 @@ func (g *game) changeOwner(d dice, t *thing, p *peer) {
 		g.refused(g.server.AssignClientAuthority(t.object, p.conn), netserver.ErrOwned)
 	}
 	switch {
+	case t.isGhost():
+		g.refused(g.server.AssignClientAuthority(t.object, p.conn), netserver.ErrGhost)
+		return
 	case t.orphaned():
 		return
 	case old != nil && old.player == t:
@@ -62,7 +65,7 @@ func (g *game) changePlayer(d dice, p *peer) {
 		g.setReady(p)
 	case p.player != nil && how != netserver.KeepOwned && d.oneIn(3):
 		g.depose(p, how)
-	case t == nil || d.oneIn(2):
+	case t == nil || t.isGhost() || d.oneIn(2):
 		g.crown(p, g.newThing(d), how)
 	case t.owner == nil || t.owner == p:
 		g.crown(p, t, how)

@@ -60,6 +60,21 @@ func toThing(act func(*game, dice, *thing)) action {
 	}
 }
 
+// toOriginal is toThing for a change. That of a ghost is made by the neighbour.
+func toOriginal(act func(*game, dice, *thing)) action {
+	return func(g *game, d dice) {
+		t := g.someThing(d)
+		if len(g.natives) > 0 && d.oneIn(6) {
+			t = pick(d, g.natives...)
+		} else if t != nil && t.isGhost() {
+			t = t.native
+		}
+		if t != nil && !t.gone() {
+			act(g, d, t)
+		}
+	}
+}
+
 func toSeat(act func(*game, dice, *peer)) action {
 	return func(g *game, d dice) {
 		if p := g.somePeer(d); p != nil {
@@ -92,16 +107,16 @@ func init() {
 		weight int
 		action action
 	}{
-		{14, (*game).spawn}, {10, toThing((*game).despawn)}, {1, (*game).stampede},
-		{24, toThing((*game).move)}, {8, toThing((*game).setPace)}, {6, toThing((*game).rotate)}, {3, toThing((*game).setRate)},
-		{28, toThing((*game).writeFields)}, {28, toThing((*game).configure)}, {2, (*game).swingDoor}, {1, toThing((*game).flood)},
+		{14, (*game).spawn}, {10, toOriginal((*game).despawn)}, {1, (*game).stampede},
+		{24, toOriginal((*game).move)}, {8, toOriginal((*game).setPace)}, {6, toOriginal((*game).rotate)}, {3, toOriginal((*game).setRate)},
+		{28, toOriginal((*game).writeFields)}, {28, toOriginal((*game).configure)}, {2, (*game).swingDoor}, {1, toOriginal((*game).flood)},
 		{10, toBoth((*game).changeOwner)}, {5, toBoth((*game).togglePin)}, {5, toBoth((*game).toggleViewpoint)},
 		{7, toSeat((*game).changePlayer)}, {6, toSeat((*game).changeReadiness)},
 		{4, (*game).join}, {1, toSeat((*game).kick)}, {1, byClient((*peer).leave)},
 		{14, toBoth((*game).call)}, {2, (*game).answerLate}, {8, toThing((*game).query)}, {2, toThing((*game).watch)},
 		{10, byClient((*peer).send)}, {20, byClient((*peer).write)}, {5, byClient((*peer).sayReady)}, {4, byClient((*peer).stall)},
 		{8, (*game).breakLine}, {2, (*game).letTimePass}, {1, toSeat((*game).takeOver)}, {2, byClient((*peer).gossip)},
-		{2, toSeat((*game).setBudget)}, {14, toThing((*game).attach)}, {4, toThing((*game).reload)},
+		{2, toSeat((*game).setBudget)}, {14, toOriginal((*game).attach)}, {4, toThing((*game).reload)},
 	} {
 		actions = append(actions, slices.Repeat([]action{a.action}, a.weight)...)
 	}
@@ -113,13 +128,14 @@ func (g *game) step(d dice, where string) {
 		g.depth++
 		defer func() { g.depth-- }()
 	}
+	g.placeGhosts()
 	g.noteAbsences()
 	if g.crowd && g.depth == 0 && d.oneIn(10) {
 		g.stampede(d)
 	}
 	logged := g.logged
 	act := pick(d, actions...)
-	if !g.plain && d.oneIn(150) {
+	if !g.plain && g.neighbour == nil && d.oneIn(100) {
 		act = toSeat((*game).transfer)
 	}
 	if act(g, d); g.logged > logged {

@@ -59,6 +59,10 @@ func (g *game) furnish(d dice, t *thing) {
 }
 
 func (g *game) spawn(d dice) {
+	if g.neighbour != nil && d.oneIn(3) {
+		g.spawnNative(d)
+		return
+	}
 	t := g.newThing(d)
 	g.noteSpawn(t)
 	g.log("spawn %v at %v in %q, team %d, look-out %v, room %d", t, t.position, t.scene, t.team, t.lookout, t.room())
@@ -69,12 +73,12 @@ func (g *game) despawn(d dice, t *thing) {
 	if d.oneIn(3) {
 		g.log("destroy %v", t)
 		g.noteDespawn(t, netclient.Destroyed)
-		g.must(g.server.Destroy(t.object))
+		g.must(g.serverOf(t).Destroy(t.object))
 		return
 	}
 	g.log("unspawn %v", t)
 	g.noteDespawn(t, netclient.Unspawned)
-	g.must(g.server.Unspawn(t.object))
+	g.must(g.serverOf(t).Unspawn(t.object))
 	if g.recycle(t); d.oneIn(2) {
 		g.spawn(d)
 	}
@@ -89,15 +93,15 @@ func (g *game) recycle(t *thing) {
 // stampede changes much of the world at once.
 func (g *game) stampede(d dice) {
 	act, share := pick(d, (*game).move, (*game).move, (*game).setPace, (*game).writeFields, (*game).configure, (*game).despawn), 1+d.IntN(3)
-	for _, t := range g.things {
-		if d.oneIn(share) && !t.gone() {
+	for _, t := range slices.Concat(g.things, g.natives) {
+		if d.oneIn(share) && !t.gone() && !t.isGhost() {
 			act(g, d, t)
 		}
 	}
 }
 
 func (g *game) move(d dice, t *thing) {
-	to := pick(d, d.place(g.plane), t.position.Add(d.offset(pick(d, 0.005, 0.3, 3))), pick(d, g.things...).position.Add(d.rim(g.plane)))
+	to := pick(d, d.place(g.plane), t.position.Add(d.offset(pick(d, 0.005, 0.3, 3))), pick(d, g.kinOf(t)...).position.Add(d.rim(g.plane)))
 	teleport := d.oneIn(4)
 	g.log("move %v to %v, teleport %v", t, to, teleport)
 	g.put(t, to, teleport)
@@ -127,7 +131,7 @@ func (g *game) setPace(d dice, t *thing) {
 }
 
 func (g *game) walk() {
-	for _, t := range g.things {
+	for _, t := range slices.Concat(g.things, g.natives) {
 		if t.velocity != (identity.Vec3{}) {
 			if t.weaves {
 				g.weave(t)
