@@ -75,6 +75,9 @@ func (w *World) Prepare(s *Snapshot, opts Options) (*Batch, error) {
 	if err := b.decode(s, matches, opts, w.replacer(b, s)); err != nil {
 		return nil, err
 	}
+	if b.next > w.Objects.IDs.Range.Last+1 { // with those that its absent references have taken
+		return nil, objects.ErrNoIDs
+	}
 	return b, b.checkFamilies()
 }
 
