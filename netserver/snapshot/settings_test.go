@@ -107,6 +107,23 @@ func TestEverySettingOnTheServerSurvives(t *testing.T) {
 	assert.NotContains(t, objects[4], "rate", "it follows its type")
 }
 
+func TestAChildBeyondTheLimitOfItsLocalPositionComesBackAtTheLimit(t *testing.T) {
+	const limit = identity.MaxCoordinate
+	from := newGame(t)
+	ferry, within, beyond := from.newPet(t, "ferry"), from.newPet(t, "within"), from.newPet(t, "beyond")
+	fixture.Must(t, ferry.SetPosition(identity.Vec3{X: -limit / 2}), within.SetParent(ferry), beyond.SetParent(ferry),
+		within.SetPosition(identity.Vec3{X: limit/2 - 1}), beyond.SetPosition(identity.Vec3{X: limit}))
+	assert.Equal(t, identity.Vec3{X: limit}, beyond.Position())
+	assert.Equal(t, identity.Vec3{X: limit}, beyond.LocalPosition())
+
+	o := must(newGame(t).saver.Restore(stored(from.saver.World()), nil)).Objects
+	assert.Equal(t, within.Position(), o[1].(*pet).Position())
+	assert.Equal(t, identity.Vec3{X: limit / 2}, o[2].(*pet).Position())
+
+	fixture.Must(t, ferry.SetPosition(identity.Vec3{X: -limit / 2, Y: 1}))
+	assert.Equal(t, identity.Vec3{X: limit / 2, Y: 1}, beyond.Position(), "its parent's next move puts it there too")
+}
+
 func TestParentsSurviveExactly(t *testing.T) {
 	from := newRanged(t, 1, 99)
 	hat, rider, ferry := from.newPet(t, "hat"), from.newPet(t, "rider"), from.newPet(t, "ferry")
