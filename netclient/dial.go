@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 
+	"github.com/kagami/kagami/internal/dialing"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -27,7 +28,7 @@ func (c *Client) ConnectWithFallback(dialer transport.Dialer, fallbacks ...trans
 	var link transport.Conn
 	var err error
 	d := dialers{list: append([]transport.Dialer{dialer}, fallbacks...)}
-	if i := slices.IndexFunc(fallbacks, isPlain); i >= 0 && !isPlain(dialer) {
+	if i := slices.IndexFunc(fallbacks, dialing.IsPlain); i >= 0 && !dialing.IsPlain(dialer) {
 		err = fmt.Errorf("fallback %d, a %T, is not encrypted although the first dialer is", i+1, fallbacks[i])
 	} else {
 		link, err = d.dialFirst()
@@ -39,11 +40,6 @@ func (c *Client) ConnectWithFallback(dialer transport.Dialer, fallbacks ...trans
 	c.session, c.err = newSession(c, link, d), nil
 	c.session.sendHello()
 	return nil
-}
-
-func isPlain(dialer transport.Dialer) bool {
-	reporter, ok := dialer.(transport.EncryptionReporter)
-	return !ok || !reporter.Encrypted()
 }
 
 // dialers are the ways to one server.
@@ -64,9 +60,9 @@ func (d *dialers) dialFirst() (transport.Conn, error) {
 
 // settle follows a link's success. If that is encrypted, the others must be from now on.
 func (d *dialers) settle() {
-	if !isPlain(d.list[d.current]) {
-		d.current = len(slices.DeleteFunc(slices.Clone(d.list[:d.current]), isPlain))
-		d.list = slices.DeleteFunc(d.list, isPlain)
+	if !dialing.IsPlain(d.list[d.current]) {
+		d.current = len(slices.DeleteFunc(slices.Clone(d.list[:d.current]), dialing.IsPlain))
+		d.list = slices.DeleteFunc(d.list, dialing.IsPlain)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/closure"
+	"github.com/kagami/kagami/internal/dialing"
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/resume"
 	"github.com/kagami/kagami/internal/wire"
@@ -199,7 +200,7 @@ func (s *session) dialersTo(address string) (dialers, error) {
 		return dialers{}, err
 	case len(list) == 0 || slices.Contains(list, nil):
 		return dialers{}, errors.New("its HandleTransfer gave no dialer")
-	case slices.ContainsFunc(list, isPlain) && (!isPlain(list[0]) || !isPlain(present.list[present.current])):
+	case slices.ContainsFunc(list, dialing.IsPlain) && (!dialing.IsPlain(list[0]) || !dialing.IsPlain(present.list[present.current])):
 		return dialers{}, errors.New("its HandleTransfer gave a dialer that would drop TLS")
 	}
 	return dialers{list: slices.Clone(list)}, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kagami/kagami/internal/dialing"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -26,12 +27,7 @@ func (w watchedDialer) Dial() (transport.Conn, error) {
 	return w.list[w.index].Dial()
 }
 
-func (w watchedDialer) Encrypted() bool { return !isPlain(w.list[w.index]) }
-
-func isPlain(dialer transport.Dialer) bool {
-	reporter, ok := dialer.(transport.EncryptionReporter)
-	return !ok || !reporter.Encrypted()
-}
+func (w watchedDialer) Encrypted() bool { return !dialing.IsPlain(w.list[w.index]) }
 
 func (d *dialers) watched() (list []transport.Dialer) {
 	for i := range d.list {
@@ -43,8 +39,8 @@ func (d *dialers) watched() (list []transport.Dialer) {
 // bestFirst starts with the lobby's dialer. If that is encrypted, it leaves out those that are not.
 func (d *dialers) bestFirst() []transport.Dialer {
 	list := slices.Concat(d.list[d.latest:], d.list[:d.latest])
-	if !isPlain(list[0]) {
-		list = slices.DeleteFunc(list, isPlain)
+	if !dialing.IsPlain(list[0]) {
+		list = slices.DeleteFunc(list, dialing.IsPlain)
 	}
 	return list
 }
@@ -64,7 +60,7 @@ func (c *Client) dialersTo(address string) ([]transport.Dialer, error) {
 	case err != nil:
 	case len(list) == 0 || slices.Contains(list, nil):
 		err = errors.New("HandleTransfer gave no dialer")
-	case !isPlain(own[0]) && slices.ContainsFunc(list, isPlain):
+	case !dialing.IsPlain(own[0]) && slices.ContainsFunc(list, dialing.IsPlain):
 		err = errors.New("HandleTransfer gave a dialer that would drop TLS")
 	default:
 		return list, nil

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kagami/kagami/internal/dialing"
 	"github.com/kagami/kagami/internal/linkmodel"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/inbox"
@@ -31,10 +32,7 @@ type dialer struct {
 	inner transport.Dialer
 }
 
-func (d dialer) Encrypted() bool {
-	inner, ok := d.inner.(transport.EncryptionReporter)
-	return ok && inner.Encrypted()
-}
+func (d dialer) Encrypted() bool { return !dialing.IsPlain(d.inner) }
 
 func (d dialer) Dial() (transport.Conn, error) {
 	inner, err := d.inner.Dial()
