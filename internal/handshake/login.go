@@ -42,15 +42,20 @@ type counter struct {
 	idle  chan struct{} // closed when count falls to 0
 }
 
-// setAside returns how many logins count against the limit.
-func (c *counter) setAside(n int) (busy int) {
+func (c *counter) setAside(n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.aside += n
+}
+
+// busy returns how many logins count against the limit.
+func (c *counter) busy() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.count - c.aside
 }
 
-func (c *counter) add(n int) (count int, idle <-chan struct{}) {
+func (c *counter) add(n int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.count += n; n > 0 && c.count == n {
@@ -58,7 +63,16 @@ func (c *counter) add(n int) (count int, idle <-chan struct{}) {
 	} else if n < 0 && c.count == 0 {
 		close(c.idle)
 	}
-	return c.count, c.idle
+}
+
+// awaitIdle waits until the count is 0.
+func (c *counter) awaitIdle() {
+	c.mu.Lock()
+	count, idle := c.count, c.idle
+	c.mu.Unlock()
+	if count > 0 {
+		<-idle
+	}
 }
 
 var (
@@ -68,11 +82,7 @@ var (
 )
 
 // AwaitLogins waits until every authentication has returned, or waits for its client.
-func (q *Queue) AwaitLogins() {
-	if count, idle := q.running.add(0); count > 0 {
-		<-idle
-	}
-}
+func (q *Queue) AwaitLogins() { q.running.awaitIdle() }
 
 // Panics returns how many calls of Authenticate have panicked.
 func (q *Queue) Panics() uint64 { return q.panics.Load() }
@@ -93,7 +103,7 @@ func (q *Queue) stepLogin(c *Client, now time.Time) (passed bool, err error) {
 	switch {
 	case !now.Before(c.deadline):
 		return false, errLoginTimeout
-	case q.running.setAside(0) >= q.config.Logins:
+	case q.running.busy() >= q.config.Logins:
 	case l == nil:
 		q.startLogin(c, c.deadline.Sub(now))
 	case l.answer != nil:
