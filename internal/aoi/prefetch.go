@@ -19,6 +19,19 @@ func (o *Observer) PrefetchGroups() {
 	}
 }
 
+// PrefetchViewer asks for the way to what AppendViewpoints reads.
+func (o *Observer) PrefetchViewer() {
+	prefetch.Line(&o.views)
+	prefetch.Line(o.lead)
+}
+
+// PrefetchViewpoint follows PrefetchViewer, and asks for the first viewpoint.
+func (o *Observer) PrefetchViewpoint() {
+	if o.lead != nil {
+		prefetch.Line(o.lead.id)
+	}
+}
+
 // cachedItems is about how many objects are still in cache from being encoded when they are read.
 const cachedItems = 1 << 15
 

@@ -77,6 +77,17 @@ func (ix *Index) RemoveViewpoint(o *Observer, h int32) {
 	}
 }
 
+// AppendViewpoints appends the positions of the objects that o looks through.
+func (o *Observer) AppendViewpoints(positions []state.Vec3) []state.Vec3 {
+	if len(o.views) == 1 { // without the way through the view
+		return append(positions, state.Vec3(o.lead.id.Position()))
+	}
+	for _, view := range o.views {
+		positions = append(positions, state.Vec3(view.viewer.id.Position()))
+	}
+	return positions
+}
+
 func (v *viewer) viewOf(o *Observer) *view {
 	shorter := v.views
 	if len(o.views) < len(shorter) {

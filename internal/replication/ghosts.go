@@ -91,14 +91,6 @@ func (r *Replicator) Promote(h int32) {
 	r.links.news.promoted = append(r.links.news.promoted, h)
 }
 
-// ResetRate gives a spawned object the rate of its type.
-func (r *Replicator) ResetRate(h int32) {
-	if _, own := r.OwnRate(h); own {
-		r.SetRate(h, defaultRate)
-		r.spawnRate(h)
-	}
-}
-
 // Relay queues a call that another zone has encoded the body of. It is not passed on to links.
 func (r *Replicator) Relay(c Call, m *registry.Message, form wire.Form, body []byte) {
 	encoded, q := wire.Call{Form: form, Message: uint64(m.Index), Body: body}, &r.calls

@@ -86,6 +86,27 @@ func (r *Replicator) SetRate(h int32, rate Rate) {
 	o.Rate, r.rates.slowed = rate, r.rates.slowed+int(min(rate.Level, 1))-int(min(o.Level, 1))
 }
 
+// OwnRate returns the rate of a spawned object, if that is not the rate of its type.
+func (r *Replicator) OwnRate(h int32) (rate Rate, own bool) {
+	if int(h) >= len(r.rates.objects) {
+		return Rate{}, false
+	}
+	usual := defaultRate
+	if r.rates.byType != nil {
+		usual = r.rates.byType[r.objects.Entries[h].Type.Index]
+	}
+	rate = r.rates.objects[h].Rate
+	return rate, rate != usual
+}
+
+// ResetRate gives a spawned object the rate of its type.
+func (r *Replicator) ResetRate(h int32) {
+	if _, own := r.OwnRate(h); own {
+		r.SetRate(h, defaultRate)
+		r.spawnRate(h)
+	}
+}
+
 // spawnRate gives a new object the rate of its type.
 func (r *Replicator) spawnRate(h int32) {
 	if r.rates.byType != nil {

@@ -41,6 +41,20 @@ func (w *World) checkIDs(b *Batch) error {
 	return nil
 }
 
+// MustWait reports whether a netId of s was despawned in this tick, and so is not free before the next.
+func (w *World) MustWait(s *Snapshot) bool {
+	gone := w.Objects.Gone()
+	if len(gone) == 0 {
+		return false
+	}
+	ids := s.IDs()
+	slices.Sort(ids)
+	return slices.ContainsFunc(gone, func(h int32) bool {
+		_, found := slices.BinarySearch(ids, w.Objects.Entries[h].ID)
+		return found
+	})
+}
+
 // check returns the error that Commit would.
 func (w *World) check(b *Batch, conn uint64) error {
 	if b.committed || slices.ContainsFunc(b.entities, func(e *state.Entity) bool { return e.World != nil || e.Destroyed }) {

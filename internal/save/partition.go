@@ -1,7 +1,5 @@
 package save
 
-import "slices"
-
 // A Summary is what Partition tells of a saved object.
 type Summary struct {
 	ID                           uint64
@@ -23,28 +21,4 @@ func (s *Snapshot) Partition(count int, part func(Summary) int) []*Snapshot {
 		b.count++
 	}
 	return parts
-}
-
-// HasPlayer reports whether a player is among the objects.
-func (s *Snapshot) HasPlayer() bool {
-	for rec := range s.all {
-		if rec.owner == rec.id {
-			return true
-		}
-	}
-	return false
-}
-
-// MustWait reports whether a netId of s was despawned in this tick, and so is not free before the next.
-func (w *World) MustWait(s *Snapshot) bool {
-	gone := w.Objects.Gone()
-	if len(gone) == 0 {
-		return false
-	}
-	ids := s.IDs()
-	slices.Sort(ids)
-	return slices.ContainsFunc(gone, func(h int32) bool {
-		_, found := slices.BinarySearch(ids, w.Objects.Entries[h].ID)
-		return found
-	})
 }

@@ -67,6 +67,16 @@ func (s *Snapshot) IDs() []uint64 {
 	return ids
 }
 
+// HasPlayer reports whether a player is among the objects.
+func (s *Snapshot) HasPlayer() bool {
+	for rec := range s.all {
+		if rec.owner == rec.id {
+			return true
+		}
+	}
+	return false
+}
+
 // all yields the records, each in the same memory.
 func (s *Snapshot) all(yield func(*record) bool) {
 	var rec record
@@ -90,27 +100,20 @@ const (
 func (s *Snapshot) appendPart(b []byte) []byte {
 	b = append(b, flagIf(s.changes, partChanges)|flagIf(s.ranged, partRanged)|flagIf(s.plane == state.XY, partXY))
 	b = binary.LittleEndian.AppendUint64(b, s.run)
-	b = appendNumbers(b, s.idRange.First, s.idRange.Last, s.nextID, uint64(s.time))
-	b = appendNumbers(wire.AppendBytes(b, s.version), uint64(len(s.types)))
+	b = wire.AppendUvarint(b, s.idRange.First, s.idRange.Last, s.nextID, uint64(s.time))
+	b = wire.AppendUvarint(wire.AppendBytes(b, s.version), uint64(len(s.types)))
 	for _, t := range s.types {
-		b = appendNumbers(wire.AppendBytes(b, t.name), uint64(len(t.fields)))
+		b = wire.AppendUvarint(wire.AppendBytes(b, t.name), uint64(len(t.fields)))
 		for _, f := range t.fields {
 			b = append(wire.AppendBytes(b, f.name), byte(f.Kind), byte(f.Key), byte(f.Value))
 		}
 	}
-	b = appendNumbers(b, uint64(len(s.settings)))
+	b = wire.AppendUvarint(b, uint64(len(s.settings)))
 	for i := range s.settings {
 		b = wire.PrefixLength(mustPack(b, &s.settings[i]), len(b))
 	}
-	b = appendNumbers(appendNumbers(b, uint64(len(s.removed))), s.removed...)
+	b = wire.AppendUvarint(wire.AppendUvarint(b, uint64(len(s.removed))), s.removed...)
 	return wire.AppendBytes(b, s.records)
-}
-
-func appendNumbers(b []byte, numbers ...uint64) []byte {
-	for _, n := range numbers {
-		b = binary.AppendUvarint(b, n)
-	}
-	return b
 }
 
 // mustPack is pack.Append for values of this package's choosing, which always have an encoding.

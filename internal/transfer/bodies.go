@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"encoding/binary"
 	"math"
 	"time"
 
@@ -18,7 +17,7 @@ type Terms struct {
 
 // Append appends the body.
 func (t Terms) Append(b []byte) []byte {
-	return t.Welcome.Append(appendNumbers(b, uint64(t.Timeout.Milliseconds()), t.FirstID, t.LastID))
+	return t.Welcome.Append(wire.AppendUvarint(b, uint64(t.Timeout.Milliseconds()), t.FirstID, t.LastID))
 }
 
 // ParseTerms reads a body.
@@ -59,13 +58,13 @@ type Owned struct {
 // Append appends the body.
 func (p Player) Append(b []byte) []byte {
 	b = wire.AppendBytes(wire.AppendBytes(appendFlags(wire.AppendBytes(b, p.Objects), p.HasSession), p.Session), p.Scene)
-	b = appendNumbers(b, uint64(len(p.Predicted)))
+	b = wire.AppendUvarint(b, uint64(len(p.Predicted)))
 	for _, t := range p.Predicted {
 		b = wire.AppendPredict(appendFlags(b, t.Active), t.Type, t.Layout)
 	}
 	for _, o := range p.Owned {
-		b = appendFlags(appendNumbers(b, o.ID, o.Space), o.Player, o.Viewpoint)
-		b = appendNumbers(appendNumbers(b, uint64(len(o.Sequences))), o.Sequences...)
+		b = appendFlags(wire.AppendUvarint(b, o.ID, o.Space), o.Player, o.Viewpoint)
+		b = wire.AppendUvarint(wire.AppendUvarint(b, uint64(len(o.Sequences))), o.Sequences...)
 	}
 	return b
 }
@@ -104,7 +103,7 @@ type Handover struct {
 // Append appends the body.
 func (h Handover) Append(b []byte) []byte {
 	b = wire.AppendBytes(appendFlags(b, h.Ready, h.Loading, h.Dropped), h.Scene)
-	b = appendNumbers(b, h.Epoch, h.SceneEpoch, h.ReadyFrom, uint64(h.OwedSteps))
+	b = wire.AppendUvarint(b, h.Epoch, h.SceneEpoch, h.ReadyFrom, uint64(h.OwedSteps))
 	for _, payload := range h.Relayed {
 		b = wire.AppendBytes(b, payload)
 	}
@@ -126,13 +125,6 @@ func ParseHandover(body []byte) (Handover, error) {
 		h.Relayed = append(h.Relayed, payload)
 	}
 	return h, r.Err()
-}
-
-func appendNumbers(b []byte, numbers ...uint64) []byte {
-	for _, n := range numbers {
-		b = binary.AppendUvarint(b, n)
-	}
-	return b
 }
 
 func appendFlags(b []byte, flags ...bool) []byte {

@@ -1,10 +1,6 @@
 package transfer
 
-import (
-	"encoding/binary"
-
-	"github.com/kagami/kagami/internal/wire"
-)
+import "github.com/kagami/kagami/internal/wire"
 
 // A Translator rewrites the payloads that a client made for the source, and sends to the target.
 // The two may number their messages and fields differently, and their ticks are unrelated.
@@ -67,7 +63,7 @@ func (t *Translator) Writes(r *wire.Reader, typeOf func(id uint64) string) []byt
 	for t.out = t.out[:0]; r.More(); {
 		id, slot, sequence, value := r.Uvarint(), r.Uvarint(), r.Uvarint(), r.Bytes()
 		if slot, ok := t.Slot(typeOf(id), slot); ok {
-			t.out = wire.AppendBytes(binary.AppendUvarint(appendNumbers(t.out, id, uint64(slot)), sequence), value)
+			t.out = wire.AppendBytes(wire.AppendUvarint(t.out, id, uint64(slot), sequence), value)
 		}
 	}
 	return t.out

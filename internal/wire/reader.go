@@ -136,6 +136,14 @@ func AppendBytes[S string | []byte](b []byte, s S) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
 
+// AppendUvarint appends what Uvarint reads, for each value.
+func AppendUvarint(b []byte, values ...uint64) []byte {
+	for _, v := range values {
+		b = binary.AppendUvarint(b, v)
+	}
+	return b
+}
+
 // AppendVarint appends what Varint reads. Unlike binary.AppendVarint it does not branch on
 // the sign, which in a moving world is a coin toss.
 func AppendVarint(b []byte, v int64) []byte { return binary.AppendUvarint(b, uint64(v<<1^v>>63)) }
