@@ -51,7 +51,10 @@ func (s *Server) checkPlayer(r *reservation, body []byte) (_ *checkedPlayer, err
 	if err := s.bindSteps(p, r.terms.Welcome); err != nil {
 		return nil, err
 	}
-	return p, s.importSession(p)
+	if p.HasSession {
+		p.session, err = s.importSession(p.Session)
+	}
+	return p, err
 }
 
 func (s *Server) bindSteps(p *checkedPlayer, source *wire.Welcome) error {
@@ -72,16 +75,15 @@ func (s *Server) bindSteps(p *checkedPlayer, source *wire.Welcome) error {
 	return nil
 }
 
-func (s *Server) importSession(p *checkedPlayer) (err error) {
+func (s *Server) importSession(exported []byte) (session any, err error) {
 	switch hook := s.config.ImportSession; {
-	case !p.HasSession:
 	case hook == nil:
-		return errors.New("the connection has a session, and the target has no Config.ImportSession")
-	case panics.Contain(s.config.Logger, func() { p.session, err = hook(p.Session) }) != nil:
+		return nil, errors.New("the connection has a session, and the target has no Config.ImportSession")
+	case panics.Contain(s.config.Logger, func() { session, err = hook(exported) }) != nil:
 		s.stats.Panics++
-		return errors.New("its Config.ImportSession panicked")
+		return nil, errors.New("its Config.ImportSession panicked")
 	}
-	return err
+	return session, err
 }
 
 // An arrival is what a connection keeps from the commit of its transfer, until the target has had

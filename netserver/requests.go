@@ -60,8 +60,12 @@ func failureCall(request uint64, err error) []byte {
 	if !ok {
 		failure = &message.Error{Text: err.Error()}
 	}
-	body := append(binary.AppendVarint(nil, int64(failure.Code)), failure.Text...)
-	return wire.Call{Form: wire.FormFailure, Target: request, Body: body}.Append(nil)
+	return wire.Call{Form: wire.FormFailure, Target: request, Body: failureBody(failure.Code, failure.Text)}.Append(nil)
+}
+
+// failureBody returns what wire.Call.Failure reads.
+func failureBody(code int32, text string) []byte {
+	return append(binary.AppendVarint(nil, int64(code)), text...)
 }
 
 func (c *Conn) handleRequest(call wire.Call, handler func(*Conn, wire.Call) error) error {

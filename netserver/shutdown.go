@@ -71,7 +71,7 @@ func (s *Server) shutDown() {
 }
 
 func (s *Server) closeConns() {
-	s.thaw()
+	s.abandonFlush()
 	s.closed = true
 	reason := &transport.CloseError{Reason: transport.ErrShutdown}
 	if s.broken {

@@ -1,7 +1,6 @@
 package netserver
 
 import (
-	"encoding/binary"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,7 +10,6 @@ import (
 	"github.com/kagami/kagami/internal/ghost"
 	"github.com/kagami/kagami/internal/objects"
 	"github.com/kagami/kagami/internal/pack"
-	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/internal/replication"
 	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/wire"
@@ -130,14 +128,9 @@ func (c *Conn) runForwarded(handler commandHandler, h int32, call wire.Call) {
 }
 
 func (c *Conn) importStandInSession() bool {
-	in, hook := c.standIn, c.server.config.ImportSession
-	if !in.HasSession || hook == nil {
-		return !in.HasSession
-	}
 	var err error
-	if panics.Contain(c.server.config.Logger, func() { c.session, err = hook(in.Session) }) != nil {
-		c.server.stats.Panics++
-		return false
+	if in := c.standIn; in.HasSession {
+		c.session, err = c.server.importSession(in.Session)
 	}
 	return err == nil
 }
@@ -221,6 +214,5 @@ func (s *Server) sendToOwnersOfGhosts(handles []int32, m any) error {
 }
 
 func (c *Conn) kickStandIn(code int32, text string) {
-	body := append(binary.AppendVarint(nil, int64(code)), text...)
-	_ = c.server.border.Forward(&ghost.Call{Kind: ghost.Kick, Target: c.standIn.Player, Body: body}) // which counts one that it drops
+	_ = c.server.border.Forward(&ghost.Call{Kind: ghost.Kick, Target: c.standIn.Player, Body: failureBody(code, text)}) // which counts one that it drops
 }

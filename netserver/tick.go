@@ -104,12 +104,12 @@ func (s *Server) play(update func(dt time.Duration)) {
 
 func (s *Server) endPlay() {
 	s.ticking = false
-	s.thaw()
+	s.abandonFlush()
 }
 
-// thaw follows a flush that may have panicked. A panic while frames were being made has left
+// abandonFlush follows a flush that may have panicked. A panic while frames were being made has left
 // the clients' baselines unknown, so there must be no other frame.
-func (s *Server) thaw() {
+func (s *Server) abandonFlush() {
 	if s.frozen {
 		s.frozen, s.broken = false, true
 		s.interest.Abandon()
