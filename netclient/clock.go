@@ -194,13 +194,14 @@ func (c *Client) RTT() time.Duration {
 
 // InterpolationDelay returns how far behind [Client.ServerTime] the moment is that
 // [Client.Interpolated] shows: half the round trip, a tick and a quarter, and the buffer against
-// jitter. It grows while drawing stands still for lack of frames.
+// jitter. It grows while drawing stands still for lack of frames. It is less for a moment after
+// drawing has jumped to the latest frame, as after a resume.
 func (c *Client) InterpolationDelay() time.Duration {
 	return c.timing(func(k *clock) time.Duration {
 		if k.origin.IsZero() {
 			return 0
 		}
-		return k.duration(k.server - k.drawn)
+		return k.duration(max(0, k.server-k.moment())) // in a callback, a cut may be ahead of the estimate
 	})
 }
 

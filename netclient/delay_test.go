@@ -172,6 +172,19 @@ func TestNothingSlidesAcrossFramesThatWereLeftOut(t *testing.T) {
 	}
 }
 
+func TestInterpolationDelayIsThatOfThePictureAfterAJump(t *testing.T) {
+	for _, minDelay := range []time.Duration{0, 600 * ms} {
+		atEachRate(t, netclient.Interpolation{MinDelay: minDelay}, func(t *testing.T, r *replay) {
+			r.absent = true
+			r.watch(2 * time.Second)
+			r.absent = false
+			for _, f := range r.watch(2 * time.Second) {
+				require.InDelta(t, f.position.X/runSpeed, (f.estimate - f.delay).Seconds(), 0.001)
+			}
+		})
+	}
+}
+
 func TestSmoothnessTradesDelayForHitches(t *testing.T) {
 	var last review
 	for i, smoothness := range []float64{0.2, 0.6, 0, 1} {

@@ -26,7 +26,7 @@ type Interpolation struct {
 	// second, so a single stall leaves the delay as it was. At 1, the most, it waits for the worst.
 	Smoothness float64
 	// MinDelay is the least [Client.InterpolationDelay], up to 10 s. It hides stalls that come
-	// without warning. The default is none.
+	// without warning. After a jump, drawing waits until it has that delay again. The default is none.
 	MinDelay time.Duration
 	// MaxDelay is the most [Client.InterpolationDelay], as long as frames arrive in time for it.
 	// By default the delay may be up to half a second more than the least that the link allows.

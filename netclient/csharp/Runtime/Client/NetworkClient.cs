@@ -62,7 +62,7 @@ namespace Kagami
 
         /// <summary>How far behind <see cref="ServerTime"/> the moment is that <see cref="NetworkIdentity.Interpolated"/> shows.</summary>
         public TimeSpan InterpolationDelay =>
-            World?.Clock is { Started: true } clock ? clock.Duration(clock.Server - clock.Drawn) : default;
+            World?.Clock is { Started: true } clock ? clock.Duration(Math.Max(0, clock.Server - clock.Moment)) : default;
 
         public NetworkIdentity? LocalPlayer => World?.Player?.Identity;
 

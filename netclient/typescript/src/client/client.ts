@@ -241,7 +241,7 @@ export class Client extends Callbacks {
   /** How far behind `serverTime` the moment is that `interpolated` shows. */
   get interpolationDelay(): number {
     const clock = this.#session?.clock;
-    return clock?.origin === undefined ? 0 : (clock.server - clock.drawn) * clock.dt;
+    return clock?.origin === undefined ? 0 : Math.max(0, clock.server - clock.moment) * clock.dt;
   }
 
   /** The state of the link now. To show an outage, watch `silence`. During a resume, only that and the backlog are set. */
