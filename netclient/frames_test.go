@@ -97,6 +97,26 @@ func TestAMalformedFrameChangesNothing(t *testing.T) {
 	}
 }
 
+func TestARefreshUnderANewAliasFreesTheOldOne(t *testing.T) {
+	for _, timeline := range []bool{false, true} {
+		c, link := joinScripted(t, netclient.Config{Timeline: timeline})
+		spawn := func(head []byte, alias int32) []byte {
+			var sections wire.Sections
+			sections.AddSpawn(append(wire.AppendSpawnHead(nil, 2, alias, 0, false), 0))
+			return sections.Flush(head)
+		}
+		tick := c.TickNumber()
+		link.script = [][]byte{
+			spawn([]byte{wire.OutFrame}, 1),
+			spawn(wire.AppendCatchUpHead(nil, tick+2), 2),
+			{wire.OutFrame, 0, wire.SectionDespawns, 1, 2 << wire.DepartureBits},
+			wire.AppendRun([]byte{wire.OutFrame, 1}, []wire.Aliased{{Alias: 1, Update: nudge}}, 1),
+		}
+		require.NotPanics(t, func() { require.NoError(t, c.Tick()) })
+		require.Equal(t, tick+4, c.TickNumber())
+	}
+}
+
 func TestASteadyFrameAllocatesNothing(t *testing.T) {
 	c, link := joinScripted(t, netclient.Config{})
 	script := [][]byte{hurt}

@@ -234,6 +234,9 @@ func (d *Decoder) readSpawn(r *Reader, f *Frame) (s Spawn) {
 		r.Fail(fmt.Errorf("%w: over %d objects", ErrTooLarge, d.maxObjects))
 	default:
 		s.Type, s.Born = head>>1, head&1 != 0
+		if before, refreshed := d.held[s.ID]; refreshed && d.byAlias[before.alias] == before {
+			delete(d.byAlias, before.alias) // or it would outlive the object
+		}
 		o := object{s.ID, alias, &d.types[s.Type]}
 		if d.held[s.ID] = o; d.current {
 			d.byAlias[alias] = o
