@@ -1,9 +1,7 @@
 package netclient
 
 import (
-	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/internal/state"
 	"github.com/kagami/kagami/internal/track"
 )
 
@@ -16,8 +14,7 @@ const (
 
 // A fade is what remains of the difference between two ways of drawing an object.
 type fade struct {
-	offset        identity.Vec3
-	turn          state.Quat
+	offset        track.Offset
 	start, length float64 // in local ticks
 	// notBefore is the tick before which the object's track is not drawn: a teleport was still to
 	// come in it, when the object changed hands.
@@ -64,8 +61,7 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 	}
 	r.fade = f
 	if s.tick > c.first && !undone && (answered || !r.track.Teleports(shown, s.tick)) {
-		after := s.drawn(r)
-		f.offset, f.turn = seen.Position.Sub(after.Position), seen.Rotation.Mul(after.Rotation.Inverse())
+		f.offset = seen.OffsetFrom(s.drawn(r))
 		f.start, f.length = c.now, max(ticks, blendSeconds*float64(c.rate))
 	}
 }
@@ -99,8 +95,7 @@ func (s *session) faded(r *replica) track.Transform {
 	if f.endsAt != 0 && f.endsAt <= s.shownTick(r) || r.movedLocally() && cast.EntityOf(r.object).Teleporting() {
 		return t
 	}
-	left := 1 - (s.clock.now-f.start)/f.length
-	return track.Transform{Position: t.Position.Add(f.offset.Scale(left)), Rotation: track.Slerp(state.Quat{W: 1}, f.turn, left).Mul(t.Rotation)}
+	return t.Plus(f.offset, 1-(s.clock.now-f.start)/f.length)
 }
 
 // noteDrawn keeps what a host has drawn of an object that it moves.

@@ -49,13 +49,10 @@ func (s *session) refade() {
 	list := s.respacing.blended
 	s.respacing.applying, s.respacing.blended = false, nil
 	slices.Reverse(list) // the first that was seen of each counts
-	slices.SortStableFunc(list, func(a, b blended) int {
-		return depth(a.replica, (*replica).drawnParent) - depth(b.replica, (*replica).drawnParent)
-	})
+	slices.SortStableFunc(list, func(a, b blended) int { return parentsFirst(a.replica, b.replica) })
 	for _, b := range list {
 		if f := b.fade; f != nil && f.start == s.clock.now {
-			after := s.drawn(b.replica)
-			f.offset, f.turn = b.seen.Position.Sub(after.Position), b.seen.Rotation.Mul(after.Rotation.Inverse())
+			f.offset = b.seen.OffsetFrom(s.drawn(b.replica))
 		}
 	}
 }
@@ -78,6 +75,11 @@ func (r *replica) drawnParent() *replica {
 	}
 	parent, _ := r.drawnSpace()
 	return parent
+}
+
+// parentsFirst orders replicas so that each comes after the one that it is drawn on.
+func parentsFirst(a, b *replica) int {
+	return depth(a, (*replica).drawnParent) - depth(b, (*replica).drawnParent)
 }
 
 // placeInWorld takes how r is drawn in its space to the world.

@@ -131,16 +131,11 @@ func (s *session) fadeFrom(seen picture) {
 			r.fade = nil
 		}
 	}
-	// A child is drawn on its parent, fade and all.
-	generations := func(a, b *replica) int { return depth(a, (*replica).drawnParent) - depth(b, (*replica).drawnParent) }
 	s.enterDueSpaces()
-	for _, r := range slices.SortedFunc(maps.Keys(seen.transforms), generations) {
+	// A child is drawn on its parent, fade and all.
+	for _, r := range slices.SortedFunc(maps.Keys(seen.transforms), parentsFirst) {
 		if !r.gone && s.reason == nil {
-			before, after := seen.transforms[r], s.drawn(r)
-			r.fade = &fade{
-				offset: before.Position.Sub(after.Position), turn: before.Rotation.Mul(after.Rotation.Inverse()),
-				start: c.now, length: length, lastAt: -1,
-			}
+			r.fade = &fade{offset: seen.transforms[r].OffsetFrom(s.drawn(r)), start: c.now, length: length, lastAt: -1}
 		}
 	}
 	s.teleported = nil

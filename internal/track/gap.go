@@ -1,22 +1,16 @@
 package track
 
-import (
-	"github.com/kagami/kagami/identity"
-	"github.com/kagami/kagami/internal/state"
-)
-
 // A Gap is the difference between an object's drawing in two spaces, as it changes its parent. It
 // fades from its start to its end. The zero Gap is none.
 type Gap struct {
-	offset     identity.Vec3
-	turn       state.Quat
+	offset     Offset
 	start, end float64
 }
 
 // GapBetween returns the gap between two drawings at one moment. It is a tick's motion, and lasts a
 // tick, unless either strays from where the server had the object.
 func GapBetween(before, after Transform, moment float64, strays bool) Gap {
-	g := Gap{before.Position.Sub(after.Position), before.Rotation.Mul(after.Rotation.Inverse()), moment, moment + 1}
+	g := Gap{before.OffsetFrom(after), moment, moment + 1}
 	if strays {
 		g.end += MaxCatchUp
 	}
@@ -31,6 +25,5 @@ func (g *Gap) Add(t Transform, moment float64, of Track) Transform {
 	if !g.Outlasts(moment) || of.Teleports(uint64(g.start), uint64(moment)) {
 		return t
 	}
-	left := min((g.end-moment)/(g.end-g.start), 1)
-	return Transform{t.Position.Add(g.offset.Scale(left)), Slerp(state.Quat{W: 1}, g.turn, left).Mul(t.Rotation)}
+	return t.Plus(g.offset, min((g.end-moment)/(g.end-g.start), 1))
 }

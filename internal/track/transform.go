@@ -18,6 +18,22 @@ func (a Transform) Towards(b Transform, fraction float64) Transform {
 	return Transform{a.Position.Add(b.Position.Sub(a.Position).Scale(fraction)), Slerp(a.Rotation, b.Rotation, fraction)}
 }
 
+// An Offset is the difference between two drawings of one object.
+type Offset struct {
+	position identity.Vec3
+	turn     state.Quat
+}
+
+// OffsetFrom returns what takes b to a.
+func (a Transform) OffsetFrom(b Transform) Offset {
+	return Offset{a.Position.Sub(b.Position), a.Rotation.Mul(b.Rotation.Inverse())}
+}
+
+// Plus returns a with a share of an offset, from 0 to 1.
+func (a Transform) Plus(o Offset, share float64) Transform {
+	return Transform{a.Position.Add(o.position.Scale(share)), Slerp(state.Quat{W: 1}, o.turn, share).Mul(a.Rotation)}
+}
+
 // Slerp turns from a to b the short way, at a steady rate.
 func Slerp(a, b state.Quat, t float64) state.Quat {
 	dot := a.X*b.X + a.Y*b.Y + a.Z*b.Z + a.W*b.W
