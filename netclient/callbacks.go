@@ -2,7 +2,6 @@ package netclient
 
 import (
 	"fmt"
-	"reflect"
 	"unsafe"
 
 	"github.com/kagami/kagami/identity"
@@ -129,11 +128,8 @@ func (r *replica) slotLike(slot *state.Slot) *state.Slot {
 	if r == nil || r.entity.World == nil {
 		return nil
 	}
-	base := reflect.ValueOf(r.object).UnsafePointer()
-	for _, f := range r.bound.local.Fields {
-		if unsafe.Add(base, f.Offset) == unsafe.Pointer(slot) {
-			return state.SlotOf(r.entity.Field(f))
-		}
+	if f := r.fieldAt(unsafe.Pointer(slot)); f != nil {
+		return state.SlotOf(r.entity.Field(f))
 	}
 	return nil
 }

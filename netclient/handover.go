@@ -68,7 +68,7 @@ func (s *session) blend(r *replica, ticks float64, change func()) {
 
 // shownTick returns the tick up to which r's drawing has had the server's teleports.
 func (s *session) shownTick(r *replica) uint64 {
-	if r.predicted != nil || r.movedLocally() {
+	if r.drawnAtOnce() {
 		return s.tick
 	}
 	return uint64(s.momentOf(r))

@@ -1,6 +1,9 @@
 package wire
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"fmt"
+)
 
 // A Form says what a call's Target is.
 type Form uint8
@@ -44,4 +47,13 @@ func (r *Reader) Call() Call {
 	}
 	c.Body = r.Bytes()
 	return c
+}
+
+// Failure reads the body of a call of FormFailure. The text aliases it.
+func (c Call) Failure() (code int32, text []byte, err error) {
+	r := NewReader(c.Body)
+	if code, text = int32(r.Varint()), r.Rest(); r.Err() != nil {
+		err = fmt.Errorf("the failure of request %d: %w", c.Target, r.Err())
+	}
+	return code, text, err
 }

@@ -259,12 +259,3 @@ func (d *Decoder) appendCalls(r *Reader, calls []Call) []Call {
 	}
 	return calls
 }
-
-// Failure reads the body of a call of FormFailure. The text aliases it.
-func (c Call) Failure() (code int32, text []byte, err error) {
-	r := NewReader(c.Body)
-	if code, text = int32(r.Varint()), r.Rest(); r.Err() != nil {
-		err = fmt.Errorf("the failure of request %d: %w", c.Target, r.Err())
-	}
-	return code, text, err
-}

@@ -98,13 +98,6 @@ const (
 	flagHistory     = 8 // of a type, in the current profile
 )
 
-func writeFlag(set bool) byte {
-	if set {
-		return flagOwnerWrites
-	}
-	return 0
-}
-
 // Append appends the payload.
 func (w *Welcome) Append(b []byte) []byte {
 	b = binary.AppendUvarint(appendGreeting(b, OutWelcome, w.Current), uint64(w.TickRate))
@@ -112,13 +105,10 @@ func (w *Welcome) Append(b []byte) []byte {
 	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(w.InputBytes)), w.Tick)
 	b = binary.AppendUvarint(AppendBytes(b, w.Scene), uint64(len(w.Types)))
 	for _, t := range w.Types {
-		b = append(AppendBytes(b, t.Name), writeFlag(t.OwnerMoves))
-		if t.History && w.Current {
-			b[len(b)-1] |= flagHistory
-		}
+		b = append(AppendBytes(b, t.Name), bitIf(t.OwnerMoves, flagOwnerWrites)|bitIf(t.History && w.Current, flagHistory))
 		b = binary.AppendUvarint(b, uint64(len(t.Fields)))
 		for _, f := range t.Fields {
-			b = append(AppendBytes(b, f.Name), byte(f.Kind), byte(f.Key), byte(f.Value), byte(f.Audience)|writeFlag(f.OwnerWrites))
+			b = append(AppendBytes(b, f.Name), byte(f.Kind), byte(f.Key), byte(f.Value), byte(f.Audience)|bitIf(f.OwnerWrites, flagOwnerWrites))
 		}
 	}
 	b = binary.AppendUvarint(b, uint64(len(w.Messages)))

@@ -122,8 +122,3 @@ func (r *Reader) settings(flags byte, visibilities int) *Settings {
 	}
 	return s
 }
-
-// WholeMotion returns the baseline that a Whole head states, in the frame of tick.
-func (h *Head) WholeMotion(tick uint32) Motion {
-	return Motion{Q: h.Offset, V: h.Velocity, Since: [3]uint32{tick - h.Age[0], tick - h.Age[1], tick - h.Age[2]}}
-}

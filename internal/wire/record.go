@@ -56,6 +56,11 @@ func (h *Head) readTransform(r *Reader) {
 	}
 }
 
+// WholeMotion returns the baseline that a Whole head states, in the frame of tick.
+func (h *Head) WholeMotion(tick uint32) Motion {
+	return Motion{Q: h.Offset, V: h.Velocity, Since: [3]uint32{tick - h.Age[0], tick - h.Age[1], tick - h.Age[2]}}
+}
+
 // BeginChange starts a record among a frame's changes. Its mask follows, and at last EndChange.
 func BeginChange(b []byte, alias int32) []byte {
 	return binary.AppendUvarint(append(b, 0), uint64(alias))

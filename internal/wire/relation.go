@@ -107,10 +107,7 @@ func (d *Decoder) readRelation(r *Reader, record *Record) {
 	if parts&relationSpin != 0 {
 		var h Head
 		h.readTransform(r)
-		relation.Spin = &Motion{Q: h.Offset, V: h.Velocity}
-		for axis, age := range h.Age {
-			relation.Spin.Since[axis] = uint32(d.tick+d.shift) - age
-		}
+		relation.Spin = new(h.WholeMotion(uint32(d.tick + d.shift)))
 	}
 	if parts&relationRebase != 0 {
 		relation.Rebase = r.rebase(parts&relationQuaternion != 0)
