@@ -8,11 +8,15 @@
 // A `sync` tag on a field, or on a nested struct for all that it holds, takes these
 // options, separated by commas:
 //
-//	owner    only the object's owner receives it
-//	team     only the owner, and connections whose player is on the object's team
-//	client   the owner may write it; on the Identity, the owner may move the object
-//	name=hp  its name on the wire, which otherwise is the Go name
-//	-        it is not synced
+//	owner        only the object's owner receives it
+//	team         only the owner, and connections whose player is on the object's team
+//	client       the owner may write it; on the Identity, the owner may move the object
+//	predicted    the step of netclient.Predict may write it
+//	interpolate  netclient.InterpolatedField can draw it smoothly
+//	save         it is saved but never sent; a plain field takes this too
+//	nosave       it is never saved; on the Identity, the object is not
+//	name=hp      its name on the wire, which otherwise is the Go name
+//	-            it is not synced
 //
 // An object belongs to the goroutine that ticks its server or client. While it is spawned,
 // do not copy or overwrite it or any of its synced fields. One that is not spawned may be copied,

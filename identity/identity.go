@@ -34,8 +34,8 @@ func isNil(v any) bool {
 //
 // The position, rotation, scene and team reach observers; the other settings exist on the
 // server only. A setter panics on a client's copy, unless it moves an object that the
-// client owns and whose Identity is tagged `sync:"client"`. One that returns an error has
-// changed nothing.
+// client owns and whose Identity is tagged `sync:"client"`, or a predicted one in its step.
+// One that returns an error has changed nothing.
 type Identity struct {
 	depth1
 }

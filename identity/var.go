@@ -22,7 +22,7 @@ func (v *Var[T]) Get() T { return v.v.Value }
 
 // Set writes the value. Observers get the last one of each tick, if it differs from the
 // one they have. On a client it panics, unless the client owns the object and the field is
-// tagged `sync:"client"`.
+// tagged `sync:"client"`, or is tagged `sync:"predicted"` and this is the object's step.
 func (v *Var[T]) Set(value T) { v.v.Set(value) }
 
 // String prints the value as %v does.

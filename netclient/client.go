@@ -68,8 +68,8 @@ func (c *Client) Tick() error {
 }
 
 // Close ends the connection, if there is one, with transport.ErrClosed. What was sent before
-// is still delivered, unless the client is interrupted. Every object despawns, and the disconnect callbacks run: at once or,
-// if Close is called from a callback, after that frame's other callbacks.
+// is still delivered, unless the client is interrupted. Every object despawns, and the disconnect
+// callbacks run: at once or, if Close is called from a callback, after that frame's other callbacks.
 // If one of them panics, the rest run before the panic goes on.
 func (c *Client) Close() {
 	s := c.session

@@ -86,12 +86,12 @@ func parentsFirst(a, b *replica) int {
 func (s *session) placeInWorld(r *replica, t track.Transform) track.Transform {
 	if parent := r.drawnParent(); parent != nil {
 		// What the client moves changes its space before the others do, which can close a cycle for a moment.
-		if s.generation == state.MaxDepth {
+		if s.drawDepth == state.MaxDepth {
 			return track.Of(r.entity.Pose(), s.world.Plane)
 		}
-		s.generation++
+		s.drawDepth++
 		t = s.faded(parent).Compose(t)
-		s.generation--
+		s.drawDepth--
 	}
 	if r.drawnAtOnce() {
 		return t

@@ -66,7 +66,7 @@ type session struct {
 	writes     writes
 	prediction prediction
 	respacing  respacing
-	generation int // counts the descendants for which an object is being drawn
+	drawDepth  int // counts the descendants for which an object is being drawn
 
 	out []byte
 }

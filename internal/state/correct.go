@@ -17,8 +17,8 @@ const (
 	sharpness = 2.0
 	// mismatch is the error in a velocity that is worth mending along with another axis.
 	mismatch = 1.0 / 32
-	// lead is twice how far inside a curve a velocity may aim.
-	lead = 1.6
+	// maxInset is twice how far inside a curve a velocity may aim.
+	maxInset = 1.6
 	// stillness is the step that rounds to no velocity.
 	stillness = 1.0 / 512
 	// maxOffset and maxMend keep an update's offsets and changes of velocity within wire.MaxChange,
@@ -75,7 +75,7 @@ func (s *sample) chooseMove(u *wire.Update, m *wire.Motion) (ok bool) {
 		u.Move = wire.MoveStop
 		setOffset(u, s.off)
 	case bend <= smoothness*smoothness:
-		s.stateVelocity(u, m, lead)
+		s.stateVelocity(u, m, maxInset)
 	default:
 		swerves := one(stray > sharpness*sharpness) | one(bend > sharpness*sharpness*0.6)
 		halved := s.off.scale(0.5)
@@ -116,7 +116,7 @@ func (s *sample) chooseSlowMove(u *wire.Update, m *wire.Motion, level uint8) (ok
 }
 
 // stateVelocity corrects each axis that has strayed or soon will.
-func (s *sample) stateVelocity(u *wire.Update, m *wire.Motion, lead float64) {
+func (s *sample) stateVelocity(u *wire.Update, m *wire.Motion, inset float64) {
 	u.Move = wire.MoveVelocity
 	offs, bends := s.off.array(), s.step.sub(s.before).array()
 	for axis, wrong := range s.step.sub(velocityOf(m)).array() {
@@ -127,7 +127,7 @@ func (s *sample) stateVelocity(u *wire.Update, m *wire.Motion, lead float64) {
 		// The curve counts only as far as it has held since the last correction.
 		if bends[axis]*wrong > 0 {
 			curve := min(math.Abs(bends[axis]), math.Abs(wrong)/float64(s.tick-m.Since[axis]))
-			wrong += math.Copysign(math.Sqrt(lead*curve), wrong)
+			wrong += math.Copysign(math.Sqrt(inset*curve), wrong)
 		}
 		u.Axes |= 1 << axis
 		u.Offset[axis], u.Velocity[axis] = nearest(offs[axis]), nearest(wrong*256)
