@@ -45,9 +45,13 @@ func (g *game) adoptGhosts(tick uint64) {
 		t.team, t.visibility, t.lookout, t.viewRange, t.visibleRange = id.Team(), id.Visibility(), id.IsLookout(), id.ViewRange(), id.VisibleRange()
 		t.rate, t.leavesAs = t.native.rate, cmp.Or(t.native.departure, netclient.LeftView)
 	}
+	at := len(g.calls) // a reply between ticks is queued only by the next call of the game's, or the next tick
+	for at > 0 && (g.calls[at-1].what == "reply" || g.calls[at-1].what == "failure") {
+		at--
+	}
 	for _, c := range g.relays {
 		if c.about, c.to = c.about.ghost, filter(g.peers, (*peer).open); c.about != nil && !c.about.gone() {
-			g.calls = append(g.calls, c)
+			g.calls, at = slices.Insert(g.calls, at, c), at+1
 		}
 	}
 	g.relays, g.ghostsMove = nil, true
@@ -69,8 +73,8 @@ func (g *game) noteGhost(native *thing, o object, born bool) {
 	g.count.ghosts++
 }
 
-// placeGhosts follows the server's moving its ghosts, which it does first in a tick. It is called
-// wherever the game's code may be the next to run.
+// placeGhosts follows the server's moving its ghosts, which it does first in a tick. It precedes
+// whatever may be the next to read a position or to change a family.
 func (g *game) placeGhosts() {
 	if !g.ghostsMove {
 		return

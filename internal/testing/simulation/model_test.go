@@ -169,8 +169,8 @@ func (g *game) addThing(t *thing) {
 }
 
 func (g *game) noteDespawn(t *thing, why netclient.Departure) {
-	t.departure, g.things, g.natives = why, except(g.things, t), except(g.natives, t)
 	g.leaveFamily(t)
+	t.departure, g.things, g.natives = why, except(g.things, t), except(g.natives, t)
 	for _, p := range g.peers {
 		if p.viewpoints = except(p.viewpoints, t); p.player == t {
 			p.player = nil

@@ -52,7 +52,7 @@ func (g *game) carry(t *thing) {
 }
 
 func (g *game) noteSceneOf(t *thing, scene string) {
-	if t.scene == scene {
+	if g.placeGhosts(); t.scene == scene {
 		return
 	}
 	t.scene, t.parent = scene, nil
@@ -62,6 +62,7 @@ func (g *game) noteSceneOf(t *thing, scene string) {
 }
 
 func (g *game) leaveFamily(t *thing) {
+	g.placeGhosts()
 	t.parent = nil
 	for _, child := range g.kinOf(t) {
 		if child.parent == t {

@@ -74,7 +74,7 @@ func (g *game) connect(d dice) {
 	p.released, p.slow = !p.hostable && d.oneIn(4), map[*thing]slowness{}
 	p.heldIn = map[uint64]bool{}
 	g.log("%v connects, hostable %v, released %v, ready by hand %v", p, p.hostable, p.released, p.manualReady)
-	config, current := netclient.Config{ManualReady: p.manualReady, RequestTimeout: time.Hour}, !g.plain && !p.hostable && !p.released
+	config, current := netclient.Config{ManualReady: p.manualReady, RequestTimeout: 1000 * time.Hour}, !g.plain && !p.hostable && !p.released
 	if current && d.oneIn(2) {
 		config.Timeline, config.Interpolation.MinDelay = true, pick(d, 0, 0, 110*time.Millisecond, 310*time.Millisecond)
 		p.timeline = &timeline{owed: map[topic][]owedEvent{}, spawned: map[identity.NetID]uint64{}}
