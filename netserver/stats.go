@@ -31,7 +31,7 @@ type Stats struct {
 	DroppedInputs   uint64 // calls and writes that lost a race, or had no handler
 	RejectedWrites  uint64 // by a validator
 	HandlerErrors   uint64
-	Panics          uint64 // in handlers, each of which closed a connection
+	Panics          uint64 // in handlers; one about a client of this server has closed its connection
 
 	LastTick Phases
 	AllTicks Phases
