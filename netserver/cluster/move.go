@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/internal/cast"
-	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 	"github.com/kagami/kagami/transport"
 )
@@ -122,7 +121,7 @@ func (z *Zone) gather(now time.Time) {
 		for e := cast.EntityOf(m.conn.Player()); e != nil && e.Parent() != nil; e = e.Parent() {
 			depth++
 		}
-		z.transfer(m, netserver.Destination{Address: mv.node.Address, Route: routePrefix + z.area.Name}, mv.instance, func(h store.Handover) {
+		z.transfer(m, crossingTarget{zone: z.area.Name, node: mv.node, standby: mv.instance}, func(h store.Handover) {
 			mv.left = append(mv.left, movedPlayer{h, depth})
 		})
 	})

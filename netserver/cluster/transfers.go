@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -21,13 +22,20 @@ const (
 type crossing struct {
 	zone    *Zone
 	member  *member
-	address string // of the target, on the bus
-	// to and holder are the zone, and the node whose address the client gets. A move has neither.
-	to, holder string
-	objects    []byte // as they were frozen
-	heard      []uint64
-	commit     func(store.Handover)
+	target  crossingTarget
+	objects []byte // as they were frozen
+	heard   []uint64
+	commit  func(store.Handover)
 }
+
+// A crossingTarget is the instance of a zone that a member is sent to.
+type crossingTarget struct {
+	zone    string
+	node    store.Node // which the client dials
+	standby string     // its address on the bus, in a move; "" for the instance that runs the zone
+}
+
+func (t *crossingTarget) busAddress() string { return cmp.Or(t.standby, zoneAddress(t.zone)) }
 
 func (m *member) mayCross(now time.Time) bool {
 	return !m.gone && m.crossing == nil && m.next == nil && m.ticket == "" && m.conn.Err() == nil && !m.conn.IsInterrupted() && now.After(m.retry)
@@ -38,22 +46,19 @@ func (z *Zone) cross(m *member, to string) {
 	if !known {
 		return
 	}
-	target := netserver.Destination{Address: z.term.addressFor(node.ID, node.Address), Route: routePrefix + to}
-	z.transfer(m, target, zoneAddress(to), func(h store.Handover) {
+	z.transfer(m, crossingTarget{zone: to, node: node}, func(h store.Handover) {
 		h.To = to
 		z.send(h)
 		z.term.node.stats.add(func(s *Stats) { s.PlayerHandovers++ })
 	})
-	if c := m.crossing; c != nil {
-		c.to, c.holder = to, node.ID
-	}
 }
 
 // transfer starts to send a member to a target. commit takes it once it has left.
-func (z *Zone) transfer(m *member, target netserver.Destination, address string, commit func(store.Handover)) {
-	c := &crossing{zone: z, member: m, address: address, commit: commit}
-	m.crossing, target.Send = c, c.send
-	if err := z.Transfer(m.conn, target, c.done); err != nil {
+func (z *Zone) transfer(m *member, target crossingTarget, commit func(store.Handover)) {
+	c := &crossing{zone: z, member: m, target: target, commit: commit}
+	m.crossing = c
+	to := netserver.Destination{Address: z.term.addressFor(target.node.ID, target.node.Address), Route: routePrefix + target.zone, Send: c.send}
+	if err := z.Transfer(m.conn, to, c.done); err != nil {
 		c.done(err)
 	}
 }
@@ -82,10 +87,10 @@ func (c *crossing) send(message []byte, reply func([]byte)) error {
 		return err
 	case z.phase == closing && request.Step != transfer.Cancel:
 		return errStopped
-	case request.Step == transfer.Offer && c.to != "":
+	case request.Step == transfer.Offer && c.target.standby == "":
 		// Its successor would answer a repeated offer, and the client would then dial the dead node.
-		if node, _ := z.term.view.holder(c.to); node.ID != c.holder {
-			return fmt.Errorf("the zone %q has lost its node", c.to)
+		if node, _ := z.term.view.holder(c.target.zone); node.ID != c.target.node.ID {
+			return fmt.Errorf("the zone %q has lost its node", c.target.zone)
 		}
 	case request.Step == transfer.Prepare:
 		c.objects = z.parts.Host.Frozen(m.conn.ID())
@@ -99,7 +104,7 @@ func (c *crossing) send(message []byte, reply func([]byte)) error {
 		reply(transfer.Message{Step: request.Step, Answer: true, ID: request.ID, Ticket: request.Ticket}.Bytes())
 		return nil
 	}
-	z.term.bus.Ask(c.address, kindTransfer, message, transferAskTime, func(answer []byte, err error) {
+	z.term.bus.Ask(c.target.busAddress(), kindTransfer, message, transferAskTime, func(answer []byte, err error) {
 		if err == nil { // or else the server asks again
 			z.post(func() {
 				if reply(answer); z.phase != closing {
