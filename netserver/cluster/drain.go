@@ -75,7 +75,7 @@ func (t *term) moveAway(ctx context.Context, z *Zone) error {
 		}
 		answer, err := request[standby](ctx, t, nodeAddress(node.ID), kindStandBy, []byte(z.area.Name), setupTime)
 		if answer.Refusal != "" {
-			return answer.Refusal != errNoRoom.Error(), fmt.Errorf("the node at %s refuses: %s", node.Address, answer.Refusal)
+			return !answer.NoRoom, fmt.Errorf("the node at %s refuses: %s", node.Address, answer.Refusal)
 		}
 		mv.node, mv.instance = *node, answer.Instance
 		return err == nil, err
@@ -113,9 +113,13 @@ func (mv *move) wait(z *Zone) error {
 // standBy answers the node that wants to move a zone here.
 func (z *Zone) standBy(m bus.Message) {
 	if z.phase != standingBy || !z.alive() {
-		m.Answer(store.Encode(standby{Refusal: errNoRoom.Error()}))
+		refuseStandby(m, errNoRoom)
 		return
 	}
 	z.standsUntil = time.Now().Add(standbyTime)
 	m.Answer(store.Encode(standby{Instance: z.instance}))
+}
+
+func refuseStandby(m bus.Message, why error) {
+	m.Answer(store.Encode(standby{Refusal: why.Error(), NoRoom: errors.Is(why, errNoRoom)}))
 }

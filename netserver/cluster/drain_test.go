@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -149,6 +150,27 @@ func TestDrainGivesUpAndLeavesTheZoneRunning(t *testing.T) {
 		require.ErrorIs(t, ann.err, transport.ErrShutdown)
 		assert.Zero(t, cy.disconnects)
 		assert.EqualValues(t, 7, w.login("ann", old).hero().Gold.Get())
+	})
+}
+
+func TestADrainWaitsIfAnotherHasTakenTheOnlySpare(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(3)
+		results := make(chan error, 2)
+		old := []*node{w.zone(west).node, w.zone(east).node}
+		spare := w.nodes[slices.IndexFunc(w.nodes, func(n *node) bool { return !slices.Contains(old, n) })]
+		spare.cable.stall() // so that both ask it before its lease says that it is full
+		for _, n := range old {
+			go func() { results <- n.Drain(t.Context()) }()
+		}
+		w.play(3 * tick)
+		spare.cable.release()
+		require.NoError(t, w.await("one has drained", results))
+		w.play(time.Second)
+		require.Empty(t, results)
+
+		w.addNode()
+		require.NoError(t, w.await("the other has drained", results))
 	})
 }
 

@@ -205,7 +205,7 @@ func (t *term) receive(m bus.Message) {
 		t.reconsider.raise()
 	case kindStandBy:
 		if z, err := t.instance(string(m.Body)); err != nil {
-			m.Answer(store.Encode(standby{Refusal: err.Error()}))
+			refuseStandby(m, err)
 		} else {
 			z.mail.post(func() { z.standBy(m) })
 		}

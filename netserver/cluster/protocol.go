@@ -39,7 +39,7 @@ type offer struct {
 	Snapshots [][]byte `msgpack:"snapshots"`
 }
 
-// verdicts has "" for each snapshot that fits, and else the reason. It is empty if the zone takes nothing now.
+// verdicts has "" for each snapshot that fits, and else the reason.
 type verdicts struct {
 	Refusals []string `msgpack:"refusals"`
 }
@@ -91,4 +91,5 @@ type outcome struct {
 type standby struct {
 	Instance string `msgpack:"instance"` // its address on the bus
 	Refusal  string `msgpack:"refusal"`
+	NoRoom   bool   `msgpack:"noRoom,omitempty"` // is the reason for the refusal, so Drain keeps looking
 }
