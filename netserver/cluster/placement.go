@@ -10,20 +10,12 @@ import (
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
 )
 
-const (
-	// longestPlacementPause bounds how long a free zone waits for its claim.
-	longestPlacementPause = 250 * time.Millisecond
-	// Any node claims a zone that has been free for overdueLeases. The one that it falls to may have
-	// another list of zones, or be stuck in Setup.
-	overdueLeases = 2
-	// failedZonePause is how long a node leaves a zone that it could not start to the others.
-	failedZonePause = time.Minute
-)
+// longestPlacementPause bounds how long a free zone waits for its claim.
+const longestPlacementPause = 250 * time.Millisecond
 
 // place claims the zones that fall to this node. It waits at first, so that nodes which start
 // together hear of each other, and share the zones.
 func (t *term) place() {
-	var free freeZones
 	for pause := min(t.period, time.Second); ; pause = min(t.period, longestPlacementPause) {
 		select {
 		case <-time.After(pause):
@@ -37,11 +29,18 @@ func (t *term) place() {
 			}
 		}
 		nodes := t.view.live()
-		names := untaken(t.node.layout, nodes)
-		for _, name := range append(share(names, nodes, t.id), free.overdue(names, overdueLeases*t.node.config.Lease)...) {
-			if t.zone(name) == nil && t.hasRoom() && !t.hasFailed(name) {
-				t.claim(name)
-			}
+		free := untaken(t.node.layout, nodes)
+		t.vacancies.update(free)
+		t.claimDue(share(free, nodes, t.id), true)
+		t.claimDue(free, false)
+	}
+}
+
+// claimDue claims those of some free zones whose time has come. own says that they fall to this node.
+func (t *term) claimDue(names []string, own bool) {
+	for _, name := range names {
+		if t.zone(name) == nil && t.hasRoom() && t.vacancies.takeTurn(name, own) {
+			t.claim(name)
 		}
 	}
 }
@@ -78,26 +77,6 @@ func share(zones []string, nodes []store.Node, id string) (own []string) {
 		}
 	}
 	return own
-}
-
-// freeZones has the time since which each zone has had no node.
-type freeZones map[string]time.Time
-
-// overdue takes the zones that are free now. It returns each of them once in every patience.
-func (f *freeZones) overdue(names []string, patience time.Duration) (overdue []string) {
-	before, now := *f, time.Now()
-	*f = freeZones{}
-	for _, name := range names {
-		since, known := before[name]
-		if known && now.Sub(since) > patience {
-			overdue, known = append(overdue, name), false
-		}
-		if !known {
-			since = now
-		}
-		(*f)[name] = since
-	}
-	return overdue
 }
 
 // leastLoaded returns the first of the nodes with the fewest zones, or nil if none has room.
@@ -150,21 +129,12 @@ func (t *term) claim(name string) {
 
 // cannotStart ends Run, unless the node has players. One bad zone must not take the others down.
 func (t *term) cannotStart(name string, err error) {
-	if t.describe().Players == 0 {
+	if t.players() == 0 {
 		t.fail(fmt.Errorf("starting the zone %q: %w", name, err))
 		return
 	}
 	t.logger.Error("kagami: cluster: a zone cannot start on this node, whose other zones play on", "zone", name, "err", err)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.failed[name] = time.Now()
-}
-
-func (t *term) hasFailed(name string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	at, failed := t.failed[name]
-	return failed && time.Since(at) < failedZonePause
+	t.vacancies.noteFailure(name)
 }
 
 var errNoRoom = errors.New("the node is draining, or has Config.MaxZones")

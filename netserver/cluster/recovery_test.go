@@ -289,6 +289,8 @@ func TestAZoneThatCannotStartDoesNotEndANodeThatHasPlayers(t *testing.T) {
 		w.play(3 * lease)
 		assert.True(t, ann.active)
 		assert.EqualValues(t, 1, attempts.Load())
+		w.play(time.Minute)
+		assert.EqualValues(t, 2, attempts.Load(), "it tries once a minute")
 
 		w.setup = setUpGame
 		w.start(1)

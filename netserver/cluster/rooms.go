@@ -61,12 +61,7 @@ func (n *Node) newLobby() (*lobby, error) {
 	}
 	l.link = probe.Of(l.server.Lobby).LinkRooms(roomlink.Config{
 		Node: l.name, Address: n.config.Address, Send: l.send,
-		OtherLoad: func() (players int) {
-			for _, z := range n.term.Load().allZones() {
-				players += z.Stats().Connections
-			}
-			return players
-		},
+		OtherLoad: func() int { return n.term.Load().players() },
 	})
 	return l, nil
 }

@@ -36,7 +36,9 @@ type term struct {
 	store  *store.Store
 	bus    *bus.Bus
 	logger *slog.Logger
-	view   view
+
+	view      view
+	vacancies vacancies
 
 	ctx    context.Context // ends with the lease
 	cancel context.CancelCauseFunc
@@ -49,7 +51,6 @@ type term struct {
 
 	mu       sync.Mutex
 	zones    map[string]*Zone
-	failed   map[string]time.Time // when each zone last could not start here
 	stopping bool
 	starting sync.Mutex // is held while a zone is made
 	running  sync.WaitGroup
@@ -70,8 +71,9 @@ func (s signal) raise() {
 func (n *Node) newTerm(life context.Context, s *store.Store, b *bus.Bus) *term {
 	t := &term{
 		node: n, id: rand.Text()[:16], store: s, bus: b, began: time.Now(), period: n.config.Lease / renewalsPerLease,
-		view:    view{lease: n.config.Lease, nodes: map[string]sighting{}},
-		changed: newSignal(), reconsider: newSignal(), failure: make(chan error, 1), zones: map[string]*Zone{}, failed: map[string]time.Time{},
+		view:      view{lease: n.config.Lease, nodes: map[string]sighting{}},
+		vacancies: vacancies{patience: overdueLeases * n.config.Lease, zones: map[string]vacancy{}},
+		changed:   newSignal(), reconsider: newSignal(), failure: make(chan error, 1), zones: map[string]*Zone{},
 	}
 	t.logger = n.logger.With("node", t.id)
 	t.ctx, t.cancel = context.WithCancelCause(life)
@@ -175,14 +177,13 @@ func (t *term) keep(lease *store.Lease) {
 
 func (t *term) describe() store.Node {
 	n := t.node
-	node := store.Node{ID: t.id, Address: n.config.Address, MaxZones: n.config.MaxZones, Draining: t.isClosed()}
+	node := store.Node{ID: t.id, Address: n.config.Address, MaxZones: n.config.MaxZones, Players: t.players(), Draining: t.isClosed()}
 	for _, z := range t.allZones() {
 		if z.claimed.Load() {
 			node.Zones = append(node.Zones, z.area.Name)
 		} else {
 			node.Standby = append(node.Standby, z.area.Name)
 		}
-		node.Players += z.Stats().Connections
 	}
 	return node
 }
@@ -215,6 +216,14 @@ func (t *term) allZones() (zones []*Zone) {
 		zones = append(zones, t.zones[name])
 	}
 	return zones
+}
+
+// players counts the connections to the node's zones. t may be nil.
+func (t *term) players() (count int) {
+	for _, z := range t.allZones() {
+		count += z.Stats().Connections
+	}
+	return count
 }
 
 // stopZones returns why some zone was not saved.
