@@ -43,6 +43,30 @@ func (m *mailbox) take(last bool) (jobs []func()) {
 	return jobs
 }
 
+// enqueue takes a message on any goroutine.
+func (z *Zone) enqueue(m bus.Message) {
+	z.mail.postSized(len(m.Body)+mailOverhead, func() {
+		if z.phase != closing && z.alive() {
+			z.receive(m)
+		}
+	})
+}
+
+// post runs a job on the zone's goroutine, unless the zone has ended by then.
+func (z *Zone) post(job func()) {
+	z.mail.post(func() {
+		if z.alive() {
+			job()
+		}
+	})
+}
+
+func (z *Zone) readMail(last bool) {
+	for _, job := range z.mail.take(last) {
+		job()
+	}
+}
+
 // ask sends a request, and calls done on the zone's goroutine.
 func ask[T any](z *Zone, address string, kind bus.Kind, body []byte, timeout time.Duration, done func(answer T, err error)) {
 	z.term.bus.Ask(address, kind, body, timeout, func(b []byte, err error) {

@@ -90,13 +90,6 @@ func leastLoaded(nodes []store.Node) (least *store.Node) {
 	return least
 }
 
-func (t *term) hasRoom() bool {
-	t.mu.Lock()
-	count := len(t.zones)
-	t.mu.Unlock()
-	return !t.isClosed() && count < t.node.config.MaxZones
-}
-
 // claim starts a zone, or its standby, unless another node holds it.
 func (t *term) claim(name string) {
 	claim, err := t.store.Claim(t.ctx, name, t.id)
@@ -135,37 +128,6 @@ func (t *term) cannotStart(name string, err error) {
 	}
 	t.logger.Error("kagami: cluster: a zone cannot start on this node, whose other zones play on", "zone", name, "err", err)
 	t.vacancies.noteFailure(name)
-}
-
-var errNoRoom = errors.New("the node is draining, or has Config.MaxZones")
-
-// instance returns this node's instance of a zone, which it makes if there is none.
-func (t *term) instance(name string) (*Zone, error) {
-	t.starting.Lock()
-	defer t.starting.Unlock()
-	if z := t.zone(name); z != nil {
-		return z, nil
-	}
-	if !t.hasRoom() {
-		return nil, errNoRoom
-	}
-	z, err := t.newZone(name)
-	if err != nil {
-		return nil, err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.zones[name] = z
-	t.running.Go(func() {
-		z.run()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		delete(t.zones, name)
-		close(z.ended)
-		t.changed.raise()
-	})
-	t.changed.raise()
-	return z, nil
 }
 
 // receive takes a message to the node.

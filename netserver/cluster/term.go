@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,9 +19,6 @@ import (
 // renewalsPerLease is how often a lease is renewed in its own length. A node gives its lease up one
 // such period early, which allows for clocks that run at different speeds.
 const renewalsPerLease = 10
-
-// lastSaveTime bounds the end of Run while NATS renews the lease but stores no cut, as when it is full.
-const lastSaveTime = 30 * time.Second
 
 // ErrLeaseLost says that a zone has stopped because its node could not renew its lease, or another
 // node has taken the zone.
@@ -186,65 +181,4 @@ func (t *term) describe() store.Node {
 		}
 	}
 	return node
-}
-
-// isClosed reports whether the node takes no more zones.
-func (t *term) isClosed() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.stopping || t.node.draining.Load()
-}
-
-// zone returns this node's instance of a zone, or nil. t may be nil.
-func (t *term) zone(name string) *Zone {
-	if t == nil {
-		return nil
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.zones[name]
-}
-
-// allZones returns them by name. t may be nil.
-func (t *term) allZones() (zones []*Zone) {
-	if t == nil {
-		return nil
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, name := range slices.Sorted(maps.Keys(t.zones)) {
-		zones = append(zones, t.zones[name])
-	}
-	return zones
-}
-
-// players counts the connections to the node's zones. t may be nil.
-func (t *term) players() (count int) {
-	for _, z := range t.allZones() {
-		count += z.Stats().Connections
-	}
-	return count
-}
-
-// stopZones returns why some zone was not saved.
-func (t *term) stopZones() (err error) {
-	giveUp := time.AfterFunc(lastSaveTime, func() { t.cancel(fmt.Errorf("NATS has not stored it in %v", lastSaveTime)) })
-	defer giveUp.Stop()
-	t.starting.Lock()
-	t.mu.Lock()
-	t.stopping = true
-	t.mu.Unlock()
-	t.starting.Unlock()
-	t.changed.raise()
-	zones := t.allZones()
-	for _, z := range zones {
-		z.mail.post(z.stop)
-	}
-	t.running.Wait()
-	for _, z := range zones {
-		if cause := context.Cause(z.ctx); !errors.Is(cause, errStopped) {
-			err = errors.Join(err, fmt.Errorf("the zone %q has stopped without its last save: %w", z.area.Name, cause))
-		}
-	}
-	return err
 }
