@@ -8,6 +8,12 @@ const LobbyRoute = "lobby"
 // Everybody is the addressee of a message for all nodes.
 const Everybody = ""
 
+// DefaultUserID names a user alike in a lobby and in a zone: a session that is a string is the name.
+func DefaultUserID(session any) string {
+	name, _ := session.(string)
+	return name
+}
+
 // Config is how a lobby reaches those of the other nodes.
 type Config struct {
 	// Node names this one. No other has had the name, nor has this one before its last start.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/kagami/kagami/internal/roomlink"
 	"github.com/kagami/kagami/internal/setting"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/netserver"
@@ -99,10 +100,7 @@ func (c *Config) settle() error {
 		server.ExportSession, server.ImportSession = exportString, importString
 	}
 	if c.UserID == nil {
-		c.UserID = func(session any) string {
-			name, _ := session.(string)
-			return name
-		}
+		c.UserID = roomlink.DefaultUserID
 	}
 	if c.StartZone == nil && len(c.Zones) > 0 {
 		first := c.Zones[0].Name

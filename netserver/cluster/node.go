@@ -17,6 +17,7 @@ import (
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/cluster/internal/bus"
 	"github.com/kagami/kagami/netserver/cluster/internal/store"
+	"github.com/kagami/kagami/netserver/internal/router"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -34,18 +35,15 @@ type Node struct {
 	layout     layout
 	ghostZones []ghost.Zone // the layout, as all its zones' borders share it
 	logger     *slog.Logger
+	router     *router.Router
 	gateway    *netserver.Server
 	lobby      *lobby // nil without Config.Rooms
 
 	term     atomic.Pointer[term] // nil while it has no lease
+	started  atomic.Bool          // Run has been called
 	draining atomic.Bool
 	stats    statistics
 	letters  playerLetters
-
-	mu             sync.Mutex
-	started, ended bool
-	listeners      []transport.Listener
-	routers        sync.WaitGroup
 }
 
 // New checks the settings, and freezes the schema. It does not use NATS yet.
@@ -54,6 +52,7 @@ func New(schema *message.Schema, config Config) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{config: config, schema: schema, logger: config.Server.Logger}
+	n.router = router.New(config.Server.Limits, n.logger, n.route)
 	var err error
 	if n.layout, err = newLayout(config.Zones); err != nil {
 		return nil, err
@@ -76,22 +75,7 @@ func New(schema *message.Schema, config Config) (*Node, error) {
 
 // Accept takes the connections of a listener from now on, and closes it when [Node.Run] ends.
 // It returns at once.
-func (n *Node) Accept(listener transport.Listener) {
-	n.mu.Lock()
-	ended := n.ended
-	if !ended {
-		n.listeners = append(n.listeners, listener)
-		n.routers.Go(func() {
-			if err := netserver.Route(listener, n.config.Server.Limits, n.route); err != nil {
-				n.logger.Error("kagami: a listener failed", "addr", listener.Addr(), "err", err)
-			}
-		})
-	}
-	n.mu.Unlock()
-	if ended {
-		_ = listener.Close() // it has no connections of ours
-	}
-}
+func (n *Node) Accept(listener transport.Listener) { n.router.Accept(listener) }
 
 // Servers yields each zone that the node runs as "zone/" and its name, and then the lobby and its
 // rooms as rooms.Server.Servers does. Each loop over it finds those of that moment, so it can be given
@@ -132,14 +116,10 @@ func (n *Node) route(route string) *netserver.Server {
 // players: then it logs the error, and plays on. A panic in a zone's update, or in a callback that
 // no client set off, ends the process.
 func (n *Node) Run(ctx context.Context) error {
-	n.mu.Lock()
-	again := n.started
-	n.started = true
-	n.mu.Unlock()
-	if again {
+	if n.started.Swap(true) {
 		return errors.New("kagami: cluster: Run was called before: make another Node")
 	}
-	defer n.closeListeners()
+	defer n.router.Close()
 	if n.lobby != nil {
 		return n.runWithLobby(ctx)
 	}
@@ -187,14 +167,4 @@ func (n *Node) openStore(ctx context.Context) (*store.Store, error) {
 		}
 	}
 	return s, err
-}
-
-func (n *Node) closeListeners() {
-	n.mu.Lock()
-	n.ended = true
-	n.mu.Unlock()
-	for _, listener := range n.listeners {
-		n.routers.Go(func() { _ = listener.Close() }) // the caller may have closed it
-	}
-	n.routers.Wait()
 }

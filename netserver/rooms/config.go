@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/kagami/kagami/internal/roomlink"
 	"github.com/kagami/kagami/internal/roomwire"
 	"github.com/kagami/kagami/internal/setting"
 	"github.com/kagami/kagami/message/lobby"
@@ -90,10 +91,7 @@ func (c *Config) settle() error {
 	c.Lobby.Logger = cmp.Or(c.Lobby.Logger, slog.Default())
 	c.Lobby.TickRate = cmp.Or(c.Lobby.TickRate, 10)
 	if c.UserID == nil {
-		c.UserID = func(session any) string {
-			name, _ := session.(string)
-			return name
-		}
+		c.UserID = roomlink.DefaultUserID
 	}
 	l := &c.Limits
 	return errors.Join(

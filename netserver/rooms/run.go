@@ -3,13 +3,11 @@ package rooms
 import (
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"time"
 
 	"github.com/kagami/kagami/internal/panics"
 	"github.com/kagami/kagami/netserver"
-	"github.com/kagami/kagami/transport"
 )
 
 // Run runs the lobby on the caller's goroutine, and each room on one of its own, until ctx ends
@@ -111,7 +109,7 @@ func (s *Server) shutDown() {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
-	panics.Steps(s.config.Lobby.Logger, s.Lobby.Close, s.closeRooms, s.closeListeners)
+	panics.Steps(s.config.Lobby.Logger, s.Lobby.Close, s.closeRooms, s.router.Close)
 	if s.node != nil {
 		s.node.leave()
 	}
@@ -126,18 +124,4 @@ func (s *Server) closeRooms() {
 	}
 	s.ticked = nil
 	s.rooms.Wait()
-}
-
-// closeListeners runs once the server is closed, so the list no longer changes.
-func (s *Server) closeListeners() {
-	for _, listener := range s.listeners {
-		s.routers.Go(func() { s.closeListener(listener) })
-	}
-	s.routers.Wait()
-}
-
-func (s *Server) closeListener(listener transport.Listener) {
-	if err := listener.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
-		s.config.Lobby.Logger.Warn("kagami: closing a listener", "addr", listener.Addr(), "err", err)
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kagami/kagami/internal/roomwire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netserver"
+	"github.com/kagami/kagami/netserver/internal/router"
 	"github.com/kagami/kagami/transport"
 )
 
@@ -22,6 +23,7 @@ type Server struct {
 
 	config    Config
 	schema    *message.Schema
+	router    *router.Router
 	directory *directory
 	guesses   guesses
 	node      *node // nil outside a cluster
@@ -32,13 +34,12 @@ type Server struct {
 	requests *buckets[user]
 	ticked   []*Room // the rooms that have no goroutine
 
-	mu        sync.Mutex
-	listeners []transport.Listener
-	running   bool // Run is driving the lobby
-	ticking   bool // Tick is
-	closed    bool
+	mu      sync.Mutex
+	running bool // Run is driving the lobby
+	ticking bool // Tick is
+	closed  bool
 
-	rooms, routers sync.WaitGroup
+	rooms sync.WaitGroup
 }
 
 // New returns a lobby with no rooms, and freezes the schema.
@@ -58,6 +59,7 @@ func New(schema *message.Schema, config Config) (*Server, error) {
 		visitors: map[*netserver.Conn]*visitor{}, parties: map[string]*party{},
 		requests: newBuckets[user](float64(config.Limits.RequestRate), 5*config.Limits.RequestRate),
 	}
+	s.router = router.New(config.Lobby.Limits, config.Lobby.Logger, s.route)
 	s.directory = newDirectory(config.Limits, config.Lobby.Limits.ConnectionsPerAddress, s.now)
 	if s.Lobby, err = netserver.New(schema, config.Lobby); err != nil {
 		return nil, fmt.Errorf("kagami: rooms: Config.Lobby: %w", err)
@@ -89,22 +91,7 @@ func (s *Server) now() time.Time { return probe.Of(s.Lobby).Now() }
 
 // Accept takes the connections of a listener from now on, for the lobby and all rooms, and closes
 // it when the server closes. It returns at once. Any goroutine may call it.
-func (s *Server) Accept(listener transport.Listener) {
-	s.mu.Lock()
-	closed := s.closed
-	if !closed {
-		s.listeners = append(s.listeners, listener)
-		s.routers.Go(func() {
-			if err := netserver.Route(listener, s.config.Lobby.Limits, s.route); err != nil {
-				s.config.Lobby.Logger.Error("kagami: a listener failed", "addr", listener.Addr(), "err", err)
-			}
-		})
-	}
-	s.mu.Unlock()
-	if closed {
-		s.closeListener(listener)
-	}
-}
+func (s *Server) Accept(listener transport.Listener) { s.router.Accept(listener) }
 
 func (s *Server) route(route string) *netserver.Server {
 	id, ok := strings.CutPrefix(route, roomwire.RoutePrefix)
