@@ -69,16 +69,16 @@ func Example() {
 	must(cl.Connect(kcp.Dialer(listener.Addr().String())))
 
 	ctx, stop := context.WithCancel(context.Background())
+	crossed := false
 	cl.OnTransfer(func() {
 		fmt.Println("past the border:", cl.LocalPlayer().(*hero).Position().X > 500)
-		stop()
+		crossed = true
 	})
 	go func() {
+		defer stop()
 		defer cl.Close()
-		for range time.Tick(time.Second / 60) {
-			if must(cl.Tick()); ctx.Err() != nil {
-				return
-			}
+		for frames := time.Tick(time.Second / 60); !crossed; <-frames {
+			must(cl.Tick())
 		}
 	}()
 	must(node.Run(ctx))

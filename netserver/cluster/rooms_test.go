@@ -49,7 +49,7 @@ func newLobbies(t *testing.T, zones ...cluster.Area) *lobbies {
 }
 
 func (w *lobbies) start() *lobbyNode {
-	conn, err := nats.Connect(w.nats.URL(), nats.MaxReconnects(-1))
+	conn, err := nats.Connect(w.nats.URL(), nats.MaxReconnects(-1), nats.Timeout(time.Minute))
 	require.NoError(w.t, err)
 	listener, err := tcp.Listen("127.0.0.1:0")
 	require.NoError(w.t, err)

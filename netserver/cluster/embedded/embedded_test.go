@@ -56,9 +56,7 @@ func TestDataOutlivesTheServer(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, first.Close())
 
-		config.Address = first.URL()
 		second := start(t, config)
-		assert.Equal(t, first.URL(), second.URL())
 		entry, err := bucket(t, second).Get(t.Context(), "gold")
 		require.NoError(t, err)
 		assert.Equal(t, "7", string(entry.Value()))

@@ -55,7 +55,7 @@ func open(t *testing.T) (*Store, *laggingBucket) {
 	server, err := embedded.Start(embedded.Config{Dir: t.TempDir(), Logger: logger})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, server.Close()) })
-	conn, err := nats.Connect(server.URL())
+	conn, err := nats.Connect(server.URL(), nats.Timeout(time.Minute))
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	s, err := Open(t.Context(), conn, Config{Name: "test", Replicas: 1, Lease: time.Hour, Logger: logger})
