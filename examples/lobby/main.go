@@ -29,6 +29,11 @@ import (
 
 const maxBots = 2000 // each has two sockets, in this process
 
+type options struct {
+	bots     int
+	duration time.Duration
+}
+
 type result struct {
 	Matches   int64 `json:"matches"`
 	Stranded  int   `json:"stranded"`
@@ -40,17 +45,18 @@ type result struct {
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("lobby: ")
-	bots := flag.Int("bots", 40, fmt.Sprintf("how many bots play, up to %d", maxBots))
-	duration := flag.Duration("duration", 5*time.Second, "how long they play")
+	var o options
+	flag.IntVar(&o.bots, "bots", 40, fmt.Sprintf("how many bots play, up to %d", maxBots))
+	flag.DurationVar(&o.duration, "duration", 5*time.Second, "how long they play")
 	asJSON := flag.Bool("json", false, "print the figures as JSON")
 	flag.Parse()
-	if err := check(*bots, *duration, flag.Args()); err != nil {
+	if err := check(o.bots, o.duration, flag.Args()); err != nil {
 		log.Print(err)
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
-	r, err := run(ctx, *bots, *duration)
+	r, err := run(ctx, o)
 	if err == nil {
 		err = errors.Join(r.print(os.Stdout, *asJSON), r.verdict())
 	}
@@ -71,7 +77,16 @@ func check(bots int, duration time.Duration, arguments []string) error {
 	return nil
 }
 
-func run(ctx context.Context, bots int, duration time.Duration) (r result, err error) {
+func run(ctx context.Context, o options) (result, error) {
+	// Names and tickets travel in the clear here. Off loopback, set kcp.Config.TLS.
+	listener, err := kcp.Listen("127.0.0.1:0")
+	if err != nil {
+		return result{}, err
+	}
+	return runOn(ctx, listener, kcp.Dialer(listener.Addr().String()), o)
+}
+
+func runOn(ctx context.Context, listener transport.Listener, dialer transport.Dialer, o options) (r result, err error) {
 	schema, err := newSchema()
 	if err != nil {
 		return r, err
@@ -81,19 +96,14 @@ func run(ctx context.Context, bots int, duration time.Duration) (r result, err e
 	if err != nil {
 		return r, err
 	}
-	// Names and tickets travel in the clear here. Off loopback, set kcp.Config.TLS.
-	listener, err := kcp.Listen("127.0.0.1:0")
-	if err != nil {
-		return r, err
-	}
 	srv.Accept(listener)
 	serving, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- srv.Run(serving, nil) }()
 
-	ctx, cancel := context.WithTimeout(ctx, duration)
+	ctx, cancel := context.WithTimeout(ctx, o.duration)
 	defer cancel()
-	r, err = play(ctx, schema, kcp.Dialer(listener.Addr().String()), bots)
+	r, err = play(ctx, schema, dialer, o.bots)
 	r.RoomsLeft, r.Matches = awaitEmpty(srv), matches.Load()
 	stop()
 	return r, errors.Join(err, <-stopped)

@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -13,17 +14,21 @@ import (
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/rooms"
 	"github.com/kagami/kagami/netserver/rooms/roomstest"
+	"github.com/kagami/kagami/transport/memory"
 )
 
 func TestEveryBotGetsARaceAndNoRoomIsLeft(t *testing.T) {
-	r, err := run(t.Context(), 11, 3*time.Second)
-	require.NoError(t, err)
-	require.NoError(t, r.verdict())
-	assert.GreaterOrEqual(t, r.Matches, int64(3))
+	synctest.Test(t, func(t *testing.T) {
+		listener := memory.Listen()
+		r, err := runOn(t.Context(), listener, listener.Dialer(), options{bots: 11, duration: 3 * time.Second})
+		require.NoError(t, err)
+		require.NoError(t, r.verdict())
+		assert.GreaterOrEqual(t, r.Matches, int64(3))
+	})
 }
 
 func TestBotsWithNoTimeAreStranded(t *testing.T) {
-	r, err := run(t.Context(), 3, time.Millisecond)
+	r, err := run(t.Context(), options{bots: 3, duration: time.Nanosecond})
 	require.NoError(t, err)
 	assert.ErrorContains(t, r.verdict(), "3 bots never got a game")
 	var out strings.Builder

@@ -35,6 +35,7 @@ const (
 type options struct {
 	zones, bots, kill, replicas int
 	duration, lease             time.Duration
+	killPause                   time.Duration // before each kill of a run that has no duration
 	nats, addr                  string
 	json                        bool
 }
@@ -73,6 +74,7 @@ var errInterrupted = errors.New("interrupted")
 
 // parseFlags explains its error on out.
 func parseFlags(args []string, out io.Writer) (o options, err error) {
+	o.killPause = 10 * time.Second
 	flags := flag.NewFlagSet("world", flag.ContinueOnError)
 	flags.SetOutput(out)
 	flags.IntVar(&o.zones, "zones", 4, "how many zones there are, each in a process of its own")

@@ -18,12 +18,8 @@ import (
 	"github.com/kagami/kagami/examples/world/game"
 )
 
-const (
-	// patience bounds the start, the audit, and each recovery after the end of its lease.
-	patience = time.Minute
-	// killPause comes before each kill of a run that has no duration.
-	killPause = 10 * time.Second
-)
+// patience bounds the start, the audit, and each recovery after the end of its lease.
+const patience = time.Minute
 
 // A world is one run.
 type world struct {
@@ -124,7 +120,7 @@ func (w *world) begin(ctx context.Context, enough <-chan struct{}) (err error) {
 func (w *world) play(ctx context.Context, enough <-chan struct{}) error {
 	began := time.Now()
 	for i := range w.kill {
-		due := time.Now().Add(killPause)
+		due := time.Now().Add(w.killPause)
 		if w.duration > 0 {
 			due = began.Add(w.duration / time.Duration(w.kill+1) * time.Duration(i+1))
 		}

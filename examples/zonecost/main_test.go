@@ -23,7 +23,8 @@ func TestMain(m *testing.M) {
 func TestASmallWorldIsMeasured(t *testing.T) {
 	fixture.SkipIfShort(t)
 	var out strings.Builder
-	require.NoError(t, run(options{side: 100, duration: time.Second}, &out))
+	// The warm-up outlasts the pause after which a link between zones is tried again.
+	require.NoError(t, run(options{side: 100, warmUp: 2 * time.Second, duration: time.Second}, &out))
 	assert.Regexp(t, `zone_over_plain +\d+\.\d+\n`, out.String())
 	assert.Regexp(t, `ghosts +[1-9]`, out.String())
 }

@@ -32,7 +32,8 @@ func TestAnAuditOfRealProcesses(t *testing.T) {
 	server, err := embedded.Start(embedded.Config{Dir: t.TempDir(), Logger: log.Logger()})
 	require.NoError(t, err)
 	defer server.Close()
-	nodes, err := fleet.Start(fleet.Config{NATS: server.URL(), Map: game.Map{Columns: 2, Rows: 1, Side: 30, Speed: 20, Caravans: 1}, Log: &log}, 1)
+	layout := game.Map{Columns: 2, Rows: 1, Side: 30, Speed: 20, Caravans: 1}
+	nodes, err := fleet.Start(fleet.Config{NATS: server.URL(), Map: layout, Lease: 5 * time.Minute, Log: &log}, 1) // a lease that outlasts the pause
 	require.NoError(t, err)
 	defer nodes.Close()
 	crowd, err := bot.Start(bot.Config{Count: 6, Map: nodes.Map(), Addresses: nodes.Addresses})
