@@ -4,6 +4,7 @@
 // with status 1 if a bot was stranded or failed, or a room was left.
 //
 //	go run ./examples/lobby -bots 100 -duration 5s -json
+//	go run ./examples/lobby -duration 5m -inspect
 package main
 
 import (
@@ -15,6 +16,8 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"sync/atomic"
@@ -22,6 +25,7 @@ import (
 	"time"
 
 	"github.com/kagami/kagami/message"
+	"github.com/kagami/kagami/netserver/inspector"
 	"github.com/kagami/kagami/netserver/rooms"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/kcp"
@@ -32,6 +36,7 @@ const maxBots = 2000 // each has two sockets, in this process
 type options struct {
 	bots     int
 	duration time.Duration
+	inspect  bool
 }
 
 type result struct {
@@ -48,6 +53,7 @@ func main() {
 	var o options
 	flag.IntVar(&o.bots, "bots", 40, fmt.Sprintf("how many bots play, up to %d", maxBots))
 	flag.DurationVar(&o.duration, "duration", 5*time.Second, "how long they play")
+	flag.BoolVar(&o.inspect, "inspect", false, "serve the inspector on loopback, for the lobby and each room")
 	asJSON := flag.Bool("json", false, "print the figures as JSON")
 	flag.Parse()
 	if err := check(o.bots, o.duration, flag.Args()); err != nil {
@@ -95,6 +101,15 @@ func runOn(ctx context.Context, listener transport.Listener, dialer transport.Di
 	srv, err := newServer(schema, &matches)
 	if err != nil {
 		return r, err
+	}
+	if o.inspect {
+		page, err := net.Listen("tcp", "127.0.0.1:0") // it has no login, and shows private fields
+		if err != nil {
+			return r, err
+		}
+		defer page.Close()
+		go func() { _ = http.Serve(page, inspector.NewMulti(srv.Servers())) }() // it ends with Close
+		log.Printf("the inspector is at http://%s/", page.Addr())
 	}
 	srv.Accept(listener)
 	serving, stop := context.WithCancel(context.Background())

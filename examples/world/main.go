@@ -37,7 +37,7 @@ type options struct {
 	duration, lease             time.Duration
 	killPause                   time.Duration // before each kill of a run that has no duration
 	nats, addr                  string
-	json                        bool
+	json, inspect               bool
 }
 
 func main() {
@@ -85,6 +85,7 @@ func parseFlags(args []string, out io.Writer) (o options, err error) {
 	flags.StringVar(&o.nats, "nats", "", "the `URL` of your own NATS with JetStream, or several with commas (default: an embedded one)")
 	flags.IntVar(&o.replicas, "replicas", 1, "how many of your NATS servers keep the world")
 	flags.StringVar(&o.addr, "addr", "127.0.0.1:0", "`host:port` to serve the map on; port 0 is any free one")
+	flags.BoolVar(&o.inspect, "inspect", false, "let each node serve the inspector on loopback, and print its address")
 	flags.BoolVar(&o.json, "json", false, "print the figures as JSON")
 	if err := flags.Parse(args); err != nil {
 		return o, err

@@ -57,7 +57,8 @@ func run(ctx context.Context, enough <-chan struct{}, o options, out, notes io.W
 
 	w := &world{options: o, notes: notes}
 	w.fleet, err = fleet.Start(fleet.Config{
-		NATS: store.url, Name: store.name, Replicas: o.replicas, Lease: o.lease, Map: game.NewMap(o.zones), Log: notes, LogLevel: slog.LevelWarn,
+		NATS: store.url, Name: store.name, Replicas: o.replicas, Lease: o.lease, Map: game.NewMap(o.zones),
+		Inspect: o.inspect, Log: notes, LogLevel: slog.LevelWarn,
 	}, 1)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"slices"
@@ -20,6 +22,7 @@ import (
 	"github.com/kagami/kagami/identity"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/netserver/cluster"
+	"github.com/kagami/kagami/netserver/inspector"
 	"github.com/kagami/kagami/transport/kcp"
 )
 
@@ -65,6 +68,11 @@ func runChild(in io.Reader, out io.Writer) error {
 	c := &child{rules: game.Rules{Map: config.Map}, out: json.NewEncoder(out), zones: map[string]*cluster.Zone{}}
 	if err := c.join(config.Config); err != nil {
 		return err
+	}
+	if config.Inspect {
+		if err := c.serveInspector(); err != nil {
+			return err
+		}
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -118,6 +126,17 @@ func (c *child) join(config Config) error {
 		return errors.Join(err, listener.Close())
 	}
 	c.node.Accept(listener)
+	return nil
+}
+
+// serveInspector stays on loopback, since the inspector has no login and shows private fields.
+func (c *child) serveInspector() error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	go func() { _ = http.Serve(listener, inspector.NewMulti(c.node.Servers())) }() // it ends with the process
+	fmt.Fprintf(os.Stderr, "The inspector of process %d is at http://%s/\n", os.Getpid(), listener.Addr())
 	return nil
 }
 

@@ -23,6 +23,8 @@ type Config struct {
 	Name              string
 	Replicas          int
 	Lease, Checkpoint time.Duration
+	// Inspect makes each node serve the inspector on loopback, and write its address to Log.
+	Inspect bool
 	// Log gets the nodes' records of LogLevel and above, from several goroutines. By default they are dropped.
 	Log      io.Writer `json:"-"`
 	LogLevel slog.Level
