@@ -12,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/internal/testcert"
@@ -20,7 +21,7 @@ import (
 func TestKilledClientRedialsFromTheSamePort(t *testing.T) {
 	eachNetwork(t, func(t *testing.T, n network) {
 		ln, _ := n.start(t)
-		first := n.dialVictim(t, ln, "127.0.0.1:0")
+		first := n.dialVictim(t, ln, ports.Loopback(t))
 		old := await.Accept(t, ln)
 		await.Exchange(t, first, old)
 		first.kill()
@@ -74,15 +75,20 @@ func TestSilentConnectionHoldsItsPlaceOnlyUntilTheTimeOut(t *testing.T) {
 		if n.kind == "kcp" {
 			t.Skip("not a stream")
 		}
-		n.serverLimits = transport.Limits{HandshakeTimeout: 1500 * time.Millisecond, Handshakes: 1}
-		ln, d := n.start(t)
-		silent, err := net.Dial("tcp", ln.Addr().String())
-		require.NoError(t, err)
-		defer silent.Close()
+		occupied := func(timeout time.Duration) (transport.Listener, transport.Dialer, net.Conn) {
+			n.serverLimits = transport.Limits{HandshakeTimeout: timeout, Handshakes: 1}
+			ln, d := n.start(t)
+			silent, err := net.Dial("tcp", ln.Addr().String())
+			require.NoError(t, err)
+			t.Cleanup(func() { _ = silent.Close() })
+			return ln, d, silent
+		}
+		_, d, _ := occupied(time.Hour)
 		assert.ErrorIs(t, await.End(t, await.Dial(t, d)), transport.ErrNetwork)
 
+		ln, d, silent := occupied(1500 * time.Millisecond)
 		require.NoError(t, silent.SetReadDeadline(time.Now().Add(time.Minute)))
-		_, err = io.ReadAll(silent)
+		_, err := io.ReadAll(silent)
 		require.NoError(t, err)
 		go func() {
 			if server, err := ln.Accept(); err == nil {
@@ -96,9 +102,10 @@ func TestSilentConnectionHoldsItsPlaceOnlyUntilTheTimeOut(t *testing.T) {
 func TestDiallingAFreedPortFails(t *testing.T) {
 	eachNetwork(t, func(t *testing.T, n network) {
 		n.clientLimits.DialTimeout = 100 * time.Millisecond
-		ln, d := n.start(t)
+		ln, err := n.listen(ports.Loopback(t))
+		require.NoError(t, err)
 		require.NoError(t, ln.Close())
-		reason := await.End(t, await.Dial(t, d))
+		reason := await.End(t, await.Dial(t, n.dialer(ln.Addr().String())))
 		assert.Contains(t, []transport.Reason{transport.ErrNetwork, transport.ErrTimeout}, reason.Reason)
 		assert.Contains(t, reason.Text, ln.Addr().String())
 	})

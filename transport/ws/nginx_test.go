@@ -73,7 +73,7 @@ func startNginx(t *testing.T, game net.Addr, certificate tls.Certificate) string
 	require.NoError(t, err)
 	block := regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(manual)
 	require.NotNil(t, block)
-	address := fmt.Sprint("127.0.0.1:", ports.Reserve(t))
+	address := ports.Loopback(t)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	require.NoError(t, err)
 

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/kagami/kagami/identity"
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/internal/wire"
 	"github.com/kagami/kagami/message"
 	"github.com/kagami/kagami/netclient"
@@ -157,7 +158,7 @@ func TestKilledClientRejoinsAtOnceFromTheSamePort(t *testing.T) {
 	on(t, sockets, func(t *testing.T, n network) {
 		n.server.IdleTimeout = time.Hour
 		r := newRig(t, n, netserver.Config{})
-		line := n.layCable(t, anyPort, r.addr)
+		line := n.layCable(t, ports.Loopback(t), r.addr)
 		first := r.admit(r.dial(line, netclient.Config{}))
 		first.stalled = true
 		line.cut()

@@ -1,5 +1,5 @@
-// Package ports reserves a port for a test that must name it before something binds it, or that
-// expects nothing to listen on it.
+// Package ports reserves a port for a test that must name it before something binds it, bind it
+// twice, find it closed, or get no datagram that was meant for its last user.
 //
 // Binding port 0 and closing the socket does not do that. The system may give the port to any
 // other socket, and a process that is just being started keeps the closed socket open until its exec.
@@ -40,4 +40,10 @@ func Reserve(t testing.TB) int {
 	require.NoError(t, err)
 	t.Cleanup(release)
 	return port
+}
+
+// Loopback returns the address of a reserved port on 127.0.0.1.
+func Loopback(t testing.TB) string {
+	t.Helper()
+	return fmt.Sprint("127.0.0.1:", Reserve(t))
 }

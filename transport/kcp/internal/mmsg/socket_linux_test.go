@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport/kcp/internal/mmsg"
 )
 
@@ -25,7 +26,7 @@ type pair struct {
 }
 
 func newPair(t *testing.T, listenOn, dialTo string) *pair {
-	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.ParseIP(listenOn)})
+	conn, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.ParseIP(listenOn), Port: ports.Reserve(t)})
 	if err != nil && listenOn != "127.0.0.1" {
 		t.Skip("no IPv6:", err)
 	}
@@ -40,7 +41,7 @@ func newPair(t *testing.T, listenOn, dialTo string) *pair {
 	}})
 	require.NoError(t, err)
 	// Closing ends a Read that would otherwise hang the test.
-	watchdog := time.AfterFunc(10*time.Second, func() { _, _ = p.Close(), p.peer.Close() })
+	watchdog := time.AfterFunc(time.Minute, func() { _, _ = p.Close(), p.peer.Close() })
 	t.Cleanup(func() { _, _ = watchdog.Stop(), p.Close() })
 	return p
 }
