@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kagami/kagami/internal/places"
+	"github.com/kagami/kagami/internal/testing/seeded"
 )
 
 type textAddr string
@@ -42,7 +43,7 @@ func TestTableAgreesWithAPlainList(t *testing.T) {
 		key   places.Key
 		value int
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(0, 8).Draw(t, "limit")
 		table := places.New[int](limit)
 		var model []entry // oldest first

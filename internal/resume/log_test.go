@@ -8,10 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kagami/kagami/internal/resume"
+	"github.com/kagami/kagami/internal/testing/seeded"
 )
 
 func TestALogKeepsJustWhatIsNotAcknowledged(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var log resume.Log
 		var last, dropped uint64
 		model := map[uint64]string{}

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/kagami/kagami/internal/testing/seeded"
 )
 
 // Frames that share a datagram with their repeats, and frames that cannot.
@@ -198,7 +200,7 @@ func TestLargeTransferFillsTheLinkAndWastesLittle(t *testing.T) {
 
 // The network itself checks every byte, and that a Stream is never due with nothing to send.
 func TestEverythingArrivesWhateverTheLinkDoes(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		n := newNetwork(t, typical, rapid.Byte().Draw(rt, "seed"))
 		if rapid.Bool().Draw(rt, "near the numbers' end") {
 			const first = math.MaxUint32 - 20
