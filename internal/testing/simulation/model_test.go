@@ -55,6 +55,7 @@ type thing struct {
 	lookout, outlivesOwner  bool
 	stealth                 int
 	corrections             [slots]int
+	movedIn                 uint64 // by its owner
 	// Its owner may mispredict it once it has had a parent, or a hook has taken a step inside its own.
 	rode, meddled bool
 	frozenWith    *peer

@@ -144,7 +144,7 @@ func (g *game) checkGhost(z *zone, t *thing, o object) {
 			parent = held
 		}
 	}
-	if g.check(parent == id.Parent(), "the ghost of %v has another parent than %v", t, t.parent); parent == nil && !t.mayBeDrawnLate() {
+	if g.check(parent == id.Parent(), "the ghost of %v has another parent than %v", t, t.parent); parent == nil && !g.mayBeDrawnLate(t) {
 		// A client's copy is within a quantum, once it has rounded to one. A ghost does not round.
 		g.check(near(t.position, id.Position(), 1.5*g.quantum), "the ghost of %v is at %v, not %v", t, id.Position(), t.position)
 		g.check(fixture.DegreesBetween(t.rotation, id.Rotation()) <= 0.5, "the ghost of %v is turned to %v, not %v", t, id.Rotation(), t.rotation)
@@ -152,10 +152,10 @@ func (g *game) checkGhost(z *zone, t *thing, o object) {
 }
 
 // mayBeDrawnLate reports whether t may still be drawn on its way to where it is, as its ghost then is too.
-func (t *thing) mayBeDrawnLate() bool {
+// The game's own move counts, since it is the owner's if that is a host.
+func (g *game) mayBeDrawnLate(t *thing) bool {
 	_, ownerMoves := t.object.(*avatar)
-	recent := t.path[max(0, len(t.path)-tickRate/2-2):]
-	return ownerMoves && slices.ContainsFunc(recent, func(s state) bool { return s.position != t.position || s.rotation != t.rotation })
+	return ownerMoves && !t.isNative && max(t.movedIn, t.correctedIn[transformSlot])+tickRate/2+2 >= g.server.TickNumber()
 }
 
 // serverOf returns the server that runs t.

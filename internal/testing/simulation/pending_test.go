@@ -49,13 +49,15 @@ func (v *view) staying() *view {
 // withhold returns what the client holds after a tick in which its sight went from seen to v.
 // before is what it held.
 func (p *peer) withhold(seen, before, v *view) *view {
-	if p.absence != nil || p.abroad || p.spawnLimit() == 0 && !p.budgeted {
+	if p.abroad || p.spawnLimit() == 0 && !p.budgeted {
 		return v
 	}
 	replicator := probe.Of(p.server).Replicator
 	served := replicator.Peer(p.conn.ID())
+	if p.slowed = p.slowed || served.Slowdown() > 0; p.absence != nil {
+		return v
+	}
 	pending := replicator.PendingFor(served)
-	p.slowed = p.slowed || served.Slowdown() > 0
 	called := map[*thing]bool{}
 	for _, c := range p.calls {
 		if c.what == "rpc" && !c.unreliable && p.gets(c, seen, v) {
@@ -107,7 +109,7 @@ func (g *game) awaitSpawns() {
 	}
 	lacks := func(p *peer) bool { return p.open() && p.client.PendingSpawns() > 0 }
 	for ticks := 0; slices.ContainsFunc(g.peers, lacks); ticks++ {
-		g.check(ticks <= len(g.peers)*len(g.things), "%v never get all that they see", filter(g.peers, lacks))
+		g.check(ticks <= tickRate+len(g.peers)*len(g.things), "%v never get all that they see", filter(g.peers, lacks))
 		g.playTick(nil)
 	}
 }

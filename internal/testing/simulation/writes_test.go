@@ -52,7 +52,7 @@ func (g *game) validateWrites() {
 	netserver.ValidateMove(g.server, func(c *netserver.Conn, a *avatar, to netserver.Move) bool {
 		return g.validate(c, a, transformSlot, to.Position, func(t *thing) {
 			g.check(fixture.DegreesBetween(to.Rotation, g.writes[to.Position].rotation) < 0.05, "the move to %v has another rotation", to.Position)
-			t.position, t.rotation = to.Position, to.Rotation
+			t.position, t.rotation, t.movedIn = to.Position, to.Rotation, g.server.TickNumber()
 		})
 	})
 	validateField(g, aimField, func(a *avatar) *identity.Var[int32] { return &a.Aim })
