@@ -141,6 +141,22 @@ func TestASlowObjectThatStopsEndsUpWithinTheQuantum(t *testing.T) {
 	}
 }
 
+func TestAClientNeverGetsTheOlderTransformOfOneAtASlowerRate(t *testing.T) {
+	for phase := 0; phase < 64; phase += 8 {
+		g := newDance(t, netserver.Config{Rates: []netserver.Band{{Beyond: 20, Every: 8}, {Beyond: 40, Every: 64}}})
+		c, near, far := g.dancer(0), g.join(), g.join()
+		g.ok(far.hero.Teleport(identity.Vec3{X: 60}))
+		g.Step(64 + phase)
+		delete(g.centres, c)
+		g.Step(2)
+		g.ok(near.hero.Teleport(identity.Vec3{X: 30}))
+		for range 24 {
+			g.Step(1)
+			require.True(t, exact(near.Client.Client, c, 0.01), "phase %d", phase)
+		}
+	}
+}
+
 func TestADrawingDoesNotJumpAtASlowRateOrBetweenBands(t *testing.T) {
 	g := newDance(t, netserver.Config{Rates: bands})
 	c, m := g.dancer(5), g.joinWith(servertest.Options{Link: &linksim.Config{}}) // a link puts it on the kit's clock

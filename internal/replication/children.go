@@ -239,7 +239,7 @@ func (a *Assembler) appendBaseline(b []byte, c *child, s *stream) []byte {
 	r, h := a.r, c.handle
 	e, start := r.objects.Entities[h], len(b)
 	if !c.linked {
-		base := s.baseline(c.level, e)
+		base := s.baseline(c.level, e, r.phaseOf(h))
 		b = wire.AppendLevel(b, h, c.level, &base.Motion, base.Turn, uint32(r.tick))
 		if c.level == 0 && s.lead != (wire.Lead{}) {
 			b = s.lead.AppendChange(b, h)
@@ -247,7 +247,7 @@ func (a *Assembler) appendBaseline(b []byte, c *child, s *stream) []byte {
 		a.meterTransform(h, len(b)-start)
 		return b
 	}
-	base, link := s.baseline(c.level, e.LocalStream()), wire.Link{Parent: r.objects.Entries[c.parent].ID, Level: c.level}
+	base, link := s.baseline(c.level, e.LocalStream(), r.phaseOf(h)), wire.Link{Parent: r.objects.Entries[c.parent].ID, Level: c.level}
 	if c.level == 0 && s.lead != (wire.Lead{}) || e.Lead() != nil { // the frame may have its lead in the world
 		link.Lead = &s.lead
 	}
@@ -264,7 +264,7 @@ func (a *Assembler) noteBaseline(p *Peer, c *child, s *stream, respaced bool) {
 	if respaced {
 		p.viewer.SetParent(c.handle, parent)
 	} else {
-		p.viewer.SetLevel(c.handle, c.level, s.baseline(c.level, e))
+		p.viewer.SetLevel(c.handle, c.level, s.baseline(c.level, e, a.r.phaseOf(c.handle)))
 	}
 }
 

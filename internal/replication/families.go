@@ -275,8 +275,8 @@ func (r *Replicator) endFamilies() {
 
 func (r *Replicator) renewStreamLevels(n *node, e *state.Entity) {
 	world, local := uint8(n.world.used.Swap(0)), uint8(n.local.used.Swap(0))
-	if n.world.useLevels(world, e); n.parent != objects.None {
-		n.local.useLevels(local, e.LocalStream())
+	if n.world.useLevels(world, e, r.phaseOf(e.Handle)); n.parent != objects.None {
+		n.local.useLevels(local, e.LocalStream(), r.phaseOf(e.Handle))
 	} else {
 		n.local.levels = 0
 	}

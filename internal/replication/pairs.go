@@ -211,9 +211,9 @@ func (a *Assembler) appendOwned(b []byte, p *Peer) []byte {
 func (a *Assembler) appendLevel(b []byte, peer *Peer, p pair, level uint8) ([]byte, pair) {
 	h, start := p.handle(), len(b)
 	o, e := &a.r.rates.objects[h], a.r.objects.Entities[h]
-	to := o.baseline(level, e)
+	to := o.baseline(level, e, a.r.phaseOf(h))
 	motion := &to.Motion
-	if *to == *o.baseline(p.level(), e) {
+	if *to == *o.baseline(p.level(), e, a.r.phaseOf(h)) {
 		motion = nil
 	}
 	b = wire.AppendLevel(b, h, level, motion, to.Turn, uint32(a.r.tick))

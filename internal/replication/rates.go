@@ -144,6 +144,13 @@ func dueLevel(h int32, tick uint64) uint8 {
 	return uint8(bits.TrailingZeros32(uint32(tick) + uint32(h) | 1<<wire.MaxLevel))
 }
 
+// A phase is where an object is in the cycle of its levels.
+type phase uint32
+
+func (r *Replicator) phaseOf(h int32) phase { return phase(r.tick) + phase(h) }
+
+func (p phase) ticksSinceDue(level uint8) uint32 { return uint32(p) & (1<<level - 1) }
+
 // firstReviewed returns the least handle that is reviewed in a tick. Every reviewTicks-th after it is too.
 func firstReviewed(tick uint64) int { return int(-tick % reviewTicks) }
 
@@ -188,10 +195,11 @@ func (o *objectRate) noteUpdate(tick uint64) {
 }
 
 // baseline returns an object's baseline at a level. One that is not in use would start as a copy
-// of the nearest that is, so a peer that comes from there needs to be told only the level.
-func (o *objectRate) baseline(level uint8, e *state.Entity) *state.Baseline {
+// of the nearest that is, so a peer that comes from there needs to be told only the level. A slower
+// one will do only if it is no older than this level would be.
+func (o *objectRate) baseline(level uint8, e *state.Entity, at phase) *state.Baseline {
 	for away := uint8(0); level > 0 && away <= level; away++ {
-		if slower := level + away; o.levels>>slower&1 != 0 {
+		if slower := level + away; o.levels>>slower&1 != 0 && at.ticksSinceDue(slower) == at.ticksSinceDue(level) {
 			return &o.slow[slower-1]
 		}
 		if faster := level - away; o.levels>>faster&1 != 0 {
@@ -202,13 +210,13 @@ func (o *objectRate) baseline(level uint8, e *state.Entity) *state.Baseline {
 }
 
 // useLevels starts the levels that are not in use yet, and lets the others lapse.
-func (o *objectRate) useLevels(levels uint8, e *state.Entity) {
+func (o *objectRate) useLevels(levels uint8, e *state.Entity, at phase) {
 	for fresh := levels &^ o.levels; fresh != 0; fresh &= fresh - 1 {
 		if o.slow == nil {
 			o.slow = new([wire.MaxLevel]state.Baseline)
 		}
 		level := uint8(bits.TrailingZeros8(fresh))
-		o.slow[level-1], o.pending = *o.baseline(level, e), o.pending|1<<level
+		o.slow[level-1], o.pending = *o.baseline(level, e, at), o.pending|1<<level
 	}
 	o.levels, o.pending = levels, o.pending&levels
 }
@@ -251,6 +259,6 @@ func (r *Replicator) renewLevels() {
 			levels := &r.assemblers[i].levelsUsed[h/reviewTicks]
 			used, *levels = used|*levels&^1, 0
 		}
-		o.useLevels(used, r.objects.Entities[h])
+		o.useLevels(used, r.objects.Entities[h], r.phaseOf(int32(h)))
 	}
 }
