@@ -41,6 +41,17 @@ describe("MessagePack", () => {
     expect(toHex(pack(sample.Item.shape, { x: 1 }, "item"))).toBe("84a15801a15900a46e616d65a0a44e657874c0");
   });
 
+  // A Go type that marshals itself takes nil as its zero value, but may refuse an empty binary.
+  it.each<[Shape, unknown, string]>([
+    ["text", "", "c0"],
+    ["text", undefined, "c0"],
+    ["bytes", new Uint8Array(), "c0"],
+    [{ optional: "text" }, "", "c400"],
+    ["any", new Uint8Array(), "c400"],
+  ])("writes an empty %j as nil, unless that would unset it", (shape, value, bytes) => {
+    expect(toHex(pack(shape, value, "value"))).toBe(bytes);
+  });
+
   it("mends half of a surrogate pair", () => {
     expect(toHex(pack("string", "😀".slice(0, 1), "text"))).toBe("a3efbfbd");
   });

@@ -89,13 +89,16 @@ function compareBytes(a: Uint8Array, b: Uint8Array): number {
   return i < 0 ? a.length - b.length : a[i] - (b[i] ?? -1);
 }
 
-function write(out: Writer, shape: Shape, given: unknown, path: string, depth: number): Writer {
+/** `nullable` says that nil would stand for null here, and not for the shape's zero value. */
+function write(out: Writer, shape: Shape, given: unknown, path: string, depth: number, nullable = false): Writer {
   const s = resolve(shape);
   const value = given ?? zeroOf(s);
-  if (value === null) return out.byte(0xc0);
-  if (s === "any") return write(out, shapeOfAny(value), value, path, depth);
+  // The Go type may marshal itself, and refuse to be read from no bytes.
+  const empty = !nullable && (s === "text" || s === "bytes") && same(value, zeroOf(s));
+  if (value === null || empty) return out.byte(0xc0);
+  if (s === "any") return write(out, shapeOfAny(value), value, path, depth, true);
   if (typeof s === "string") return out.raw(encodeScalar(s, value, path));
-  if ("optional" in s) return write(out, s.optional, value, path, depth);
+  if ("optional" in s) return write(out, s.optional, value, path, depth, true);
   if ("fixedBytes" in s) {
     if ((value as Uint8Array).length !== s.fixedBytes) refuse(path, value, `${s.fixedBytes} bytes`);
     return write(out, "bytes", value, path, depth);
