@@ -85,18 +85,7 @@ type csWriter struct {
 }
 
 func newCSWriter(m *model) *csWriter {
-	idents := newScope()
-	for _, t := range m.Types {
-		if idents.claim(t.Ident); t.Input != nil {
-			idents.claim(t.Input.Ident)
-		}
-	}
-	for _, s := range m.Structs {
-		idents.claim(s.Ident)
-	}
-	for _, message := range m.Messages {
-		idents.claim(message.Ident)
-	}
+	idents := newScope(m.idents()...)
 	return &csWriter{model: m, schemaClass: idents.claim("GameSchema"), codecsClass: idents.claim("GameCodecs")}
 }
 

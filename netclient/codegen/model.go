@@ -26,6 +26,22 @@ func (m *model) structNamed(ident string) *structType {
 	return m.Structs[slices.IndexFunc(m.Structs, func(s *structType) bool { return s.Ident == ident })]
 }
 
+// idents returns the Ident of each type, input, struct and message. One that is shared comes twice.
+func (m *model) idents() (idents []string) {
+	for _, t := range m.Types {
+		if idents = append(idents, t.Ident); t.Input != nil {
+			idents = append(idents, t.Input.Ident)
+		}
+	}
+	for _, s := range m.Structs {
+		idents = append(idents, s.Ident)
+	}
+	for _, message := range m.Messages {
+		idents = append(idents, message.Ident)
+	}
+	return idents
+}
+
 type objectType struct {
 	Name       string        `json:"name"`
 	Ident      string        `json:"ident"`

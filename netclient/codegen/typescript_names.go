@@ -22,20 +22,8 @@ var tsIdentityMembers = slices.Concat(tsObjectMembers, []string{
 
 // tsNames returns the name of each declaration, by its Ident.
 func tsNames(m *model) map[string]string {
-	var idents []string
-	for _, t := range m.Structs {
-		idents = append(idents, t.Ident)
-	}
-	for _, t := range m.Types {
-		if idents = append(idents, t.Ident); t.Input != nil {
-			idents = append(idents, t.Input.Ident)
-		}
-	}
-	for _, t := range m.Messages {
-		idents = append(idents, t.Ident)
-	}
 	names := map[string]string{}
-	for _, ident := range idents {
+	for _, ident := range m.idents() {
 		names[ident] = tsAvoid(ident, tsGlobals)
 	}
 	return names
