@@ -1,7 +1,8 @@
 import { CloseError, closeErrorOf, malformed, messageOf, tooLarge } from "../errors.js";
 import { fromUtf8, toUtf8 } from "../platform.js";
-import { IN_ANSWER, MAX_CHALLENGES, MAX_HELLO_BYTES, MAX_PLACE_BYTES, MAX_REDIRECTS } from "../wire/protocol.js";
+import { IN_ANSWER, MAX_CHALLENGES, MAX_HELLO_BYTES, MAX_REDIRECTS } from "../wire/protocol.js";
 import type { Reader } from "../wire/reader.js";
+import { readPlace } from "../wire/sections.js";
 import { payload } from "../wire/writer.js";
 import { dialersTo, dialOrFallBack } from "./dial.js";
 import { transmit } from "./outbox.js";
@@ -36,8 +37,7 @@ export function handleChallenge(s: Session, challenge: Uint8Array): void {
 
 /** Takes the word of a server that has logged the client in, and leaves it to another to admit it. */
 export function handleRedirect(s: Session, r: Reader): void {
-  const read = () => r.bytes(r.below(MAX_PLACE_BYTES + 1, "a part of a redirect"));
-  const [address, route, credentials] = [fromUtf8(read()), fromUtf8(read()), read()];
+  const [address, route, credentials] = [fromUtf8(readPlace(r)), fromUtf8(readPlace(r)), readPlace(r)];
   if (++s.redirects > MAX_REDIRECTS) malformed(`over ${MAX_REDIRECTS} redirects`);
   try {
     s.dialers = dialersTo(s.core, s.dialers, address);

@@ -92,7 +92,6 @@ export const MAX_ITEMS = 1 << 22;
 export const MAX_ALIAS_BITS = 31;
 export const MAX_LEVEL = 6;
 export const MAX_PREDICTED = 64;
-export const MAX_INPUT_FIELDS = 64;
 export const MAX_ANCESTORS = 32;
 export const MAX_PLACE_BYTES = 4 << 10;
 export const MAX_STAY_BYTES = 200;

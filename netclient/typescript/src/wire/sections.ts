@@ -41,9 +41,13 @@ export function readPrediction(r: Reader): NonNullable<Status["prediction"]> {
   return { consumed: head >> 1, disturbed: (head & 1) !== 0, slack, states };
 }
 
+/** Reads one part of where a transfer or a redirect leads. */
+export const readPlace = (r: Reader): Uint8Array =>
+  r.bytes(r.below(MAX_PLACE_BYTES + 1, "the length of an address, a route or credentials"));
+
 export function readTransfer(r: Reader): TransferOrder {
   const [number, ticket] = [r.uvar(), readTicket(r)];
-  const place = () => (ticket ? fromUtf8(r.bytes(r.below(MAX_PLACE_BYTES + 1, "a transfer's address or route"))) : "");
+  const place = () => (ticket ? fromUtf8(readPlace(r)) : "");
   return {
     number,
     ticket,
