@@ -38,7 +38,7 @@ rmSync("dist", { recursive: true, force: true });
 const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--emitDeclarationOnly", "--listFiles"];
 const compiled = execFileSync(process.execPath, tsc, { encoding: "utf8" }).trim().split(/\r?\n/);
 
-// A property keeps its name if that is public, or the language's, or is ever written as a string.
+// A property keeps its name if that is public, or the language's, or a dependency's, or is ever written as a string.
 const kept = new Set([
   ...publicWords(),
   ...compiled.flatMap((path) =>
@@ -51,6 +51,7 @@ const { outputFiles } = await build({
   outfile: "dist/index.js",
   write: false,
   bundle: true,
+  packages: "external",
   format: "esm",
   target: "es2022",
   sourcemap: "inline",

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { expect, it } from "vitest";
 import * as source from "../src/index.js";
 
-/** Returns the bytes of some exports of the built package, minified and gzipped. */
+/** Returns the bytes of some exports of the built package with @msgpack/msgpack, minified and gzipped. */
 async function sizeOf(names: string): Promise<number> {
   const stdin = { contents: `export ${names} from "./dist/index.js"`, resolveDir: `${import.meta.dirname}/..` };
   const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
@@ -14,8 +14,8 @@ async function sizeOf(names: string): Promise<number> {
 
 // A little above the sizes that docs/typescript.md gives, so that growth is a decision.
 it.each([
-  ["*", 35_900],
-  ["{ Client, defineType, defineMessage }", 34_400],
+  ["*", 38_200],
+  ["{ Client, defineType, defineMessage }", 36_700],
 ])("%s takes at most %d bytes", async (names, most) => {
   const size = await sizeOf(names);
   console.log(`${names} takes ${size} bytes`);

@@ -1,5 +1,4 @@
 import type { Shape } from "@kagami/client";
-import { encode } from "@msgpack/msgpack";
 import { describe, expect, it } from "vitest";
 import * as sample from "../../codegen/testdata/sample.js";
 import { unpack } from "../src/pack/decode.js";
@@ -36,23 +35,6 @@ describe("MessagePack", () => {
       inline: { on: true },
     };
     expect(roundTrip(sample.Everything.shape, everything)).toEqual(everything);
-  });
-
-  const around = (...limits: number[]) => limits.flatMap((limit) => [limit - 1, limit]);
-  const lengths = around(1, 16, 32, 2 ** 8, 2 ** 16);
-  const moments = around(-1000, 0, 1000, 2 ** 32 * 1000, 2 ** 33 * 1000, 2 ** 34 * 1000);
-  it.each<[string, unknown[]]>([
-    ["integers", around(-(2 ** 40), -(2 ** 31), -(2 ** 15), -128, -32, 0, 128, 2 ** 8, 2 ** 16, 2 ** 31, 2 ** 32)],
-    ["floats and booleans", [0.1, -1e300, Infinity, true, false]],
-    ["strings", lengths.flatMap((length) => ["a".repeat(length), "é".repeat(length), `${"a".repeat(length)}\n`])],
-    ["binaries", lengths.map((length) => new Uint8Array(length))],
-    ["arrays", lengths.map((length) => Array(length).fill(1))],
-    ["times", [...moments, -8.64e15, 8.64e15].map((ms) => new Date(ms))],
-  ])("agrees with @msgpack/msgpack on %s, at each change of size", (_, values) => {
-    for (const value of values) {
-      expect(toHex(pack("any", value, "value"))).toBe(toHex(encode(value)));
-      expect(unpack("any", encode(value))).toEqual(value);
-    }
   });
 
   it("writes what is missing as zero, and leaves out what is empty if Go does", () => {

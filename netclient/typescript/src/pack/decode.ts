@@ -1,6 +1,7 @@
-// Values are read token by token, by their shapes. A general decoder would make an object of every map, which
-// loses other keys than strings and hides repeated ones.
+// Values are read token by token, by their shapes. The decoder of @msgpack/msgpack would make an object of
+// every map, which loses other keys than strings and hides repeated ones, and it has no bound on nesting.
 
+import { decodeTimestampToTimeSpec } from "@msgpack/msgpack";
 import { malformed } from "../errors.js";
 import { fromUtf8 } from "../platform.js";
 import { KIND_BOOL, KIND_FLOAT32, KIND_FLOAT64, KIND_REF } from "../wire/protocol.js";
@@ -26,10 +27,7 @@ function readUnsigned(r: Reader, size: number): number {
 
 function readTime(r: Reader, size: number): Date {
   if (r.byte() !== 0xff) malformed("an extension is not a time");
-  // Eight bytes are 30 bits of nanoseconds, and 34 of seconds.
-  const head = size === 4 ? 0 : readUnsigned(r, 4);
-  const nsec = size === 8 ? head >>> 2 : head;
-  const sec = size === 12 ? Number(r.view(8).getBigInt64(0)) : (head & 3) * 2 ** 32 + readUnsigned(r, 4);
+  const { sec, nsec } = decodeTimestampToTimeSpec(r.bytes(size));
   return nsec < 1e9 ? new Date(sec * 1000 + Math.floor(nsec / 1e6)) : malformed(`a time has ${nsec} nanoseconds`);
 }
 

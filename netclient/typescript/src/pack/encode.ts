@@ -1,19 +1,16 @@
-// Values are written by their shapes, and get the bytes that Go would give them.
+// @msgpack/msgpack writes the scalars. Arrays and maps go by their shapes, since it has only strings for
+// keys, and one size for all floats. A value gets the bytes that Go would give it.
 
+import { Encoder } from "@msgpack/msgpack";
 import { toUtf8 } from "../platform.js";
 import { KIND_FLOAT32, KIND_FLOAT64, KIND_INT64, KIND_REF, KIND_UINT64 } from "../wire/protocol.js";
 import { Writer } from "../wire/writer.js";
 import { MAX_DEPTH } from "./decode.js";
 import { directShapes, fits, kindOf, resolve, type Shape, same, zeroOf } from "./shape.js";
-import {
-  writeBinary,
-  writeFloat32,
-  writeFloat64,
-  writeHeader,
-  writeInteger,
-  writeString,
-  writeTime,
-} from "./tokens.js";
+
+const scalars = new Encoder({ useBigInt64: true, initialBufferSize: 64 });
+const float32s = new Encoder({ forceIntegerToFloat: true, forceFloat32: true, initialBufferSize: 8 });
+const float64s = new Encoder({ forceIntegerToFloat: true, initialBufferSize: 16 });
 
 export function refuse(path: string, value: unknown, wanted: string): never {
   const shown =
@@ -33,25 +30,44 @@ export function checkInteger(kind: number, value: unknown, path: string): number
     : refuse(path, value, `a whole ${directShapes[kind]}`);
 }
 
-function writeScalar(out: Writer, shape: Extract<Shape, string>, value: unknown, path: string): Writer {
+function writeHeader(out: Writer, isMap: boolean, count: number): void {
+  if (count < 16) out.byte((isMap ? 0x80 : 0x90) | count);
+  else if (count < 65536)
+    out
+      .byte(isMap ? 0xde : 0xdc)
+      .byte(count >> 8)
+      .byte(count);
+  else
+    out
+      .byte(isMap ? 0xdf : 0xdd)
+      .byte(count >> 24)
+      .byte(count >> 16)
+      .byte(count >> 8)
+      .byte(count);
+}
+
+function encodeScalar(shape: Extract<Shape, string>, value: unknown, path: string): Uint8Array {
   const kind = kindOf(shape);
   if (kind === KIND_FLOAT32 || kind === KIND_FLOAT64) {
     const overflows = kind === KIND_FLOAT32 && Number.isFinite(value) && !Number.isFinite(Math.fround(value as number));
     if (typeof value !== "number" || overflows) refuse(path, value, `a ${shape}`);
-    return (kind === KIND_FLOAT32 ? writeFloat32 : writeFloat64)(out, value);
+    return (kind === KIND_FLOAT32 ? float32s : float64s).encodeSharedRef(value);
   }
-  if (shape === "bool") {
-    if (typeof value === "boolean") return out.byte(value ? 0xc3 : 0xc2);
-  } else if (kind <= KIND_REF) {
-    return writeInteger(out, checkInteger(kind, value, path));
-  } else if (shape === "bytes") {
-    if (value instanceof Uint8Array) return writeBinary(out, value);
-  } else if (shape === "time") {
-    if (value instanceof Date && !Number.isNaN(+value)) return writeTime(out, value);
-  } else if (typeof value === "string") {
-    return shape === "text" ? writeBinary(out, toUtf8(value)) : writeString(out, value);
+  if (shape !== "bool" && kind <= KIND_REF) {
+    const n = checkInteger(kind, value, path);
+    return scalars.encodeSharedRef(n >= -(2 ** 31) && n < 2 ** 32 ? Number(n) : BigInt(n));
   }
-  return refuse(path, value, `of the type ${shape}`);
+  const valid =
+    shape === "bytes"
+      ? value instanceof Uint8Array
+      : shape === "time"
+        ? value instanceof Date && !Number.isNaN(+value)
+        : typeof value === (shape === "bool" ? "boolean" : "string");
+  if (!valid) refuse(path, value, `of the type ${shape}`);
+  // UTF-8 has no half of a surrogate pair, which cutting a string can leave.
+  if (typeof value === "string")
+    return scalars.encodeSharedRef(shape === "text" ? toUtf8(value) : value.replace(/\p{Cs}/gu, "\ufffd"));
+  return scalars.encodeSharedRef(value);
 }
 
 function shapeOfAny(value: unknown): Shape {
@@ -81,7 +97,7 @@ function write(out: Writer, shape: Shape, given: unknown, path: string, depth: n
   const empty = !nullable && (s === "text" || s === "bytes") && same(value, zeroOf(s));
   if (value === null || empty) return out.byte(0xc0);
   if (s === "any") return write(out, shapeOfAny(value), value, path, depth, true);
-  if (typeof s === "string") return writeScalar(out, s, value, path);
+  if (typeof s === "string") return out.raw(encodeScalar(s, value, path));
   if ("optional" in s) return write(out, s.optional, value, path, depth, true);
   if ("fixedBytes" in s) {
     if ((value as Uint8Array).length !== s.fixedBytes) refuse(path, value, `${s.fixedBytes} bytes`);
@@ -106,7 +122,7 @@ function write(out: Writer, shape: Shape, given: unknown, path: string, depth: n
     );
     writeHeader(out, true, fields.length);
     for (const [property, key, inner] of fields) {
-      write(writeString(out, key), inner, object[property], `${path}.${property}`, depth + 1);
+      write(out.raw(scalars.encodeSharedRef(key)), inner, object[property], `${path}.${property}`, depth + 1);
     }
     return out;
   }
