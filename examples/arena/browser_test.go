@@ -143,10 +143,12 @@ func testBadLink(t *testing.T, f *fixture, tab tab) {
 	tab.Run(`Math.random = random`)
 
 	t.Log("after a cut, the session resumes with its player and its chat")
-	tab.Run(`window.before = client().localPlayer`)
+	tab.Run(`window.before = client().localPlayer; window.warned = false;
+		new MutationObserver(() => warned ||= $("silence").textContent.includes("Reconnecting"))
+			.observe($("silence"), {childList: true, characterData: true, subtree: true})`) // typing may outlast the cut
 	tab.Do(chromedp.Click(chromedp.CSS("#cut")))
 	tab.say("still here")
-	tab.Await(`$("silence").textContent.includes("Reconnecting")`)
+	tab.Await(`warned`)
 	tab.Await(`$("trouble").hidden && client().localPlayer === before && $("chat").textContent.endsWith("Ada still here")`)
 	assert.Positive(t, f.srv.Stats().Resumes)
 }
