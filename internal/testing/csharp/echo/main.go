@@ -1,8 +1,8 @@
 // Command echo serves the tests of the C# transports on loopback, until its input ends.
 //
-// Its first line is its address, and its second its certificate in base64. It then prints
-// "closed REASON CODE TEXT" for each connection that ends. It sends each payload back on the same
-// channel, except for these:
+// Its first line is its address, and its second its certificate in base64. With -announce, its third
+// is the port to ask. It then prints "closed REASON CODE TEXT" for each connection that ends. It
+// sends each payload back on the same channel, except for these:
 //
 //	kick     it sends "last", and closes the connection with code 7
 //	address  it answers with the client's address
@@ -26,6 +26,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/kagami/kagami/internal/testing/ports"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/discovery"
 	"github.com/kagami/kagami/transport/kcp"
@@ -40,7 +41,7 @@ var (
 	secure   = flag.Bool("tls", false, "use TLS, with a new self-signed certificate for localhost")
 	loss     = flag.Float64("loss", 0, "the fraction of KCP's datagrams to lose each way, and to duplicate and to reorder")
 	latency  = flag.Duration("latency", 0, "KCP's delay each way")
-	announce = flag.Int("announce", 0, `the port on which to announce a game of the app "echo"`)
+	announce = flag.Bool("announce", false, `announce a game of the app "echo"`)
 )
 
 func main() {
@@ -60,16 +61,22 @@ func run() error {
 		return err
 	}
 	defer listener.Close()
-	if *announce != 0 {
+	fmt.Println(listener.Addr())
+	fmt.Println(base64.StdEncoding.EncodeToString(certificate.Certificate[0]))
+	if *announce {
+		port, release, err := ports.Claim()
+		if err != nil {
+			return err
+		}
+		defer release()
 		game := discovery.Game{Name: `Café "<1>"`, Version: "1.2", Players: 3, MaxPlayers: 8, Address: *scheme + "://" + listener.Addr().String()}
-		announcer, err := discovery.Config{Port: *announce}.Announce("echo", game)
+		announcer, err := discovery.Config{Port: port}.Announce("echo", game)
 		if err != nil {
 			return err
 		}
 		defer announcer.Close()
+		fmt.Println(port)
 	}
-	fmt.Println(listener.Addr())
-	fmt.Println(base64.StdEncoding.EncodeToString(certificate.Certificate[0]))
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			go serve(conn)

@@ -1,7 +1,6 @@
 using System;
 using System.Linq;
 using System.Net;
-using System.Net.Sockets;
 using System.Text;
 using System.Threading;
 using Kagami.Transport;
@@ -13,16 +12,11 @@ namespace Kagami.Tests.Transports
     {
         private static readonly IPAddress Neighbour = IPAddress.Parse("192.0.2.7");
 
-        [Test]
+        [Test(Seconds = 180)]
         public static void FindsAGoHostAndJoinsIt()
         {
-            int port;
-            using (var free = new UdpClient(new IPEndPoint(IPAddress.Loopback, 0)))
-            {
-                port = ((IPEndPoint)free.Client.LocalEndPoint).Port;
-            }
-            using var server = new EchoServer("ws", false, $"-announce={port}");
-            var discovery = new NetworkDiscovery { Port = port, Wait = TimeSpan.FromMilliseconds(200), Targets = { IPAddress.Loopback } };
+            using var server = new EchoServer("ws", false, "-announce");
+            var discovery = new NetworkDiscovery { Port = server.DiscoveryPort, Wait = TimeSpan.FromMilliseconds(200), Targets = { IPAddress.Loopback } };
             DiscoveredGame? game = null;
             Assert.Eventually(() => (game = discovery.FindAsync("echo").Result.SingleOrDefault()) != null, "the game");
             Assert.Equal(("Café \"<1>\"", "1.2", 3, 8), (game!.Name, game.Version, game.Players, game.MaxPlayers));

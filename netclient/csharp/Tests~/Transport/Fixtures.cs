@@ -20,11 +20,13 @@ namespace Kagami.Tests.Transports
             program = new GoProgram("internal/testing/csharp/echo", flags.Append("-transport=" + transport).Append("-tls=" + tls).ToArray());
             Port = int.Parse(program.ReadLine().Split(':').Last(), CultureInfo.InvariantCulture);
             Certificate = new X509Certificate2(Convert.FromBase64String(program.ReadLine()));
+            DiscoveryPort = flags.Contains("-announce") ? int.Parse(program.ReadLine(), CultureInfo.InvariantCulture) : 0;
         }
 
         public string Transport { get; }
         public bool Tls { get; }
         public int Port { get; }
+        public int DiscoveryPort { get; }
         public X509Certificate2 Certificate { get; }
 
         public string Address => AddressAt("localhost");

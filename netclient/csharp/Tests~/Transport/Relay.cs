@@ -7,7 +7,7 @@ using Kagami.Transport;
 
 namespace Kagami.Tests.Transports
 {
-    /// <summary>A NAT on loopback, between one KCP client and a server.</summary>
+    /// <summary>A NAT on loopback, between one KCP client and a server. It drops what others send to its ports.</summary>
     internal sealed class Relay : IDisposable
     {
         private readonly UdpClient inside = Bind();
@@ -57,15 +57,22 @@ namespace Kagami.Tests.Transports
                 Socket.Select(ready, null, null, 10_000);
                 if (ready.Contains(inside.Client))
                 {
-                    byte[] datagram = inside.Receive(ref client);
-                    outside.Send(datagram, datagram.Length, server);
-                    Responses += datagram[0] == (byte)DatagramKind.Response ? 1 : 0;
+                    byte[] datagram = inside.Receive(ref from);
+                    client ??= datagram.Length > 0 && datagram[0] == (byte)DatagramKind.Hello ? from : null;
+                    if (from.Equals(client))
+                    {
+                        outside.Send(datagram, datagram.Length, server);
+                        Responses += datagram[0] == (byte)DatagramKind.Response ? 1 : 0;
+                    }
                 }
                 if (ready.Contains(outside.Client))
                 {
                     byte[] datagram = outside.Receive(ref from);
-                    ToClient?.Invoke(datagram);
-                    inside.Send(datagram, datagram.Length, client);
+                    if (client != null && from.Equals(server))
+                    {
+                        ToClient?.Invoke(datagram);
+                        inside.Send(datagram, datagram.Length, client);
+                    }
                 }
             }
         }

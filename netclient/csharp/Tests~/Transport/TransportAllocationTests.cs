@@ -25,7 +25,7 @@ namespace Kagami.Tests.Transports
                 Array.ForEach(connections, connection => connection.Echoes(20_000));
                 Exchange(connections, 200);
                 // Each try covers a ping. One may meet a buffer's growth, or the runtime's own work.
-                Assert.Eventually(() => Exchange(connections, 1100) == 0, "a second with no allocation", seconds: 15);
+                Assert.Eventually(() => Exchange(connections, 1100) == 0, "a second with no allocation");
             }
             finally
             {
