@@ -150,6 +150,21 @@ func TestRidersFollowTheirShip(t *testing.T) {
 	}
 }
 
+func TestARiderThatCrossesBeforeItsCarrierWaitsWithTheShip(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.start(2)
+		ann, bob, ship := w.login("ann", w.nodes[0]), w.login("bob", w.nodes[0]), w.addCrate(west, 85, 0)
+		attach(w, west, ann.hero().NetID(), ship)
+		attach(w, west, bob.hero().NetID(), ann.hero().NetID())
+		ann.HandleTransfer(func(string) ([]transport.Dialer, error) { return nil, errors.New("not yet") })
+		w.play(time.Second)
+		put(w, west, ship, 103)
+		w.play(2 * time.Second)
+		assert.Equal(t, []int{0, 1}, []int{ann.transfers, bob.transfers})
+		assert.Equal(t, ann.hero().NetID(), parentOf(w, east, bob.hero().NetID()))
+	})
+}
+
 func TestAChangeOfSceneIsACrossingAndSurvivesALogout(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.configure = func(c *cluster.Config) { c.Zones = []cluster.Area{{Name: west}, {Name: east, Scene: "cave"}} }

@@ -46,6 +46,9 @@ func (z *Zone) destination(e *state.Entity, owner uint64) string {
 	for parent := e.Parent(); parent != nil; parent = parent.Parent() {
 		zone, isGhost := z.border.ZoneOf(parent.Handle)
 		if zone != "" && zone != z.area.Name {
+			if z.runsAncestorOf(parent) { // that zone would send it straight back
+				return ""
+			}
 			return zone
 		}
 		if root, carried = parent, !isGhost && (owner == 0 || z.parts.Objects.Entries[parent.Handle].Owner != owner); isGhost {
@@ -57,6 +60,15 @@ func (z *Zone) destination(e *state.Entity, owner uint64) string {
 		return ""
 	}
 	return z.zoneAt(root.Scene, x, y)
+}
+
+func (z *Zone) runsAncestorOf(e *state.Entity) bool {
+	for parent := e.Parent(); parent != nil; parent = parent.Parent() {
+		if !z.isGhost(parent.Handle) {
+			return true
+		}
+	}
+	return false
 }
 
 // zoneAt runs for each waiting object in each tick, so it tries the usual zones before the whole world.
