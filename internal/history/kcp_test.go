@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kagami/kagami/internal/memnet"
 	"github.com/kagami/kagami/internal/testing/fixture"
-	"github.com/kagami/kagami/internal/testing/memnet"
 	"github.com/kagami/kagami/netclient"
 	"github.com/kagami/kagami/netserver"
 	"github.com/kagami/kagami/transport/kcp"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/kagami/kagami/internal/testing/memnet"
+	"github.com/kagami/kagami/internal/memnet"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/frame"
 	"github.com/kagami/kagami/transport/internal/testcert"

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kagami/kagami/internal/testing/memnet"
+	"github.com/kagami/kagami/internal/memnet"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/internal/await"
 	"github.com/kagami/kagami/transport/linksim"

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/kagami/kagami/internal/linkmodel"
-	"github.com/kagami/kagami/internal/testing/memnet"
+	"github.com/kagami/kagami/internal/memnet"
 )
 
 const socketBuffer = 4 << 20

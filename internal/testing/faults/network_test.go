@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/kagami/kagami/internal/memnet"
 	"github.com/kagami/kagami/internal/testing/fixture"
-	"github.com/kagami/kagami/internal/testing/memnet"
 	"github.com/kagami/kagami/transport"
 	"github.com/kagami/kagami/transport/kcp"
 	"github.com/kagami/kagami/transport/memory"
