@@ -154,6 +154,7 @@ func (c *Conn) handleClaimedInput(r wire.Reader, claim claim) error {
 func (c *Conn) stepPredicted(inputs []wire.ObjectInput) error {
 	for _, o := range c.predictor.objects {
 		if c.reason != nil || !o.belongsTo(c) { // a step may change anything
+			o.causes |= wire.CauseLateInputs
 			continue
 		}
 		if err := o.decode(wire.InputOf(inputs, o.id)); err != nil {

@@ -296,3 +296,18 @@ func TestAnObjectThatIsTakenAndGivenBackInAnOutageIsChangedByTheServer(t *testin
 	g.rest(p)
 	assert.Equal(t, []netclient.CorrectionCause{netclient.ChangedByServer}, p.causes())
 }
+
+func TestAStepThatAKickSkipsIsNoMisprediction(t *testing.T) {
+	var causes []netclient.CorrectionCause
+	for phase := range rate / 10 { // the last frame has an exact state in one of them
+		g := newGame(t, netserver.Config{})
+		p, second := g.remote(), new(hero)
+		fixture.Must(t, g.Spawn(second), g.AssignClientAuthority(second, p.Conn))
+		p.input = input{X: 1}
+		g.Step(2*rate + phase)
+		p.corrections, g.after = nil, func(*hero, input) { p.Conn.Kick(1, "too fast") }
+		g.Step(rate)
+		causes = append(causes, p.causes()...)
+	}
+	assert.Equal(t, []netclient.CorrectionCause{netclient.LateInputs}, causes)
+}

@@ -195,8 +195,8 @@ func (g *game) awaitInputs() {
 	}
 	for ticks := 0; slices.ContainsFunc(g.peers, waits); ticks++ {
 		g.check(ticks <= 2*tickRate, "the calls of %v never run", filter(g.peers, waits))
-		if slices.ContainsFunc(g.peers, func(p *peer) bool { return p.left && p.open() && p.conn.IsInterrupted() }) {
-			g.wait = resumeWindow
+		if slices.ContainsFunc(g.peers, func(p *peer) bool { return (p.left || p.ended) && p.open() && p.conn.IsInterrupted() }) {
+			g.wait = resumeWindow // the server has only now found that its link is dead
 		}
 		g.playTick(nil)
 	}
