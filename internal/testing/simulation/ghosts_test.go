@@ -45,13 +45,9 @@ func (g *game) adoptGhosts(tick uint64) {
 		t.team, t.visibility, t.lookout, t.viewRange, t.visibleRange = id.Team(), id.Visibility(), id.IsLookout(), id.ViewRange(), id.VisibleRange()
 		t.rate, t.leavesAs = t.native.rate, cmp.Or(t.native.departure, netclient.LeftView)
 	}
-	at := len(g.calls) // a reply between ticks is queued only by the next call of the game's, or the next tick
-	for at > 0 && (g.calls[at-1].what == "reply" || g.calls[at-1].what == "failure") {
-		at--
-	}
 	for _, c := range g.relays {
 		if c.about, c.to = c.about.ghost, filter(g.peers, (*peer).open); c.about != nil && !c.about.gone() {
-			g.calls, at = slices.Insert(g.calls, at, c), at+1
+			g.calls = append(g.calls, c)
 		}
 	}
 	g.relays, g.ghostsMove = nil, true

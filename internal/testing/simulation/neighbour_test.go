@@ -85,6 +85,8 @@ func (g *game) tickNeighbour() {
 	g.must(g.neighbour.server.Tick(nil))
 	g.checkGhosts(g.neighbour, g.home)
 	g.neighbour.remember(g.natives)
+	// Replies and the neighbour's RPCs have no order between them. Any call, even one that fails, puts the replies first.
+	g.check(g.server.Broadcast(struct{}{}) != nil, "a message that is not registered is sent")
 	g.deliver(g.home)
 	g.adoptGhosts(tick)
 }

@@ -57,7 +57,7 @@ func (g *game) checkArrival(c *netserver.Conn) {
 		o, ok := g.other.Spawned(t.id)
 		g.check(ok && (g.other.Owner(o) == c) == (t.owner == p) && (c.Player() == o) == (t == j.player), "%v arrives without %v, or in another standing", p, t)
 		id := identity.Of(o)
-		g.check((near(t.position, id.Position(), 1e-5) || overstretched(id)) && t.team == id.Team(), "%v arrives at %v in team %d, from %v", t, id.Position(), id.Team(), t.position)
+		g.check((near(t.position, id.Position(), 1e-5) || overstretched(id) || j.rejoins(id)) && t.team == id.Team(), "%v arrives at %v in team %d, from %v", t, id.Position(), id.Team(), t.position)
 		scene := t.scene
 		if player := c.Player(); p.scene != j.scene && player != nil && carries(player, o) {
 			scene = p.scene // the game has changed it since the freeze
@@ -73,6 +73,15 @@ func (g *game) checkArrival(c *netserver.Conn) {
 // overstretched reports whether an object or an ancestor is so far from its parent that its local position may be cut off.
 func overstretched(id *identity.Identity) bool {
 	return id.Parent() != nil && (id.LocalPosition().Len() >= identity.MaxCoordinate || overstretched(identity.Of(id.Parent())))
+}
+
+// rejoins reports whether an object or an ancestor has found a parent that went ahead, and so has moved with that.
+func (j *journey) rejoins(id *identity.Identity) bool {
+	if id.Parent() == nil {
+		return false
+	}
+	parent := identity.Of(id.Parent())
+	return !slices.ContainsFunc(j.frozen, func(t *thing) bool { return t.id == parent.NetID() }) || j.rejoins(parent)
 }
 
 func carries(ancestor, o identity.Object) bool {
