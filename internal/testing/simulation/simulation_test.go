@@ -8,24 +8,19 @@ import (
 	"os"
 	"runtime/debug"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/kagami/kagami/internal/testing/fixture"
+	"github.com/kagami/kagami/internal/testing/seeded"
 )
 
-// rapidDefaults make the games repeatable. rapid's flags and variables still override them.
-var rapidDefaults = map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"}
-
 func TestMain(m *testing.M) {
-	for name, value := range rapidDefaults {
-		if _, set := os.LookupEnv(strings.ToUpper(strings.ReplaceAll(name, ".", "_"))); !set {
-			if err := flag.Set(name, value); err != nil {
-				log.Fatal(err)
-			}
+	if _, set := os.LookupEnv("RAPID_NOFAILFILE"); !set { // its flag still overrides this
+		if err := flag.Set("rapid.nofailfile", "true"); err != nil {
+			log.Fatal(err)
 		}
 	}
 	debug.SetGCPercent(400) // the model makes much garbage and keeps little
@@ -47,7 +42,7 @@ func forScripts(t *testing.T, percent int, strategies *rapid.Generator[strategy]
 	defer func() { require.NoError(t, checks.Set(strconv.Itoa(all))) }()
 	name := crc32.ChecksumIEEE([]byte(t.Name()))
 	drawn := 0
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		drawn++
 		s := drawScript(t, strategies)
 		s.salt ^= uint64(name) << 32
