@@ -31,7 +31,7 @@ type Stats struct {
 	DroppedInputs   uint64 // calls and writes that lost a race, or had no handler
 	RejectedWrites  uint64 // by a validator
 	HandlerErrors   uint64
-	Panics          uint64 // in handlers; one about a client of this server has closed its connection
+	Panics          uint64 // in handlers. Each closes its client's connection, unless another server sent the call
 
 	LastTick Phases
 	AllTicks Phases
